@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "ratesynth/core/machine.hpp"
+#include "ratesynth/core/options.hpp"
 #include "ratesynth/core/text.hpp"
 
 namespace ratesynth::cli {
@@ -49,7 +50,7 @@ void Console::clear_bar() {
 void Console::print_line(std::string_view prefix, std::string_view message) {
   if (ranks_.rank() != 0) return;
   clear_bar();
-  print_to(stderr, fmt::format("{}{}\n", prefix, message));
+  print_to(stderr, fmt::format("{}{}\n", prefix, spell_options(message, as_flag)));
 }
 
 void Console::note(std::string_view message) {

@@ -12,7 +12,6 @@ namespace ratesynth::cli {
 namespace {
 
 constexpr int64_t most_users = 1'000'000'000'000'000'000;
-constexpr int32_t int32_limit = std::numeric_limits<int32_t>::max();
 
 double test_fraction_of(const Arguments& arguments) {
   const double fraction = arguments.number("test-fraction").value_or(0);

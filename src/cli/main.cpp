@@ -52,7 +52,8 @@ ExitStatus run_command_line(std::vector<std::string> words, Job& job) {
 
 /// For a failure that the other ranks do not know of, and would otherwise wait on for ever.
 [[noreturn]] void abort_job(comm::Session& session, const char* cause) {
-  std::fprintf(stderr, "error on rank %d: %s\n", session.ranks().rank(), cause);
+  std::fprintf(stderr, "error on rank %d: %s\n", session.ranks().rank(),
+               spell_options(cause, as_flag).c_str());
   session.abort(exit_failed);
 }
 
@@ -64,7 +65,7 @@ int run_job(comm::Session& session, const std::vector<std::string>& words) {
     return run_command_line(words, job);
   } catch (const Error& error) {
     if (!session.all_arrive_within(std::chrono::seconds(30))) abort_job(session, error.what());
-    const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
+    const bool is_usage = error.kind() == ErrorKind::usage;
     console.error(fmt::format("{}{}", error.what(), is_usage ? " (see ratesynth --help)" : ""));
     return is_usage ? exit_wrong_usage : exit_failed;
   } catch (const std::bad_alloc&) {

@@ -44,10 +44,10 @@ BinaryPoints::BinaryPoints(Collective& ranks, const Reference& reference, int32_
     const double bytes = 4.0 * static_cast<double>(stride_) * rows_.item_count;
     const auto limit = static_cast<double>(memory_limit_bytes());
     if (bytes <= 0.75 * limit) return;
-    throw Error(fmt::format(
-        "{} x {} need a table of {} on each node, which has {} of memory; lower --clusters",
-        counted(clusters, "cluster"), counted(rows_.item_count, "item"), byte_size(bytes),
-        byte_size(limit)));
+    throw Error(
+        fmt::format("{} x {} need a table of {} on each node, which has {} of memory; lower {}",
+                    counted(clusters, "cluster"), counted(rows_.item_count, "item"),
+                    byte_size(bytes), byte_size(limit), option("clusters")));
   });
   slices_ = balanced_slices(ranks.node(), rows_);
   probes_with_item_.resize(rows_.item_count);

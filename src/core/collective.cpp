@@ -25,21 +25,17 @@ std::shared_ptr<uint32_t> SingleRank::allocate_on_node(int64_t count) {
 }
 
 void agree(Collective& ranks, const std::function<void()>& work) {
-  constexpr char usage_mark = 'u';
   // The first letter carries the kind of error to the other ranks.
   std::string failure;
   try {
     work();
-  } catch (const UsageError& error) {
-    failure = usage_mark + std::string(error.what());
   } catch (const Error& error) {
-    failure = 'e' + std::string(error.what());
+    failure = static_cast<char>(error.kind()) + std::string(error.what());
   }
   const auto speaker = reduce(ranks, failure.empty() ? ranks.size() : ranks.rank(), Reduction::min);
   if (speaker == ranks.size()) return;
   share_from(ranks, failure, static_cast<int>(speaker));
-  if (failure.front() == usage_mark) throw UsageError(failure.substr(1));
-  throw Error(failure.substr(1));
+  throw Error(failure.substr(1), static_cast<ErrorKind>(failure.front()));
 }
 
 void on_root(Collective& ranks, const std::function<void()>& work) {

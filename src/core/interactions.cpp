@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ratesynth/core/errors.hpp"
+
 namespace ratesynth {
 namespace {
 
@@ -34,7 +36,7 @@ void Interactions::clear() {
 
 Interactions transposed(const Interactions& rows) {
   Interactions columns;
-  columns.item_count = static_cast<int32_t>(rows.users());
+  columns.item_count = narrowed(rows.users(), "users");
   columns.offsets.assign(int64_t{rows.item_count} + 1, 0);
   for (const int32_t item : rows.items) ++columns.offsets[item + 1];
   std::partial_sum(columns.offsets.begin(), columns.offsets.end(), columns.offsets.begin());

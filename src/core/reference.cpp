@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ratesynth/core/errors.hpp"
+
 namespace ratesynth {
 
 Reference make_reference(Collective& ranks, Interactions rows, Vocabulary item_ids) {
@@ -12,7 +14,7 @@ Reference make_reference(Collective& ranks, Interactions rows, Vocabulary item_i
   reference.total_interactions = reduce(ranks, rows.size());
   reference.has_ratings = reduce(ranks, std::ssize(rows.values)) > 0;
   reference.rows = std::move(rows);
-  reference.rows.item_count = static_cast<int32_t>(item_ids.size());
+  reference.rows.item_count = narrowed(item_ids.size(), "items");
   reference.item_ids = std::move(item_ids);
   return reference;
 }

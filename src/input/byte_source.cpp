@@ -156,11 +156,11 @@ std::string choose_member(Archive& listing, const std::string& wanted) {
   const bool is_cut = names.size() > most_listed;
   if (is_cut) names.resize(most_listed);
   std::ranges::transform(names, names.begin(), shown);
-  throw Error(fmt::format("{}; choose with --member among {}{}",
+  throw Error(fmt::format("{}; choose with {} among {}{}",
                           wanted.empty() ? "the archive holds several files"
                                          : fmt::format("{} files in the archive are called {}",
                                                        matches.size(), shown(wanted)),
-                          fmt::join(names, ", "), is_cut ? " and more" : ""));
+                          option("member"), fmt::join(names, ", "), is_cut ? " and more" : ""));
 }
 
 }  // namespace

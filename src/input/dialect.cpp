@@ -163,9 +163,9 @@ size_t find_column(const std::string& wanted, const std::vector<std::string>& he
   const char* end = wanted.data() + wanted.size();
   if (std::from_chars(wanted.data(), end, position).ptr == end) {
     if (position >= 1 && position <= field_count) return position - 1;
-    throw LineError(line, fmt::format("--columns asks for column {}, but the columns are numbered "
-                                      "from 1 to {}",
-                                      wanted, field_count));
+    throw LineError(line,
+                    fmt::format("{} asks for column {}, but the columns are numbered from 1 to {}",
+                                option("columns"), wanted, field_count));
   }
   const auto is_wanted = [&](const std::string& name) {
     return lower_case(name) == lower_case(wanted) ||
@@ -177,14 +177,13 @@ size_t find_column(const std::string& wanted, const std::vector<std::string>& he
   const auto count = std::ranges::count_if(header, is_wanted);
   if (count == 1) return std::ranges::find_if(header, is_wanted) - header.begin();
   if (header.empty()) {
-    throw LineError(line, fmt::format("--columns names {}, but the file has no header; give "
-                                      "positions, as in --columns 1,2,3",
-                                      shown(wanted)));
+    throw LineError(line,
+                    fmt::format("{} names {}, but the file has no header; give positions, as in {}",
+                                option("columns"), shown(wanted), option("columns", "1,2,3")));
   }
-  throw LineError(line,
-                  fmt::format("--columns names {}, but {} columns of the header {} have "
-                              "that name",
-                              shown(wanted), count, shown(fmt::to_string(fmt::join(header, ",")))));
+  throw LineError(line, fmt::format("{} names {}, but {} columns of the header {} have that name",
+                                    option("columns"), shown(wanted), count,
+                                    shown(fmt::to_string(fmt::join(header, ",")))));
 }
 
 Dialect detect_dialect(TextWindow& window, const ReadOptions& options) {

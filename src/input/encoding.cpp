@@ -17,8 +17,8 @@ class Conversion {
  public:
   Conversion(const std::string& from, const char* to) : handle_(iconv_open(to, from.c_str())) {
     if (reinterpret_cast<intptr_t>(handle_) == -1) {
-      throw UsageError(
-          fmt::format("--encoding: unknown encoding {}; `iconv -l` lists the names", shown(from)));
+      throw UsageError(fmt::format("{}: unknown encoding {}; `iconv -l` lists the names",
+                                   option("encoding"), shown(from)));
     }
   }
   Conversion(const Conversion&) = delete;
@@ -104,14 +104,17 @@ void check_text(std::string_view text, int64_t line, const std::string& encoding
   if (fault == text.size()) return;
   line += count_line_ends(text.substr(0, fault));
   if (text[fault] == '\0') {
-    throw LineError(line, "a zero byte: the file is not text, or needs --encoding utf-16le");
+    throw LineError(
+        line, "a zero byte: the file is not text, or needs " + option("encoding", "utf-16le"));
   }
   if (!encoding.empty()) {
-    throw LineError(line, fmt::format("bytes that are not {}; check --encoding", encoding));
+    throw LineError(line,
+                    fmt::format("bytes that are not {}; check {}", encoding, option("encoding")));
   }
-  throw LineError(line, fmt::format("byte 0x{:02x} is not UTF-8; name the file's encoding, as in "
-                                    "--encoding latin1, cp1252 or utf-16",
-                                    static_cast<unsigned char>(text[fault])));
+  throw LineError(
+      line, fmt::format("byte 0x{:02x} is not UTF-8; name the file's encoding, as in "
+                        "{}, cp1252 or utf-16",
+                        static_cast<unsigned char>(text[fault]), option("encoding", "latin1")));
 }
 
 }  // namespace ratesynth::input

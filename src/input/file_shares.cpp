@@ -186,8 +186,8 @@ void check_columns_agree(std::span<const Attempt> attempts, const std::vector<fs
   if (positional == unset || reordered == unset) return;
   throw Error(
       fmt::format("{}: no header, though the header of {} gives the columns another "
-                  "meaning; add one, or pass --columns with positions",
-                  files[positional].string(), files[reordered].string()));
+                  "meaning; add one, or pass {} with positions",
+                  files[positional].string(), files[reordered].string(), option("columns")));
 }
 
 }  // namespace

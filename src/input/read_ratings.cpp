@@ -15,24 +15,28 @@ namespace {
 
 void check_options(const ReadOptions& options) {
   const size_t columns = options.columns.size();
+  const std::string choice = option("columns");
+  const std::string matrix = option("layout", "matrix");
+  const std::string adjacency = option("layout", "adjacency");
   if (options.layout == Layout::triples && (columns == 1 || columns > 3)) {
-    throw UsageError("--columns takes USER,ITEM or USER,ITEM,RATING, as names or positions from 1");
+    throw UsageError(choice + " takes USER,ITEM or USER,ITEM,RATING, as names or positions from 1");
   }
   if (options.layout == Layout::matrix && columns > 1) {
-    throw UsageError("with --layout matrix, --columns takes only the column of user ids");
+    throw UsageError(fmt::format("with {}, {} takes only the column of user ids", matrix, choice));
   }
   if (options.layout != Layout::matrix && options.skip_columns) {
-    throw UsageError("--skip-columns needs --layout matrix; otherwise choose with --columns");
+    throw UsageError(option("skip_columns") + " needs " + matrix + "; otherwise choose with " +
+                     choice);
   }
   if (options.layout == Layout::adjacency && columns > 0) {
-    throw UsageError("--layout adjacency has no columns to choose with --columns");
+    throw UsageError(adjacency + " has no columns to choose with " + choice);
   }
   if (options.layout == Layout::adjacency && (options.needs_ratings() || options.missing)) {
-    throw UsageError(
-        "--layout adjacency has no ratings for --threshold, --keep-ratings or --missing");
+    throw UsageError(fmt::format("{} has no ratings for {}, {} or {}", adjacency,
+                                 option("threshold"), option("keep_ratings"), option("missing")));
   }
   if (options.separator.find_first_of("\"\r\n0123456789") != std::string::npos) {
-    throw UsageError("--separator cannot hold a quote, a digit or a line end");
+    throw UsageError(option("separator") + " cannot hold a quote, a digit or a line end");
   }
   if (!options.encoding.empty()) check_encoding_name(options.encoding);
 }
@@ -72,10 +76,9 @@ ReadResult build_reference(Collective& ranks, ParsedRows& parsed, const ReadOpti
 
   if (summary.rows == 0) throw Error(fmt::format("{}: there are no interactions to read", name));
   if (summary.rows == summary.repeats + summary.dropped_pairs) {
-    throw Error(
-        fmt::format("{}: no rating is above the threshold of {}, as the highest is {}; "
-                    "lower --threshold",
-                    name, options.threshold.value_or(0), summary.histogram.back().highest));
+    throw Error(fmt::format(
+        "{}: no rating is above the threshold of {}, as the highest is {}; lower {}", name,
+        options.threshold.value_or(0), summary.histogram.back().highest, option("threshold")));
   }
   if (summary.dropped_pairs > 0) {
     const int64_t read_items = item_ids.size();

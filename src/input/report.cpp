@@ -80,8 +80,8 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
                        counted(reference.total_interactions, "interaction")));
 
   if (is_matrix && summary.unrated == 0 && summary.dropped_pairs == 0) {
-    log.warn(
-        "every user rated every item; if some value means \"not rated\", pass it as --missing");
+    log.warn("every user rated every item; if some value means \"not rated\", pass it as " +
+             option("missing"));
   }
   warn_of_damaged_ids(reference.item_ids, log);
 }

@@ -166,7 +166,7 @@ void RowParser::throw_wrong_width() const {
   if (count > dialect_.most_fields) cause += "; a field that holds the separator needs quotes";
   if (options_.layout == Layout::triples && options_.columns.empty() &&
       dialect_.header.size() <= 2) {
-    cause += "; if each row lists one user's items, pass --layout adjacency";
+    cause += "; if each row lists one user's items, pass " + option("layout", "adjacency");
   }
   throw LineError(record_.line, cause);
 }
@@ -194,9 +194,10 @@ std::optional<double> RowParser::number_in(std::string_view cell) const {
     return with_point ? with_point : with_comma;
   }
   if (dialect_.decimal_mark) return dialect_.decimal_mark == '.' ? with_point : with_comma;
-  throw LineError(record_.line, fmt::format("the rating {} could be {} or {}; pass --decimal point "
-                                            "or --decimal comma",
-                                            shown(cell), *with_point, *with_comma));
+  throw LineError(
+      record_.line,
+      fmt::format("the rating {} could be {} or {}; pass {} or {}", shown(cell), *with_point,
+                  *with_comma, option("decimal", "point"), option("decimal", "comma")));
 }
 
 std::optional<double> RowParser::rating_in(size_t column) const {
@@ -205,18 +206,17 @@ std::optional<double> RowParser::rating_in(size_t column) const {
   if (cell == options_.missing || (is_matrix && cell.empty())) return std::nullopt;
   if (const auto number = number_in(cell)) return number == missing_number_ ? std::nullopt : number;
 
-  std::string_view cure = is_matrix ? "see --missing and --skip-columns"
-                                    : "if this is not the rating column, see --columns";
+  std::string cure = is_matrix ? "see " + option("missing") + " and " + option("skip_columns")
+                               : "if this is not the rating column, see " + option("columns");
   if (is_not_available(cell)) {
     if (is_matrix || (options_.missing && is_not_available(*options_.missing))) return std::nullopt;
-    cure = "pass --missing NA to leave out rows with no rating";
+    cure = "pass " + option("missing", "NA") + " to leave out rows with no rating";
   }
   const bool may_be_other_layout =
       !is_matrix && dialect_.header.empty() && options_.columns.empty();
-  throw LineError(record_.line,
-                  fmt::format("the rating {} in column {} is not a finite number; {}{}",
-                              shown(cell), column + 1, cure,
-                              may_be_other_layout ? "; if each row is a user, see --layout" : ""));
+  if (may_be_other_layout) cure += "; if each row is a user, see " + option("layout");
+  throw LineError(record_.line, fmt::format("the rating {} in column {} is not a finite number; {}",
+                                            shown(cell), column + 1, cure));
 }
 
 }  // namespace ratesynth::input

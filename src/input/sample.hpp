@@ -33,7 +33,7 @@ bool mostly(Records records, size_t column, Test test) {
   return 2 * passing > std::ssize(records);
 }
 
-/// The position that a --columns entry names in `header`, or gives as a number from 1.
+/// The position that an entry of `columns` names in `header`, or gives as a number from 1.
 size_t find_column(const std::string& wanted, const std::vector<std::string>& header,
                    size_t field_count, int64_t line);
 
@@ -43,7 +43,7 @@ size_t understand_triples(Records records, const ReadOptions& options, Dialect& 
 size_t understand_adjacency(Records records, const ReadOptions& options, Dialect& dialect);
 size_t understand_matrix(Records records, const ReadOptions& options, Dialect& dialect);
 
-/// Whether a row names both a user and an item column, or all those of --columns.
+/// Whether a row names both a user and an item column, or all those of `columns`.
 bool is_known_header(const Record& record, const ReadOptions& options);
 
 }  // namespace ratesynth::input

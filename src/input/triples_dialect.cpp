@@ -10,12 +10,15 @@
 namespace ratesynth::input {
 namespace {
 
-constexpr std::string_view columns_hint = "name them with --columns USER,ITEM[,RATING]";
-constexpr std::string_view header_hint =
-    "name them with --columns USER,ITEM[,RATING], or pass --header no if this row is a rating";
-constexpr std::string_view layout_hint =
-    "pass --layout matrix if each row holds one user's ratings of all items, --layout adjacency if "
-    "it lists one user's items, or else --columns USER,ITEM[,RATING]";
+const std::string any_columns = option("columns", "USER,ITEM[,RATING]");
+const std::string rated_columns = option("columns", "USER,ITEM,RATING");
+const std::string columns_hint = "name them with " + any_columns;
+const std::string header_hint =
+    columns_hint + ", or pass " + option("header", "no") + " if this row is a rating";
+const std::string layout_hint = fmt::format(
+    "pass {} if each row holds one user's ratings of all items, {} if it lists one user's items, "
+    "or else {}",
+    option("layout", "matrix"), option("layout", "adjacency"), any_columns);
 
 bool has_role(const Record& record, Role role) {
   return std::ranges::any_of(record.fields,
@@ -159,9 +162,8 @@ void map_by_names(const Record& header, const ReadOptions& options, Dialect& dia
   if (ratings.size() == 1) {
     dialect.rating_column = ratings[0];
   } else if (options.needs_ratings() && (!ratings.empty() || !unknown.empty())) {
-    throw refuse(fmt::format("the rating column, which {} needs,",
-                             options.threshold ? "--threshold" : "--keep-ratings"),
-                 "pass --columns USER,ITEM,RATING");
+    throw refuse(fmt::format("the rating column, which {} needs,", options.rating_option()),
+                 "pass " + rated_columns);
   }
 }
 
@@ -203,9 +205,9 @@ void map_by_position(Records rows, const ReadOptions& options, Dialect& dialect)
   if (!mostly(rows, begin + 2, is_time)) {
     dialect.rating_column = begin + 2;
   } else if (options.needs_ratings()) {
-    throw LineError(line, fmt::format("column {} holds times, not ratings; name the rating column "
-                                      "with --columns USER,ITEM,RATING",
-                                      begin + 3));
+    throw LineError(
+        line, fmt::format("column {} holds times, not ratings; name the rating column with {}",
+                          begin + 3, rated_columns));
   }
 }
 
@@ -222,7 +224,7 @@ void map_as_told(const std::vector<std::string>& wanted, int64_t line, Dialect& 
     dialect.rating_column = find_column(wanted[2], dialect.header, width, line);
   if (dialect.user_column == dialect.item_column || dialect.user_column == dialect.rating_column ||
       dialect.item_column == dialect.rating_column) {
-    throw LineError(line, "--columns names one column twice");
+    throw LineError(line, option("columns") + " names one column twice");
   }
 }
 
@@ -249,13 +251,14 @@ size_t understand_triples(Records records, const ReadOptions& options, Dialect& 
   dialect.most_fields = header != nullptr ? dialect.header.size() : dialect.usual_fields;
   if (dialect.most_fields < 2) {
     throw LineError(line, fmt::format("{} is not a user and an item; name what separates them with "
-                                      "--separator, or pass --layout adjacency if each row lists "
-                                      "one user's items",
-                                      shown((header != nullptr ? *header : rows[0]).fields[0])));
+                                      "{}, or pass {} if each row lists one user's items",
+                                      shown((header != nullptr ? *header : rows[0]).fields[0]),
+                                      option("separator"), option("layout", "adjacency")));
   }
 
   if (options.columns.empty() && dialect.most_fields == 2 && mostly(rows, 1, is_list_of_numerals)) {
-    throw LineError(rows[0].line, "column 2 holds lists of items; pass --layout adjacency");
+    throw LineError(rows[0].line,
+                    "column 2 holds lists of items; pass " + option("layout", "adjacency"));
   }
   if (!options.columns.empty()) {
     map_as_told(options.columns, line, dialect);
@@ -273,7 +276,7 @@ size_t understand_triples(Records records, const ReadOptions& options, Dialect& 
   }
   if (options.needs_ratings() && dialect.rating_column == no_column) {
     throw LineError(line, fmt::format("{} needs ratings, but there is no rating column",
-                                      options.threshold ? "--threshold" : "--keep-ratings"));
+                                      options.rating_option()));
   }
   return leading;
 }

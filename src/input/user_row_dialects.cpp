@@ -42,9 +42,8 @@ bool is_matrix_header(const Record& first, Records below, const ReadOptions& opt
       std::set(cells.begin(), cells.end()).size() == cells.size() &&
       std::ranges::none_of(below, [](const Record& row) { return row.fields[0].empty(); });
   if (is_index_corner || counts_up(cells)) {
-    throw LineError(first.line,
-                    "this row could hold the items' ids or one user's ratings; pass --header yes "
-                    "or --header no");
+    throw LineError(first.line, "this row could hold the items' ids or one user's ratings; pass " +
+                                    option("header", "yes") + " or " + option("header", "no"));
   }
   return false;
 }
@@ -55,8 +54,8 @@ void check_item_names(const Dialect& dialect, int64_t line) {
     const std::string& name = dialect.header[column];
     if (name.empty() || !seen.insert(name).second) {
       throw LineError(line, fmt::format("the item id {} of column {} is empty or repeated; pass "
-                                        "--header no if this row holds ratings",
-                                        shown(name), column + 1));
+                                        "{} if this row holds ratings",
+                                        shown(name), column + 1, option("header", "no")));
     }
   }
 }
@@ -115,9 +114,9 @@ size_t understand_matrix(Records records, const ReadOptions& options, Dialect& d
   const size_t after_user = dialect.user_column == no_column ? 0 : dialect.user_column + 1;
   dialect.item_column = std::max<size_t>(after_user, options.skip_columns.value_or(0));
   if (dialect.item_column >= dialect.most_fields) {
-    throw LineError(first.line, fmt::format("no item follows the first {} columns; check "
-                                            "--skip-columns and --separator",
-                                            dialect.item_column));
+    throw LineError(first.line,
+                    fmt::format("no item follows the first {} columns; check {} and {}",
+                                dialect.item_column, option("skip_columns"), option("separator")));
   }
   check_item_names(dialect, first.line);
   dialect.usual_fields = usual;

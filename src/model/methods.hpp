@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ratesynth/cluster/kmeans.hpp"
+#include "ratesynth/core/errors.hpp"
 #include "ratesynth/model/fit.hpp"
 
 // What `fit` and `validate` hand over to each method, and what the methods share.
@@ -24,8 +25,5 @@ std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clusteri
 // Called once the rest of the model is known to be valid.
 void validate_tastes(const PaperTastes& tastes, const Model& model);
 void validate_tastes(const LatentTastes& tastes, const Model& model);
-
-/// Throws `Error(problem)` unless `condition` holds.
-void require(bool condition, std::string_view problem);
 
 }  // namespace ratesynth::model

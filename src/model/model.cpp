@@ -32,12 +32,7 @@ std::optional<Method> method_named(std::string_view name) {
 
 int64_t Model::single_user_clusters() const { return std::ranges::count(cluster_sizes, 1); }
 
-void require(bool condition, std::string_view problem) {
-  if (!condition) throw Error(std::string(problem));
-}
-
 void validate(const Model& model) {
-  constexpr int64_t int32_limit = std::numeric_limits<int32_t>::max();
   require(model.item_ids.size() > 0 && model.item_ids.size() <= int32_limit, "it has no items");
   require(model.clusters() > 0 && model.users <= int32_limit, "it has no clusters");
   validate(model.degrees, "degree", model.clusters(), {1, int64_t{model.items()} + 1});

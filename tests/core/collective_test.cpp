@@ -18,10 +18,28 @@ TEST(Agree, GivesEveryRankTheErrorOfTheLowestThatFailed) {
   });
 }
 
-TEST(Agree, KeepsAUsageErrorOne) {
+TEST(Agree, KeepsTheKindAndTheOption) {
   test::on_ranks(2, [](Collective& ranks) {
-    EXPECT_THROW(on_root(ranks, [] { throw UsageError(""); }), UsageError);
+    const auto fail = [] { throw UsageError(option("shard_users", "5") + " or " + option("x")); };
+    EXPECT_THAT(
+        [&] { on_root(ranks, fail); },
+        testing::Throws<Error>(AllOf(testing::Property(&Error::kind, ErrorKind::usage),
+                                     testing::Property(&Error::concerned_option, "shard_users"))));
   });
+}
+
+TEST(Options, AreSpeltByTheFrontEndAndOtherTextIsLeftAlone) {
+  const std::string text =
+      "'--a_b' " + option("skip_columns") + ", " + option("layout", "a b") + ".";
+  EXPECT_EQ(spell_options(text, as_flag), "'--a_b' --skip-columns, --layout a b.");
+  EXPECT_EQ(spell_options(text, [](auto name, auto) { return std::string(name) + "="; }),
+            "'--a_b' skip_columns=, layout=.");
+}
+
+TEST(Narrowed, RefusesWhatWouldWrap) {
+  EXPECT_EQ(narrowed(int32_limit, "items"), int32_limit);
+  EXPECT_EQ(test::error_of([] { narrowed(int64_t{1} << 32, "items"); }),
+            "4294967296 items is outside 0 to 2^31 - 1");
 }
 
 TEST(EvenShare, CoversTotalsWhoseProductWithThePartOverflows) {

@@ -50,7 +50,7 @@ inline Reading read_on_ranks(int rank_count, const Paths& files, const ReadOptio
       const auto text = gather_all(ranks, spelled_out(result.reference)).values;
       return {{text.begin() + 1, text.end()}, result.summary};
     } catch (const Error& error) {
-      return {error.what(), {}};
+      return {spell_options(error.what(), as_flag), {}};
     }
   });
 }

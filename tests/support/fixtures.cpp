@@ -51,7 +51,7 @@ std::string error_of(const std::function<void()>& work) {
   try {
     work();
   } catch (const Error& error) {
-    return error.what();
+    return spell_options(error.what(), as_flag);
   }
   return "no error";
 }

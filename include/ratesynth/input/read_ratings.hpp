@@ -9,6 +9,7 @@
 
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/log.hpp"
+#include "ratesynth/core/options.hpp"
 #include "ratesynth/core/reference.hpp"
 
 namespace ratesynth::input {
@@ -46,6 +47,8 @@ struct ReadOptions {
   int64_t grain_bytes = 1 << 16;
 
   bool needs_ratings() const { return threshold || keep_ratings; }
+  /// The option that does, for a message.
+  std::string rating_option() const { return option(threshold ? "threshold" : "keep_ratings"); }
 };
 
 struct RatingBin {
