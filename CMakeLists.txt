@@ -5,6 +5,7 @@ project(ratesynth VERSION 1.0.0 LANGUAGES C CXX
 
 option(RATESYNTH_TESTS "Build the tests" OFF)
 option(RATESYNTH_WERROR "Treat compiler warnings as errors" OFF)
+option(RATESYNTH_SANITIZE "Check memory accesses, undefined behaviour and library calls" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,6 +18,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds round differently, and only some processors have them.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
                     $<$<BOOL:${RATESYNTH_WERROR}>:-Werror>)
+if(RATESYNTH_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 include(src/dependencies.cmake)
 add_subdirectory(src)

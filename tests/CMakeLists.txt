@@ -7,6 +7,8 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC ratesynth_core GTest::gmock rapidcheck Threads::Threads)
 
+add_custom_target(unit_tests)
+
 # One program for each module, from tests/MODULE/*_test.cpp.
 function(ratesynth_module_tests name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*_test.cpp)
@@ -19,20 +21,23 @@ function(ratesynth_module_tests name)
   # Tests spend their time in the optimised libraries; their own code only has to compile fast.
   target_compile_options(${name}_tests PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_tests)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 LABELS unit)
+  add_dependencies(unit_tests ${name}_tests)
 endfunction()
 
 ratesynth_module_tests(core)
 ratesynth_module_tests(input LibArchive::LibArchive)
 ratesynth_module_tests(cluster)
+ratesynth_module_tests(sampling)
 ratesynth_module_tests(model)
-ratesynth_module_tests(generate)
+ratesynth_module_tests(methods ratesynth_generate ratesynth_store)
+ratesynth_module_tests(generate ratesynth_methods)
 ratesynth_module_tests(store)
 ratesynth_module_tests(recommend)
 ratesynth_module_tests(evaluate)
 
 add_executable(comm_tests comm/mpi_collective_test.cpp)
-target_link_libraries(comm_tests PRIVATE ratesynth_comm ratesynth_model test_support)
+target_link_libraries(comm_tests PRIVATE ratesynth_comm ratesynth_methods test_support)
 target_compile_options(comm_tests PRIVATE -O0)
 set(mpi_test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1

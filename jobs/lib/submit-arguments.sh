@@ -24,7 +24,7 @@ Stages. The words after each one go to its program unchanged:
 
 Example:
   submit.sh --site my-site.conf --name big \
-      --fit ratings.csv --threshold 3 --method latent \
+      --fit ratings.csv --threshold 3 --keep-ratings \
       --generate --users 1B --leave-one-out \
       --train --epochs 1
 HELP

@@ -1,5 +1,3 @@
-#include "cli/command_line.hpp"
-
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -8,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "cli/command.hpp"
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/store/files.hpp"
 
@@ -127,7 +126,7 @@ void merge_config(const Command& command, const std::string& path, Arguments& ar
     merge_settings(command, text, arguments);
   } catch (const options::error& error) {
     throw UsageError(fmt::format("{}: {}; write each as name = value", path, error.what()));
-  } catch (const UsageError& error) {
+  } catch (const Error& error) {
     throw UsageError(fmt::format("{}: {}", path, error.what()));
   }
 }

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <string>
-#include <vector>
 
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/log.hpp"

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include "cli/fit_flags.hpp"
-#include "cli/fitting.hpp"
-#include "cli/reference_loading.hpp"
+#include "cli/command.hpp"
+#include "cli/flags.hpp"
 #include "ratesynth/core/text.hpp"
 
 namespace ratesynth::cli {
@@ -10,11 +9,13 @@ namespace {
 
 ExitStatus run_fit(const Arguments& arguments, Job& job) {
   const std::string path = arguments.required_text("out");
-  const model::Model model = fit_reference(arguments, path, job);
-  job.console.result(fmt::format(
-      "{}: {} model of {}, {} and {} in {}", path, name_of(model.method()),
-      counted(model.users, "user"), counted(model.items(), "item"),
-      counted(model.interactions, "interaction"), counted(model.clusters(), "cluster")));
+  pipeline::FitRequest request = fit_request(arguments);
+  request.model_path = path;
+  const model::Model model = pipeline::fit(job.ranks, request, job.console);
+  job.console.result(fmt::format("{}: {} model of {}, {} and {} in {}", path, model.method->name,
+                                 counted(model.users, "user"), counted(model.items(), "item"),
+                                 counted(model.interactions, "interaction"),
+                                 counted(model.clusters(), "cluster")));
   return exit_done;
 }
 
@@ -31,7 +32,8 @@ Command fit_command() {
                     fit_flags(),
                     input_flags()},
           .examples = {"ratesynth fit ratings.csv --threshold 3 --out model.h5",
-                       "ratesynth fit ratings.csv --method latent --keep-ratings --out stars.h5",
+                       "ratesynth fit ratings.csv " + advised_method_flag() +
+                           " --keep-ratings --out stars.h5",
                        "mpirun -n 16 ratesynth fit train.txt --layout adjacency --out model.h5"},
           .run = run_fit};
 }

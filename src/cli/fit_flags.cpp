@@ -1,28 +1,31 @@
-#include "cli/fit_flags.hpp"
+#include <fmt/ranges.h>
 
-#include <fmt/format.h>
+#include "cli/flags.hpp"
 
 namespace ratesynth::cli {
 
 FlagGroup fit_flags() {
-  return {"Model",
-          {{"method", "NAME",
-            "paper (the default; fastest) or latent (more realistic, and copies nobody)"},
-           {"clusters", "K",
-            "user clusters; by default 200 for the paper's method, and by the reference's size for "
-            "the latent one"},
-           {"min-cluster-size", "M", "merge clusters of fewer than M users into the others"},
-           {"keep-ratings", "", "learn rating values too, not only who has which item"}}};
+  std::vector<std::string> choices;
+  for (const model::Method* method : methods::all()) {
+    choices.push_back(fmt::format("{} ({}{})", method->name, choices.empty() ? "the default; " : "",
+                                  method->summary));
+  }
+  return {
+      "Model",
+      {{"method", "NAME", fmt::to_string(fmt::join(choices, ", "))},
+       {"clusters", "K", "user clusters; by default they follow from the method and the reference"},
+       {"min-cluster-size", "M", "merge clusters of fewer than M users into the others"},
+       {"keep-ratings", "", "learn rating values too, not only who has which item"}}};
 }
 
-model::FitOptions fit_options(const Arguments& arguments) {
-  using model::Method;
-  const auto method = arguments.choice("method", {name_of(Method::paper), name_of(Method::latent)});
-  return {.method = static_cast<Method>(method.value_or(0)),
-          .clusters = arguments.count("clusters", 1, std::numeric_limits<int32_t>::max()),
-          .min_cluster_size = arguments.count("min-cluster-size"),
-          .keep_ratings = arguments.has("keep-ratings"),
-          .seed = seed_of(arguments)};
+pipeline::FitRequest fit_request(const Arguments& arguments) {
+  return {.source = source_of(arguments),
+          .method = chosen(arguments, "method", methods::all()),
+          .options = {.clusters = arguments.count("clusters", 1, int32_limit),
+                      .min_cluster_size = arguments.count("min-cluster-size"),
+                      .keep_ratings = arguments.has("keep-ratings"),
+                      .seed = seed_of(arguments)},
+          .overwrite = arguments.has("overwrite")};
 }
 
 Flag seed_flag() {

@@ -1,18 +1,14 @@
-#include "cli/fitting.hpp"
-#include "cli/generation.hpp"
-#include "ratesynth/store/model_file.hpp"
+#include "cli/dataset_output.hpp"
+#include "cli/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {
 
 ExitStatus run_generate(const Arguments& arguments, Job& job) {
   const std::string& model_path = arguments.operand("MODEL.h5");
-  const DatasetRequest request = dataset_request(arguments);
-  job.console.phase("load");
-  model::Model model;
-  agree(job.ranks, [&] { model = store::read_model(model_path); });
-  warn_of_copies(model, job.console);
-  return generate_dataset(model, request, job);
+  const pipeline::DatasetRequest request = dataset_request(arguments);
+  return make_dataset(pipeline::load_model(job.ranks, model_path, job.console), request, arguments,
+                      job);
 }
 
 }  // namespace

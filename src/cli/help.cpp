@@ -1,8 +1,9 @@
-#include "cli/help.hpp"
-
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
+
+#include "cli/command.hpp"
+#include "cli/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {
@@ -36,7 +37,9 @@ std::string program_help(const std::vector<Command>& commands) {
   return text +
          "\nExamples:\n"
          "  ratesynth run ratings.csv --threshold 3 --users 10M --out dataset\n"
-         "  ratesynth fit ratings.csv --method latent --out model.h5\n"
+         "  ratesynth fit ratings.csv " +
+         advised_method_flag() +
+         " --out model.h5\n"
          "  mpirun -n 64 ratesynth generate model.h5 --users 2B --out dataset\n\n"
          "ratesynth COMMAND --help lists a command's flags; ratesynth --version names the build.\n"
          "Exit status: 0 done, 1 failed, 2 wrong usage, 75 stopped early (run it again to resume).";

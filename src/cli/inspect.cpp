@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "cli/dataset_summary.hpp"
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/generate/shard_plan.hpp"
+#include "ratesynth/pipeline/verify.hpp"
 #include "ratesynth/store/model_file.hpp"
 
 namespace ratesynth::cli {
@@ -16,13 +14,13 @@ using Facts = nlohmann::ordered_json;
 
 Facts model_facts(const model::Model& model) {
   const std::vector<float>& levels = model.rating_scale.levels;
-  Facts facts{{"format_version", store::model_format_version},
+  Facts facts{{"format_version", store::format_version(model)},
               {"model_hash", store::hash_text(store::model_hash(model))},
-              {"method", name_of(model.method())},
+              {"method", model.method->name},
               {"users", model.users},
               {"items", model.items()},
               {"interactions", model.interactions},
-              {"mean_degree", generate::mean_degree(model)},
+              {"mean_degree", model.mean_degree()},
               {"threshold", model.threshold ? Facts(*model.threshold) : Facts()},
               {"seed", model.seed},
               {"clusters", model.clusters()},
@@ -82,9 +80,8 @@ ExitStatus run_inspect(const Arguments& arguments, Job& job) {
     }
     const store::FolderState state = store::read_folder_state(path);
     show(dataset_facts(state));
-    const store::Manifest& manifest = state.manifest;
-    for (const std::string& line : missing_shard_lines(
-             state, store::missing_shards(manifest.shards, {0, manifest.plan.shards()}))) {
+    for (const auto& line :
+         pipeline::missing_shard_lines(state, {0, state.manifest.plan.shards()})) {
       job.console.note(line);
     }
   });

@@ -4,13 +4,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "cli/command_line.hpp"
-#include "cli/help.hpp"
-#include "cli/signals.hpp"
+#include "cli/command.hpp"
 #include "ratesynth/comm/session.hpp"
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/vector_paths.hpp"
-#include "ratesynth/store/startup.hpp"
+#include "ratesynth/store/files.hpp"
 
 namespace ratesynth::cli {
 namespace {

@@ -1,32 +1,17 @@
-#include "cli/fit_flags.hpp"
-#include "cli/fitting.hpp"
-#include "cli/generation.hpp"
-#include "cli/reference_loading.hpp"
-#include "ratesynth/core/errors.hpp"
+#include "cli/dataset_output.hpp"
+#include "cli/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {
 
-bool lies_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
-  std::error_code unresolved;
-  const std::filesystem::path way = std::filesystem::relative(
-      std::filesystem::absolute(path), std::filesystem::absolute(folder), unresolved);
-  return !way.empty() && *way.begin() != "..";
-}
-
 ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
-  const DatasetRequest request = dataset_request(arguments);
-  const std::optional<std::string> model_path = arguments.text("save-model");
-  on_root(job.ranks, [&] {
-    if (model_path && lies_within(*model_path, request.target.folder)) {
-      throw UsageError(
-          "--save-model must lie outside --out: a dataset folder is what people publish, and a "
-          "model can reveal real users");
-    }
-  });
-  const model::Model model =
-      fit_reference(arguments, request.dry_run ? std::nullopt : model_path, job);
-  return generate_dataset(model, request, job);
+  const pipeline::DatasetRequest request = dataset_request(arguments);
+  pipeline::FitRequest fit = fit_request(arguments);
+  if (const auto path = arguments.text("save-model")) {
+    on_root(job.ranks, [&] { pipeline::check_apart(*path, request.target.folder); });
+    if (!arguments.has("dry-run")) fit.model_path = *path;
+  }
+  return make_dataset(pipeline::fit(job.ranks, fit, job.console), request, arguments, job);
 }
 
 }  // namespace
@@ -40,8 +25,8 @@ Command run_command() {
       .summary = "fit and generate in one go",
       .flags = {dataset_flags(), model_flags, input_flags()},
       .examples = {"mpirun -n 2 ratesynth run ratings.csv --threshold 3 --users 10M --out dataset",
-                   "ratesynth run ratings.csv --method latent --users 1M --out dataset "
-                   "--save-model model.h5"},
+                   "ratesynth run ratings.csv " + advised_method_flag() +
+                       " --users 1M --out dataset --save-model model.h5"},
       .run = run_fit_and_generate};
 }
 

@@ -1,10 +1,7 @@
-#include "cli/signals.hpp"
-
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
-#include <string_view>
 
 #include "cli/command.hpp"
 

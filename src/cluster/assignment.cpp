@@ -1,9 +1,7 @@
 #include "cluster/assignment.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
-#include <utility>
 
 #include "ratesynth/core/range.hpp"
 

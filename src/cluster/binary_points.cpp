@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "cluster/distance_kernels.hpp"
 #include "ratesynth/core/errors.hpp"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <memory>
-#include <optional>
-
 #include "cluster/centroid_ceilings.hpp"
 #include "cluster/points.hpp"
 #include "ratesynth/core/huge_pages.hpp"

@@ -1,7 +1,5 @@
 #include "cluster/centroid_ceilings.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "ratesynth/core/range.hpp"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "cluster/distance_kernels.hpp"
 
 namespace ratesynth::cluster {

@@ -1,6 +1,5 @@
 #include "cluster/dense_points.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>

@@ -1,7 +1,5 @@
 #include "cluster/distance_kernels.hpp"
 
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <limits>
 

@@ -2,8 +2,7 @@
 
 #include "cluster/binary_points.hpp"
 #include "cluster/dense_points.hpp"
-#include "cluster/lloyd.hpp"
-#include "cluster/seeding.hpp"
+#include "cluster/points.hpp"
 
 namespace ratesynth::cluster {
 namespace {

@@ -1,14 +1,12 @@
-#include "cluster/lloyd.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <tuple>
 
 #include "cluster/assignment.hpp"
+#include "cluster/points.hpp"
 #include "ratesynth/core/text.hpp"
 
 namespace ratesynth::cluster {

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
+#include "ratesynth/cluster/kmeans.hpp"
 #include "ratesynth/core/collective.hpp"
 
 namespace ratesynth::cluster {
@@ -62,5 +59,14 @@ class Points {
                                  GroupNearest* results) const = 0;
   virtual double inertia() const = 0;
 };
+
+/// Collective. Greedy k-means++ over all ranks' points, with several seeds a round so that the
+/// collectives grow as log K. Returns each point's nearest seed and the sizes of those clusters,
+/// numbered from the largest down. There are fewer than asked for if the distinct points run out.
+Clustering seed_clusters(Collective& ranks, Points& points, const KMeansOptions& options, Log& log);
+
+/// Collective. Lloyd's loop from the clusters and sizes of `start`, none of them empty.
+Clustering run_lloyd(Collective& ranks, Points& points, Clustering start,
+                     const KMeansOptions& options, Log& log);
 
 }  // namespace ratesynth::cluster

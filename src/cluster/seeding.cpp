@@ -1,11 +1,8 @@
-#include "cluster/seeding.hpp"
-
-#include <algorithm>
-#include <array>
 #include <limits>
 #include <numeric>
 
 #include "cluster/distance_kernels.hpp"
+#include "cluster/points.hpp"
 #include "ratesynth/core/portable_math.hpp"
 
 namespace ratesynth::cluster {
@@ -61,13 +58,14 @@ class Seeding {
 
     const Range own_weight{weights[ranks_.rank()], weights[ranks_.rank() + 1]};
     std::vector<int32_t> mine;
-    for (int32_t slot = 0; slot < count; ++slot) {
+    for (int32_t candidate = 0; candidate < count; ++candidate) {
       const int64_t target = random_.below(weights.back());
       if (!own_weight.contains(target)) continue;
       const int64_t point = std::ranges::upper_bound(weight_through, target - own_weight.begin) -
                             weight_through.begin();
       const Coordinates coordinates = points_.coordinates(point);
-      mine.insert(mine.end(), {slot, distances_[point], static_cast<int32_t>(coordinates.size())});
+      mine.insert(mine.end(),
+                  {candidate, distances_[point], static_cast<int32_t>(coordinates.size())});
       mine.insert(mine.end(), coordinates.begin(), coordinates.end());
     }
 
@@ -110,7 +108,7 @@ class Seeding {
     return gains;
   }
 
-  /// The slots of the new seeds.
+  /// Which candidates become seeds.
   std::vector<int32_t> choose(const Candidates& candidates, const std::vector<int64_t>& gains,
                               int32_t trials) {
     std::vector<int32_t> order(gains.size());
@@ -119,10 +117,11 @@ class Seeding {
     for (auto group = order.begin(); group != order.end(); group += trials) {
       std::stable_sort(group, group + trials, [&](int a, int b) { return gains[a] > gains[b]; });
       // Rejection corrects the draw for the seeds that this round has already added.
-      const auto kept = std::find_if(group, group + trials, [&](int32_t slot) {
-        const int64_t clearance = random_.below(candidates.distances[slot]);
+      const auto kept = std::find_if(group, group + trials, [&](int32_t candidate) {
+        const int64_t clearance = random_.below(candidates.distances[candidate]);
         return std::ranges::all_of(chosen, [&](int32_t seed) {
-          return points_.distance(candidates.points[seed], candidates.points[slot]) > clearance;
+          return points_.distance(candidates.points[seed], candidates.points[candidate]) >
+                 clearance;
         });
       });
       if (kept != group + trials) chosen.push_back(*kept);
@@ -130,14 +129,14 @@ class Seeding {
     return chosen;
   }
 
-  void adopt(const Candidates& candidates, const std::vector<int32_t>& slots) {
+  void adopt(const Candidates& candidates, const std::vector<int32_t>& chosen) {
     std::vector<Coordinates> seeds;
-    uint64_t slot_bits = 0;
-    for (const int32_t slot : slots) {
-      seeds.push_back(candidates.points[slot]);
-      slot_bits |= uint64_t{1} << slot % probe_count;
+    uint64_t chosen_bits = 0;
+    for (const int32_t candidate : chosen) {
+      seeds.push_back(candidates.points[candidate]);
+      chosen_bits |= uint64_t{1} << candidate % probe_count;
     }
-    const auto may_improve = [&](int64_t point) { return (improvers_[point] & slot_bits) != 0; };
+    const auto may_improve = [&](int64_t point) { return (improvers_[point] & chosen_bits) != 0; };
     measure(seeds, may_improve,
             [&](int64_t point, int32_t first, int32_t count, const int32_t* distances) {
               const int32_t* nearest = std::min_element(distances, distances + count);
@@ -154,7 +153,8 @@ class Seeding {
   int32_t seeds_ = 0;
   std::vector<int32_t> nearest_seed_;
   std::vector<int32_t> distances_;
-  /// For each point, bit `slot % probe_count` is set if that candidate is nearer than its seed.
+  /// For each point, bit `candidate % probe_count` is set if that candidate is nearer than its
+  /// seed.
   std::vector<uint64_t> improvers_;
 };
 

@@ -1,6 +1,5 @@
 #include "ratesynth/comm/session.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <optional>

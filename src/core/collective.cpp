@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <string>
 
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/huge_pages.hpp"

@@ -1,6 +1,5 @@
 #include "ratesynth/core/interactions.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 #include "ratesynth/core/errors.hpp"

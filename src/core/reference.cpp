@@ -1,7 +1,5 @@
 #include "ratesynth/core/reference.hpp"
 
-#include <utility>
-
 #include "ratesynth/core/errors.hpp"
 
 namespace ratesynth {

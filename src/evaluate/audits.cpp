@@ -1,8 +1,6 @@
 #include "ratesynth/evaluate/audits.hpp"
 
-#include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "ratesynth/evaluate/top_n.hpp"
 #include "ratesynth/recommend/item_counts.hpp"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "ratesynth/evaluate/findings.hpp"
 
 // Inline SVG. The page's style sheet gives the colours.

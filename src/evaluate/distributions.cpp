@@ -1,6 +1,5 @@
 #include "ratesynth/evaluate/distributions.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>

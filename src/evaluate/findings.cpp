@@ -1,6 +1,5 @@
 #include "ratesynth/evaluate/findings.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -1,8 +1,6 @@
 #include "ratesynth/evaluate/rating_protocol.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "ratesynth/evaluate/splits.hpp"
 #include "ratesynth/recommend/local_global.hpp"

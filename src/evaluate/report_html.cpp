@@ -5,15 +5,12 @@
 #include "evaluate/charts.hpp"
 #include "evaluate/report_style.hpp"
 #include "evaluate/tables.hpp"
-#include "ratesynth/evaluate/verdict.hpp"
+#include "ratesynth/evaluate/report.hpp"
 
 namespace ratesynth::evaluate {
 namespace {
 
-std::string style_of(const Column& column) {
-  if (!column.is_synthetic()) return std::string(key_of(column.role));
-  return column.findings.method == "latent" ? "latent" : "paper";
-}
+std::string style_of(const Column& column) { return std::string(key_of(column.role)); }
 
 /// Tables with the same columns, in one panel.
 std::string table_panel(const std::vector<Table>& tables) {

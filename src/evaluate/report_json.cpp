@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "evaluate/tables.hpp"
-#include "ratesynth/evaluate/verdict.hpp"
+#include "ratesynth/evaluate/report.hpp"
 
 namespace ratesynth::evaluate {
 namespace {

@@ -54,7 +54,8 @@ text { fill: var(--soft); font-size: 11.5px; }
 rect, circle { fill: var(--colour); }
 polyline { fill: none; stroke: var(--colour); stroke-width: 2; stroke-linejoin: round; }
 .reference { --colour: #566074; } .reference polyline { stroke-dasharray: 5 4; }
-.baseline { --colour: #bcc3cf; } .paper { --colour: #e69f00; } .latent { --colour: #0072b2; }
+.baseline { --colour: #bcc3cf; } .generated { --colour: #0072b2; }
+.other_method { --colour: #e69f00; }
 .first { --colour: #009e73; } .second { --colour: #d55e00; }
 )css";
 

@@ -1,8 +1,6 @@
 #include "ratesynth/evaluate/sample.hpp"
 
-#include <algorithm>
-#include <utility>
-
+#include "ratesynth/core/errors.hpp"
 #include "ratesynth/evaluate/splits.hpp"
 #include "ratesynth/recommend/item_counts.hpp"
 
@@ -42,10 +40,9 @@ Sample gather_sample(Collective& ranks, const Reference& reference, int64_t most
     chosen.add_rows(reference.rows, {row, row + 1});
     degrees.push_back(reference.rows.degree(row));
   }
-  Interactions rows{static_cast<int32_t>(reference.item_ids.size()),
-                    offsets_of(gather_all(ranks, degrees).values),
-                    gather_all(ranks, chosen.items).values,
-                    gather_all(ranks, chosen.values).values};
+  Interactions rows{
+      narrowed(reference.item_ids.size(), "items"), offsets_of(gather_all(ranks, degrees).values),
+      gather_all(ranks, chosen.items).values, gather_all(ranks, chosen.values).values};
 
   Sample sample;
   for (const int32_t item : recommend::items_in(rows)) {
@@ -59,11 +56,11 @@ std::vector<int32_t> match_ids(const Vocabulary& ids, const Vocabulary& known) {
   std::vector<std::string_view> known_ids(known.size());
   for (int64_t index = 0; index < known.size(); ++index) known_ids[index] = known[index];
   std::vector<int32_t> numbers(ids.size());
-  auto next_new = static_cast<int32_t>(known.size());
+  int64_t next_new = known.size();
   for (int64_t index = 0; index < ids.size(); ++index) {
     const auto place = std::lower_bound(known_ids.begin(), known_ids.end(), ids[index], id_before);
     const bool found = place != known_ids.end() && *place == ids[index];
-    numbers[index] = found ? static_cast<int32_t>(place - known_ids.begin()) : next_new++;
+    numbers[index] = narrowed(found ? place - known_ids.begin() : next_new++, "items");
   }
   return numbers;
 }

@@ -1,8 +1,6 @@
 #include "ratesynth/evaluate/splits.hpp"
 
-#include <algorithm>
 #include <unordered_map>
-#include <utility>
 
 #include "ratesynth/core/random.hpp"
 

@@ -1,9 +1,7 @@
 #include "ratesynth/evaluate/study.hpp"
 
-#include <algorithm>
 #include <numeric>
 #include <type_traits>
-#include <utility>
 
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/evaluate/audits.hpp"

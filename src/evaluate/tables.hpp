@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "ratesynth/evaluate/report.hpp"
 
 // What the terminal and the page both show, as plain text.
@@ -14,7 +10,7 @@ enum class Role { reference, generated, other_method, baseline };
 
 struct Column {
   Role role;
-  /// "paper, K=200"
+  /// "METHOD, K=200"
   std::string title;
   const Findings& findings;
 

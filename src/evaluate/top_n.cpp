@@ -1,6 +1,5 @@
 #include "ratesynth/evaluate/top_n.hpp"
 
-#include <algorithm>
 #include <numbers>
 
 #include "ratesynth/core/portable_math.hpp"

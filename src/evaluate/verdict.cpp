@@ -1,12 +1,10 @@
-#include "ratesynth/evaluate/verdict.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "evaluate/tables.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/evaluate/report.hpp"
 
 namespace ratesynth::evaluate {
 namespace {
@@ -92,16 +90,22 @@ Judgement judge_privacy(const Findings& dataset, const Report& report) {
 
   // By chance, the AUC of two halves of n users has a variance of about 1 / 3n.
   const double chance_auc = 0.5 + 2 / std::sqrt(3 * compared_users(report));
+  const bool copies_lone_users = report.copying_methods.contains(dataset.method);
+  const std::string larger_clusters = report.spell("min_cluster_size", "");
   const bool copies = copied.value_or(0) > most_tolerable_copied;
   if (copies || auc.value_or(0) > std::max(most_tolerable_auc, chance_auc)) {
-    if (dataset.method == "paper") detail += " Use --min-cluster-size or --method latent.";
+    if (copies_lone_users) {
+      detail += fmt::format(" Use {} or {}.", larger_clusters,
+                            report.spell("method", report.advised_method));
+    }
     return {"privacy", Grade::poor, copies ? "Copies real people" : "Reveals who took part",
             detail};
   }
   // The audit misses these when the user is not distinctive, though their ratings are copied too.
-  if (dataset.method == "paper" && dataset.mean(&Run::single_user_clusters).value_or(0) > 0) {
-    return {"privacy", Grade::fair, "A rare copy",
-            detail + " But a cluster of one user reproduces that user: use --min-cluster-size."};
+  if (copies_lone_users && dataset.mean(&Run::single_user_clusters).value_or(0) > 0) {
+    return {
+        "privacy", Grade::fair, "A rare copy",
+        detail + " But a cluster of one user reproduces that user: use " + larger_clusters + "."};
   }
   if (!copied) return {"privacy", Grade::unknown, "Too little to audit", detail};
   if (*copied > 0) return {"privacy", Grade::fair, "A rare copy", detail};
@@ -165,10 +169,13 @@ Verdict verdict_on(const Findings& dataset, const Report& report) {
 std::string sweep_advice(const Report& report) {
   if (report.candidates().size() < 2) return "";
   const Findings& best = report.generated();
+  const auto clusters_of = [&](const Findings& candidate) {
+    return report.spell("clusters", fmt::to_string(cluster_count(candidate)));
+  };
   std::string advice = fmt::format(
-      "Use --clusters {}: of those tried, it has the lowest precision gap plus twice the share of "
+      "Use {}: of those tried, it has the lowest precision gap plus twice the share of "
       "users copied.",
-      cluster_count(best));
+      clusters_of(best));
   if (!has_enough_hits(report)) advice += " With so few real hits, the choice is mostly luck.";
   if (best.mean(&Run::copied_at_scale).value_or(0) == 0) return advice;
 
@@ -181,8 +188,23 @@ std::string sweep_advice(const Report& report) {
     }
   }
   if (safe == nullptr) return advice + " Every K tried copied somebody.";
-  return advice +
-         fmt::format(" The best that copied nobody is --clusters {}.", cluster_count(*safe));
+  return advice + fmt::format(" The best with no copy found is {}.", clusters_of(*safe));
+}
+
+std::span<const Findings> Report::candidates() const {
+  const std::span all(study.synthetic);
+  return all.back().method == all.front().method ? all : all.first(all.size() - 1);
+}
+
+const Findings& Report::generated() const {
+  const auto all = candidates();
+  return *std::ranges::min_element(
+      all, {}, [&](const Findings& candidate) { return sweep_cost(candidate, study.reference); });
+}
+
+const Findings* Report::other_method() const {
+  const Findings& last = study.synthetic.back();
+  return candidates().size() < study.synthetic.size() && !last.runs.empty() ? &last : nullptr;
 }
 
 }  // namespace ratesynth::evaluate

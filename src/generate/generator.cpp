@@ -2,14 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <limits>
-
-#include "generate/item_sampler.hpp"
-#include "generate/profile_sampler.hpp"
-#include "generate/splitter.hpp"
-#include "generate/variant_kernels.hpp"
-#include "ratesynth/core/errors.hpp"
+#include "generate/stages.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/model/method.hpp"
 
 namespace ratesynth::generate {
 
@@ -19,18 +14,18 @@ struct Generator::Stages {
   int32_t item_count = scaled_item_count(model, options.catalog_scale);
   ProfileSampler profiles{model, options.seed};
   /// Built at first use, since planning only counts.
-  std::unique_ptr<ItemSampler> items = {};
-  UserKeys variant_keys = {};
+  std::unique_ptr<model::ItemSampler> items = {};
+  sampling::UserKeys variant_keys = {};
   Splitter splitter{options};
 };
 
 int32_t scaled_item_count(const model::Model& model, int32_t catalog_scale) {
-  constexpr int32_t limit = std::numeric_limits<int32_t>::max();
   const int64_t items = int64_t{model.items()} * catalog_scale;
-  if (items <= limit) return static_cast<int32_t>(items);
-  throw Error(fmt::format(
-      "--catalog-scale {} gives {} items, past the limit of {} (2^31 - 1); this model allows {}",
-      catalog_scale, with_commas(items), with_commas(limit), limit / model.items()));
+  if (items <= int32_limit) return static_cast<int32_t>(items);
+  throw Error(
+      fmt::format("{} gives {} items, past the limit of {} (2^31 - 1); this model allows {}",
+                  option("catalog_scale", std::to_string(catalog_scale)), with_commas(items),
+                  with_commas(int32_limit), int32_limit / model.items()));
 }
 
 Generator::Generator(const model::Model& model, const GeneratorOptions& options)
@@ -38,15 +33,11 @@ Generator::Generator(const model::Model& model, const GeneratorOptions& options)
 
 Generator::~Generator() = default;
 
-int32_t Generator::item_count() const { return stages_->item_count; }
-
 void Generator::generate(Range users, UserBlock& block) {
   const model::Model& model = stages_->model;
   const GeneratorOptions& options = stages_->options;
-  if (!stages_->items) {
-    const bool is_paper = model.method() == model::Method::paper;
-    stages_->items = (is_paper ? make_paper_sampler : make_latent_sampler)(model, options.seed);
-  }
+  if (!stages_->items) stages_->items = model.tastes->make_sampler(model, options.seed);
+
   Interactions& rows = block.rows;
   const auto resize = [&](int64_t entries) {
     rows.items.resize(entries);
@@ -54,8 +45,8 @@ void Generator::generate(Range users, UserBlock& block) {
   };
 
   stages_->profiles.draw(users, block);
-  rows.item_count = item_count();
-  resize(rows.size() + row_slack);
+  rows.item_count = stages_->item_count;
+  resize(rows.size() + model::row_slack);
   stages_->items->fill(block);
   if (options.catalog_scale > 1) {
     stages_->variant_keys.derive(options.seed, Purpose("variants"), users);

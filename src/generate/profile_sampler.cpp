@@ -1,4 +1,4 @@
-#include "generate/profile_sampler.hpp"
+#include "generate/stages.hpp"
 
 namespace ratesynth::generate {
 
@@ -18,7 +18,7 @@ void ProfileSampler::draw(Range users, UserBlock& block) {
   block.clusters.resize(users.size());
   block.rows.offsets.resize(users.size() + 1);
 
-  const AliasTable::Drawer draw_profile = alias_.drawer();
+  const sampling::AliasTable::Drawer draw_profile = alias_.drawer();
   const uint32_t* bits = keys_.words(0);
   const Profile* profiles = profiles_.data();
   int32_t* clusters = block.clusters.data();

@@ -1,6 +1,4 @@
-#include "generate/splitter.hpp"
-
-#include <algorithm>
+#include "generate/stages.hpp"
 
 namespace ratesynth::generate {
 namespace {
@@ -11,7 +9,7 @@ template <class T>
 void deal(std::span<const T> row, const uint32_t* bits, uint32_t to_hold, T* kept, T* held) {
   auto left = static_cast<uint32_t>(row.size());
   for (const T entry : row) {
-    const uint32_t is_held = scaled_below(*bits++, left--) < to_hold ? 1 : 0;
+    const uint32_t is_held = sampling::scaled_below(*bits++, left--) < to_hold ? 1 : 0;
     *kept = entry;
     *held = entry;
     kept += 1 - is_held;
@@ -46,7 +44,7 @@ void Splitter::split(UserBlock& block) {
   held.values.resize(has_values ? held.size() + 1 : 0);
 
   for (int64_t user = 0; user < rows.users(); ++user) {
-    fill_user_bits(keys_[user], rows.degree(user), bits_);
+    sampling::fill_user_bits(keys_[user], rows.degree(user), bits_);
     const int64_t first_held = held.offsets[user];
     const int64_t first_kept = rows.offsets[user] - first_held;
     deal(rows.row(user), bits_.data(), held.degree(user), &rows.items[first_kept],

@@ -1,4 +1,4 @@
-#include "generate/variant_kernels.hpp"
+#include "generate/stages.hpp"
 
 #include <bit>
 
@@ -7,10 +7,12 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "generate/user_bits-inl.hpp"
+#include "ratesynth/sampling/user_bits-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ratesynth::generate::HWY_NAMESPACE {
+
+using namespace sampling::HWY_NAMESPACE;
 
 constexpr double stray_share = 0.2;
 
@@ -29,7 +31,7 @@ HWY_INLINE Words stray_steps(Words choice_bits, Words distance_bits, uint32_t sc
                         hn::Sub(hn::Set(words, scale), distance));
 }
 
-void choose_variants(const UserKeys& keys, int32_t scale, Interactions& rows) {
+void choose_variants(const sampling::UserKeys& keys, int32_t scale, Interactions& rows) {
   const Words ring = hn::Set(words, scale);
   const Words stray_below = hn::Set(words, static_cast<uint32_t>(stray_share * 0x1p32));
   for (int64_t user = 0; user < rows.users(); ++user) {
@@ -61,7 +63,7 @@ namespace ratesynth::generate {
 
 HWY_EXPORT(choose_variants);
 
-void choose_variants(const UserKeys& keys, int32_t scale, Interactions& rows) {
+void choose_variants(const sampling::UserKeys& keys, int32_t scale, Interactions& rows) {
   HWY_DYNAMIC_DISPATCH(choose_variants)(keys, scale, rows);
 }
 

@@ -1,12 +1,7 @@
-#include "ratesynth/model/fit.hpp"
-
 #include <fmt/format.h>
 
-#include <limits>
-
-#include "model/methods.hpp"
-#include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/model/method.hpp"
 
 namespace ratesynth::model {
 namespace {
@@ -14,16 +9,17 @@ namespace {
 void check_fits_reference(const Reference& reference, const FitOptions& options) {
   const int64_t users = reference.total_users;
   require(users > 0, "the reference has no users");
-  require(users <= std::numeric_limits<int32_t>::max(),
+  require(users <= int32_limit,
           "the reference has more than 2,147,483,647 users, which is the limit");
-  const auto check_within_users = [&](std::string_view flag, int64_t value) {
-    require(value <= users, fmt::format("--{} {} is too large: the reference has only {}", flag,
-                                        value, counted(users, "user")));
+  const auto check_within_users = [&](std::string_view name, int64_t value) {
+    require(value <= users,
+            fmt::format("{} is too large: the reference has only {}",
+                        option(name, std::to_string(value)), counted(users, "user")));
   };
   check_within_users("clusters", options.clusters.value_or(1));
-  check_within_users("min-cluster-size", options.min_cluster_size.value_or(1));
+  check_within_users("min_cluster_size", options.min_cluster_size.value_or(1));
   require(reference.has_ratings || !options.keep_ratings,
-          "--keep-ratings needs a reference with ratings");
+          option("keep_ratings") + " needs a reference with ratings");
 }
 
 }  // namespace
@@ -50,7 +46,8 @@ void record_clusters(Collective& ranks, const Reference& reference,
   model.inertia = clustering.inertia;
 }
 
-Model fit(Collective& ranks, const Reference& reference, const FitOptions& options, Log& log) {
+Model fit(Collective& ranks, const Reference& reference, const Method& method,
+          const FitOptions& options, Log& log) {
   check_fits_reference(reference, options);
   Model model;
   model.users = reference.total_users;
@@ -59,7 +56,8 @@ Model fit(Collective& ranks, const Reference& reference, const FitOptions& optio
   model.item_ids = reference.item_ids;
   model.seed = options.seed;
   if (options.keep_ratings) model.rating_scale = learn_rating_scale(ranks, reference);
-  (options.method == Method::paper ? fit_paper : fit_latent)(ranks, reference, options, model, log);
+  model.method = &method;
+  model.tastes = method.fit(ranks, reference, options, model, log);
   return model;
 }
 

@@ -1,11 +1,8 @@
 #include "ratesynth/model/model.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
 
-#include "model/methods.hpp"
-#include "ratesynth/core/errors.hpp"
+#include "ratesynth/model/method.hpp"
 
 namespace ratesynth::model {
 namespace {
@@ -21,20 +18,39 @@ void validate_rating_scale(const RatingScale& scale) {
 
 }  // namespace
 
-std::string_view name_of(Method method) { return method == Method::paper ? "paper" : "latent"; }
-
-std::optional<Method> method_named(std::string_view name) {
-  for (const Method method : {Method::paper, Method::latent}) {
-    if (name == name_of(method)) return method;
-  }
-  return std::nullopt;
+std::vector<Field> Model::fields() const {
+  auto& self = const_cast<Model&>(*this);
+  Fields add;
+  add("users", self.users);
+  add("interactions", self.interactions);
+  add("threshold", self.threshold);
+  add("item_ids", self.item_ids);
+  add("seed", self.seed);
+  add("iterations", self.iterations);
+  add("inertia", self.inertia);
+  add("cluster_sizes", self.cluster_sizes);
+  add("degrees", self.degrees);
+  add("rating_scale", self.rating_scale);
+  add("tastes", *tastes);
+  return std::move(add.all);
 }
 
-int64_t Model::single_user_clusters() const { return std::ranges::count(cluster_sizes, 1); }
+bool Model::operator==(const Model& other) const {
+  return method == other.method &&
+         std::ranges::equal(fields(), other.fields(), [](const Field& a, const Field& b) {
+           return std::visit([&]<class T>(T* value) { return *value == *std::get<T*>(b.value); },
+                             a.value);
+         });
+}
 
 void validate(const Model& model) {
   require(model.item_ids.size() > 0 && model.item_ids.size() <= int32_limit, "it has no items");
-  require(model.clusters() > 0 && model.users <= int32_limit, "it has no clusters");
+  const std::vector<int64_t>& ends = model.item_ids.offsets;
+  require(ends.front() == 0 && ends.back() == std::ssize(model.item_ids.bytes) &&
+              std::ranges::is_sorted(ends),
+          "its item ids are malformed");
+  require(narrowed(std::ssize(model.cluster_sizes), "clusters") > 0 && model.users <= int32_limit,
+          "it has no clusters");
   validate(model.degrees, "degree", model.clusters(), {1, int64_t{model.items()} + 1});
 
   int64_t users = 0;
@@ -52,7 +68,7 @@ void validate(const Model& model) {
   require(interactions == model.interactions, "its degrees do not add up to its interactions");
 
   validate_rating_scale(model.rating_scale);
-  std::visit([&](const auto& tastes) { validate_tastes(tastes, model); }, model.tastes);
+  model.tastes->validate(model);
 }
 
 }  // namespace ratesynth::model

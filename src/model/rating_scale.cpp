@@ -1,6 +1,5 @@
 #include "ratesynth/model/rating_scale.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <map>
 

@@ -1,9 +1,5 @@
-#include "recommend/factorization.hpp"
-
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
-#include <algorithm>
-#include <array>
 
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/core/random.hpp"

@@ -1,8 +1,6 @@
 #include "ratesynth/recommend/local_global.hpp"
 
-#include <algorithm>
 #include <functional>
-#include <utility>
 
 #include "ratesynth/recommend/item_counts.hpp"
 

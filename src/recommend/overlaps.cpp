@@ -1,6 +1,5 @@
 #include "ratesynth/recommend/overlaps.hpp"
 
-#include <algorithm>
 #include <functional>
 #include <limits>
 

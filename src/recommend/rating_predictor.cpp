@@ -1,10 +1,7 @@
 #include "ratesynth/recommend/rating_predictor.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
-#include <vector>
 
 #include "ratesynth/core/random.hpp"
 

@@ -1,13 +1,11 @@
 #include "ratesynth/recommend/recommender.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <functional>
 
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/recommend/item_counts.hpp"
 #include "ratesynth/recommend/overlaps.hpp"
-#include "recommend/factorization.hpp"
 #include "recommend/scoring.hpp"
 
 namespace ratesynth::recommend {

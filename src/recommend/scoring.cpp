@@ -1,6 +1,5 @@
 #include "recommend/scoring.hpp"
 
-#include <algorithm>
 #include <limits>
 
 #include "ratesynth/recommend/item_counts.hpp"

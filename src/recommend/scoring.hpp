@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "ratesynth/recommend/recommender.hpp"
 
 namespace ratesynth::recommend {
@@ -28,5 +24,10 @@ class ScoringRecommender : public Recommender {
   std::vector<int32_t> unknown_items_;
   std::vector<float> scores_;
 };
+
+/// Bayesian personalised ranking (Rendle et al. 2009), by stochastic gradient descent.
+std::unique_ptr<Recommender> train_bprmf(const Interactions& training, uint64_t seed);
+/// Weighted regularised factorization (Hu, Koren and Volinsky 2008), by alternating least squares.
+std::unique_ptr<Recommender> train_wrmf(const Interactions& training, uint64_t seed);
 
 }  // namespace ratesynth::recommend

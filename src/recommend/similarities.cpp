@@ -1,6 +1,5 @@
 #include "ratesynth/recommend/similarities.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "ratesynth/core/portable_math.hpp"

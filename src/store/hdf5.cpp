@@ -4,7 +4,6 @@
 
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/store/files.hpp"
-#include "ratesynth/store/startup.hpp"
 
 namespace ratesynth::store {
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from conftest import CHECKOUT
+from harness import CHECKOUT
 
 COMMANDS = ["fit", "generate", "run", "inspect", "verify", "evaluate"]
 

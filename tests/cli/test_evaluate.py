@@ -2,11 +2,12 @@
 import json
 import random
 import re
-import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
+
+from harness import ENVIRONMENT, run
 
 JOBS = Path(__file__).resolve().parents[2] / "jobs"
 RECOMMENDERS = ["random", "popular", "userknn", "bprmf", "wrmf"]
@@ -197,13 +198,12 @@ def test_movielens_100k_scores_as_in_the_paper(evaluate, real_data):
                 paper[version][recommender][0], rel=limit)
 
 
-def test_the_reproduction_script_marks_cells_that_miss(ratesynth, tmp_path, monkeypatch):
+def test_the_reproduction_script_marks_cells_that_miss(tmp_path):
     for name in ["ml-100k/u.data", "ml-1m/ratings.dat", "lastfm/user_artists.dat"]:
         (tmp_path / name).parent.mkdir()
         write_ratings(tmp_path / name, users=210)
-    for name, value in {"RATESYNTH_BINARY": ratesynth.binary, "REPEATS": 1, "RANKS": 1}.items():
-        monkeypatch.setenv(name, str(value))
-    subprocess.run([JOBS / "reproduce.sh", tmp_path, tmp_path / "out"], check=True)
+    run(JOBS / "reproduce.sh", tmp_path, tmp_path / "out",
+        env={**ENVIRONMENT, "REPEATS": "1", "RANKS": "1"})
     tables = (tmp_path / "out/tables.md").read_text()
     assert re.findall(r"^Table (\d)", tables, re.MULTILINE) == list("12345")
     assert "| LastFM | reference | 210 (1,892) |" in tables

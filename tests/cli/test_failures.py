@@ -1,12 +1,11 @@
 """Each failure gives one clear message, a non-zero exit and no manifest, and loses nothing."""
 import os
-import subprocess
 
 import h5py
 import pytest
 
-from conftest import MPI_ENVIRONMENT
 from datasets import contents_of
+from harness import ENVIRONMENT, run
 
 
 def only_error(result):
@@ -41,13 +40,11 @@ def test_an_unwritable_folder(ratesynth, sample, sample_model, ranks):
 def test_a_failure_on_one_rank_that_is_not_the_root(ratesynth, sample_model, tmp_path):
     command = ("generate", sample_model, "--users", 600, "--shard-users", 100, "--out", tmp_path)
     limited = 'if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then ulimit -f 4; fi; exec "$@"'
-    result = subprocess.run(
-        ["mpirun", "-n", "3", "sh", "-c", limited, "sh", *ratesynth.command(*command)],
+    result = run(
+        "mpirun", "-n", "3", "sh", "-c", limited, "sh", *ratesynth.command(*command), status=1,
         # The limit would stop Open MPI's shared-memory files too.
-        env={**os.environ, **MPI_ENVIRONMENT, "OMPI_MCA_btl": "self,tcp",
-             "OMPI_MCA_btl_tcp_if_include": "lo", "PMIX_MCA_gds": "hash"},
-        capture_output=True, text=True, timeout=120)
-    assert result.returncode == 1
+        env={**ENVIRONMENT, "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
+             "PMIX_MCA_gds": "hash"})
     assert "shard-00001.h5: File too large" in only_error(result)
     assert not (tmp_path / "manifest.json").exists()
     assert "4 of 6 shards already finished" in ratesynth(*command).stderr

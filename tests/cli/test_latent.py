@@ -50,7 +50,7 @@ def test_three_users_fit_with_a_warning(ratesynth, tmp_path):
     assert set(entries(tmp_path / "data", "indices")) == {0, 1, 2}
 
 
-def test_movielens_100k_is_as_learnable_as_the_real_one_and_copies_nobody(ratesynth, real_data,
+def test_movielens_100k_is_as_learnable_as_the_real_one_and_shows_no_copy(ratesynth, real_data,
                                                                           tmp_path):
     ratesynth("evaluate", real_data / "ml-100k/u.data", "--threshold", 3, *LATENT, "--one-method",
               "--out", tmp_path)

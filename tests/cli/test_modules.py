@@ -1,7 +1,7 @@
 """The code includes only what the module table in docs/architecture.md allows."""
 import re
 
-from conftest import CHECKOUT
+from harness import CHECKOUT
 
 LIBRARIES = {"mpi.h": "MPI", "hdf5.h": "HDF5", "boost/": "Boost", "Eigen/": "Eigen",
              "archive": "libarchive", "Random123/": "Random123", "hwy/": "Highway",
@@ -47,3 +47,34 @@ def test_only_the_command_line_prints_or_exits():
     pattern = re.compile(r"std::(cout|cerr|exit|abort)\b|\b(f?printf|fmt::print|puts)\(")
     assert [source.name for module in module_table() if module != "cli"
             for source in sources_of(module) if pattern.search(source.read_text())] == []
+
+
+def library_sources():
+    return [source for module in module_table() for source in sources_of(module)]
+
+
+def test_a_method_is_named_only_in_its_folder_and_the_table():
+    methods = CHECKOUT / "src/methods"
+    folders = [path for path in methods.iterdir() if path.is_dir()]
+    assert len(folders) >= 2
+    assert [f"{source.name} names {folder.name}" for folder in folders
+            for source in library_sources()
+            if folder not in source.parents and source != methods / "table.cpp"
+            and re.search(rf'"{folder.name}"|methods/{folder.name}/|\b{folder.name}::|'
+                          rf'--method {folder.name}', source.read_text())] == []
+
+
+def test_a_format_is_named_only_among_the_formats():
+    assert [source.name for source in library_sources() if "formats" not in source.parts
+            and re.search(r'"(hdf5|csv|recbole)"|formats/\w+/', source.read_text())] == []
+
+
+def test_only_the_command_line_spells_a_flag():
+    flag_in_text = re.compile(r'"[^"\n]*(?<![\w(-])--[a-z][^"\n]*"')
+    assert [source.name for source in library_sources()
+            if source.parent.name != "cli" and flag_in_text.search(source.read_text())] == []
+
+
+def test_only_the_harness_starts_processes():
+    assert [path.name for path in (CHECKOUT / "tests").glob("[cj]*/*.py")
+            if re.search(r"^import subprocess", path.read_text(), re.M)] == []

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "cluster/binary_points.hpp"
-#include "cluster/seeding.hpp"
+#include "cluster/points.hpp"
 #include "support/fixtures.hpp"
 #include "support/thread_ranks.hpp"
 

@@ -1,5 +1,3 @@
-#include "cluster/lloyd.hpp"
-
 #include <gmock/gmock.h>
 
 #include <array>
@@ -8,7 +6,7 @@
 
 #include "cluster/binary_points.hpp"
 #include "cluster/dense_points.hpp"
-#include "cluster/seeding.hpp"
+#include "cluster/points.hpp"
 #include "support/fixtures.hpp"
 #include "support/thread_ranks.hpp"
 

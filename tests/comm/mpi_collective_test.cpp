@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "ratesynth/comm/session.hpp"
-#include "ratesynth/model/fit.hpp"
+#include "ratesynth/methods/table.hpp"
 #include "support/fixtures.hpp"
 
 namespace ratesynth {
@@ -81,8 +81,9 @@ TEST(MpiCollective, FitsTheModelThatOneRankFits) {
   const model::FitOptions options{.clusters = 20, .keep_ratings = true};
   SingleRank alone;
   Log silent;
-  EXPECT_TRUE(model::fit(*world, test::share_of(*world, rows), options, silent) ==
-              model::fit(alone, test::share_of(alone, rows), options, silent));
+  EXPECT_TRUE(
+      model::fit(*world, test::share_of(*world, rows), *methods::all().front(), options, silent) ==
+      model::fit(alone, test::share_of(alone, rows), *methods::all().front(), options, silent));
 }
 
 /// Brings every rank's failures to rank 0, which alone prints.

@@ -4,8 +4,8 @@
 
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/evaluate/audits.hpp"
+#include "ratesynth/evaluate/report.hpp"
 #include "ratesynth/evaluate/sample.hpp"
-#include "ratesynth/evaluate/verdict.hpp"
 #include "support/fixtures.hpp"
 #include "support/rated_rows.hpp"
 #include "support/thread_ranks.hpp"
@@ -181,6 +181,7 @@ TEST(Verdict, GradesTheOrderAndTheScores) {
 
 TEST(Verdict, NeverClearsAModelWithAOneUserCluster) {
   Report report;
+  report.copying_methods = {"paper"};
   report.study.reference = with_precisions({});
   Findings dataset = with_precisions({});
   EXPECT_EQ(verdict_on(dataset, report).judgements[2].grade, Grade::good);
@@ -199,7 +200,7 @@ TEST(Sweep, WeighsRealismAgainstCopies) {
   }
   EXPECT_EQ(report.generated().asked_clusters, 50);
   EXPECT_THAT(sweep_advice(report), HasSubstr("Use --clusters 50:"));
-  EXPECT_THAT(sweep_advice(report), HasSubstr("copied nobody is --clusters 5."));
+  EXPECT_THAT(sweep_advice(report), HasSubstr("no copy found is --clusters 5."));
 }
 
 TEST(ReportHtml, EscapesNamesIdsAndNotes) {

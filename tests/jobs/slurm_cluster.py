@@ -7,10 +7,10 @@ its private loopback, and every daemon and job ends when the shell that holds th
 import os
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
-from job_support import ENVIRONMENT, wait_until
+from harness import ENVIRONMENT, PIPE, run, start
+from job_support import wait_until
 
 NAMESPACES = ["unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc"]
 PROGRAMS = ["munged", "mungekey", "slurmctld", "slurmd", "slurmstepd", "sbatch", "ip"]
@@ -86,7 +86,7 @@ class SlurmCluster:
         """Why the cluster cannot start here, or None."""
         if os.geteuid() != 0:
             return "a private Slurm needs root"
-        if subprocess.run([*NAMESPACES, "true"], capture_output=True).returncode != 0:
+        if run(*NAMESPACES, "true", status=None).returncode != 0:
             return "a private Slurm needs namespaces, which this machine does not allow"
         return None
 
@@ -100,9 +100,8 @@ class SlurmCluster:
             (self.folder / name).mkdir()
         Path(self.environment["SLURM_CONF"]).write_text(self.configuration)
         with (self.folder / "daemons.log").open("w") as errors:
-            self.holder = subprocess.Popen(
-                [*NAMESPACES, "bash", "-c", HOLDER], cwd=self.folder, env=self.environment,
-                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, text=True)
+            self.holder = start(*NAMESPACES, "bash", "-c", HOLDER, cwd=self.folder,
+                                env=self.environment, stdin=PIPE, stderr=errors)
         try:
             assert self.holder.stdout.readline() == "started\n"
             wait_until(lambda: self.output("sinfo -h -p compute -t idle -o %D") == "2",
@@ -121,9 +120,8 @@ class SlurmCluster:
         return "".join([line for line in lines if not line.startswith("munged: Info")][-30:])
 
     def run(self, *command, **options):
-        return subprocess.run(
-            ["nsenter", f"--net=/proc/{self.holder.pid}/ns/net", *map(str, command)],
-            env=self.environment, capture_output=True, text=True, timeout=180, **options)
+        return run("nsenter", f"--net=/proc/{self.holder.pid}/ns/net", *command,
+                   env=self.environment, status=None, **options)
 
     def output(self, command):
         result = self.run(*shlex.split(command))

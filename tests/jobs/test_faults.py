@@ -5,15 +5,14 @@ import os
 import random
 import resource
 import signal
-import subprocess
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from job_support import (BINARY, FIT, contents, finish, on_ranks, run, shard_identities, start,
-                         wait_until)
+from harness import BINARY, PIPE, Program, finish, run, start
+from job_support import FIT, contents, shard_identities, wait_until
 
 KILLS = int(os.environ.get("RATESYNTH_KILLS", "4"))
 FORMS = {
@@ -33,7 +32,7 @@ class Job:
         self.bytes = sum(path.stat().st_size for path in folder.iterdir())
 
     def command(self, folder, ranks=1):
-        return [*on_ranks(ranks), *self.arguments, "--out", folder]
+        return Program().command(*self.arguments, "--out", folder, ranks=ranks > 1 and ranks)
 
     def check_unfinished(self, folder):
         assert not (folder / "manifest.json").exists()
@@ -149,8 +148,8 @@ def small_disk(folder, size):
     """Mounts a private disk. Yields what to put before a command that uses it, and a path to it."""
     user = [] if os.geteuid() == 0 else ["--user", "--map-root-user"]
     script = 'mount -t tmpfs -o size="$1" disk "$2" && echo mounted && read -r _'
-    with subprocess.Popen(["unshare", *user, "--mount", "sh", "-c", script, "-", str(size), folder],
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
+    with start("unshare", *user, "--mount", "sh", "-c", script, "-", size, folder,
+               stdin=PIPE) as holder:
         if holder.stdout.readline() != "mounted\n":
             pytest.skip("a small disk needs a mount namespace, which this machine does not allow")
         enter = ["nsenter", f"--target={holder.pid}", "--mount"]

@@ -5,7 +5,8 @@ import tarfile
 
 import pytest
 
-from job_support import BINARY, CHECKOUT, ENVIRONMENT, manifest, run
+from harness import BINARY, CHECKOUT, ENVIRONMENT, run
+from job_support import manifest
 
 BUILD = BINARY.parent
 

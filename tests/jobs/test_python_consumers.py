@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from job_support import BINARY, ENVIRONMENT, JOBS, SAMPLE, SITES, finish, run, start
+from harness import BINARY, ENVIRONMENT, finish, run, start
+from job_support import JOBS, SAMPLE, SITES
 from ratesynth_reader import Dataset
 
 USERS = 1003

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from job_support import BINARY, CHECKOUT, ENVIRONMENT, JOBS, manifest, run
+from harness import BINARY, CHECKOUT, ENVIRONMENT, run
+from job_support import JOBS, manifest
 
 PAGE = (CHECKOUT / "docs/consumers.md").read_text()
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from job_support import (BINARY, FIT, JOBS, contents, manifest, run, shard_identities, wait_until,
-                         write_site)
+from harness import BINARY, run
+from job_support import FIT, JOBS, contents, manifest, shard_identities, wait_until, write_site
 from slurm_cluster import SlurmCluster
 
 TWO_NODES = "--nodes=2 --ntasks-per-node=1 --time=20"

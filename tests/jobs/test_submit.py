@@ -4,7 +4,8 @@ import shlex
 
 import pytest
 
-from job_support import BINARY, ENVIRONMENT, FIT, JOBS, SITES, contents, manifest, run, write_site
+from harness import BINARY, ENVIRONMENT, run
+from job_support import FIT, JOBS, SITES, contents, manifest, write_site
 
 AWKWARD = "it's $(touch hacked) *; é.csv"
 ONE_MACHINE = ["--site", SITES / "single-machine.conf"]

@@ -5,9 +5,9 @@
 
 #include "ratesynth/store/dataset_job.hpp"
 #include "ratesynth/store/dataset_reader.hpp"
+#include "ratesynth/store/files.hpp"
 #include "ratesynth/store/shard_writer.hpp"
-#include "ratesynth/store/startup.hpp"
-#include "store/receipts.hpp"
+#include "store/folder/receipts.hpp"
 #include "support/fixtures.hpp"
 
 namespace ratesynth::store {
@@ -80,7 +80,8 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
   middle.add_rows(rows, {70, 135});
   std::set<uint64_t> checksums;
   target.overwrite = true;
-  for (const Format format : {Format::hdf5, Format::csv, Format::recbole}) {
+  for (const Format* format : formats()) {
+    if (!format->holds_ratings) continue;
     for (const bool compress : {false, true}) {
       target.plan.format = format;
       target.plan.compress = compress;
@@ -89,7 +90,7 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
       EXPECT_TRUE(read_back({first_user + 70, first_user + 135}) == middle);
       EXPECT_EQ(DatasetReader(target.folder).item_ids(), ids);
       checksums.insert(DatasetReader(target.folder).manifest().shards[1].checksum);
-      EXPECT_EQ(names_in(target.folder).size(), format == Format::hdf5 ? 6 : 10);
+      EXPECT_EQ(names_in(target.folder).size(), format->is_container ? 6 : 10);
     }
   }
   EXPECT_EQ(checksums.size(), 1);
@@ -97,7 +98,7 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
 
 TEST_F(Dataset, NeverReadsAChangedByteAsOtherUsers) {
   target.overwrite = true;
-  for (const Format format : {Format::hdf5, Format::csv}) {
+  for (const Format* format : formats().first(2)) {
     target.plan.format = format;
     run_job();
     const auto path = target.folder / target.plan.files_of(3).front();
@@ -175,6 +176,43 @@ TEST_F(Dataset, RefusesAnotherPlanAndOverwritesOnlyItsOwnFiles) {
   target.overwrite = true;
   EXPECT_THAT(run_job(), testing::ElementsAre(0, 1));
   EXPECT_EQ(read_file(target.folder / "shard-notes.txt"), "mine");
+}
+
+TEST_F(Dataset, TellsMissingTruncatedAndAlteredFilesApartByKind) {
+  run_job();
+  remove_file(target.folder / "shard-00000.h5");
+  std::filesystem::resize_file(target.folder / "shard-00001.h5", 100);
+  std::ofstream(target.folder / "shard-00002.h5", std::ios::app) << "more";
+  std::vector<ErrorKind> kinds;
+  for (int64_t shard = 0; shard < 4; ++shard) {
+    try {
+      read_back(target.plan.users_of(shard));
+    } catch (const Error& error) {
+      kinds.push_back(error.kind());
+    }
+  }
+  EXPECT_EQ(kinds, (std::vector{ErrorKind::missing, ErrorKind::truncated, ErrorKind::altered}));
+}
+
+TEST_F(Dataset, PassesOverAnUnknownKeyAndRefusesAnUnknownFeatureByName) {
+  const std::string text = to_json({target.plan, {}});
+  EXPECT_THAT(text, testing::StartsWith("{\n  \"format_version\": 1,"));
+  const auto with = [&](const std::string& keys) {
+    return "{" + keys + text.substr(text.find(','));
+  };
+  EXPECT_EQ(to_json(manifest_from_json(with(R"("format_version": 1, "colour": "red")"))), text);
+  const auto refusal = [&](const std::string& keys) {
+    return test::error_of([&] { manifest_from_json(with(keys)); });
+  };
+  EXPECT_THAT(refusal(R"("format_version": 2, "features": ["csv", "colour"])"),
+              testing::EndsWith("lacks \"colour\""));
+  EXPECT_THAT(refusal(R"("format_version": 3)"), testing::HasSubstr("format version is 3"));
+}
+
+TEST_F(Dataset, RefusesAManifestWhoseItemsWouldWrapAround) {
+  std::string text = to_json({target.plan, {}});
+  text.replace(text.find("\"items\": 120"), 12, "\"items\": 4294967416");
+  EXPECT_THAT(test::error_of([&] { manifest_from_json(text); }), testing::HasSubstr("2^31 - 1"));
 }
 
 TEST_F(Dataset, RefusesAShardPastInt32BeforeWritingIt) {

@@ -4,9 +4,8 @@
 
 #include <fstream>
 
-#include "generate/models.hpp"
 #include "ratesynth/store/files.hpp"
-#include "ratesynth/store/startup.hpp"
+#include "support/models.hpp"
 
 namespace ratesynth::store {
 namespace {
@@ -61,6 +60,51 @@ TEST_F(ModelFile, ValidatesAModelWhoseChecksumIsRight) {
   model.degrees.keys.back() = 1000;
   write_model(path, model, false);
   EXPECT_THAT(test::error_of([&] { read_model(path); }), HasSubstr("degree histograms"));
+}
+
+/// The default method's tastes, as a later release might have them.
+struct GrownTastes final : model::Tastes {
+  methods::paper::Tastes released;
+  std::vector<float> colours;
+
+  void list(model::Fields& add) override {
+    released.list(add);
+    add.optional("colours", colours);
+  }
+  void validate(const model::Model& model) const override { released.validate(model); }
+  std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model,
+                                                   uint64_t seed) const override {
+    return released.make_sampler(model, seed);
+  }
+};
+
+TEST_F(ModelFile, GainsAFieldThatCostsNothingUntilItIsUsed) {
+  model::Method later = *model.method;
+  later.blank_tastes = []() -> std::shared_ptr<model::Tastes> {
+    return std::make_shared<GrownTastes>();
+  };
+  const std::array<const model::Method*, 1> later_table{&later};
+  write_model(path, model, false);
+  const model::Model grown = read_model(path, later_table);
+  EXPECT_EQ(model_hash(grown), model_hash(model));
+  write_model(scratch / "unused.h5", grown, false);
+  EXPECT_EQ(read_file(scratch / "unused.h5"), read_file(path));
+
+  dynamic_cast<GrownTastes&>(*grown.tastes).colours = {1, 2};
+  EXPECT_NE(model_hash(grown), model_hash(model));
+  EXPECT_EQ(format_version(grown), 2);
+  write_model(path, grown, true);
+  EXPECT_TRUE(read_model(path, later_table) == grown);
+  EXPECT_THAT(test::error_of([&] { read_model(path); }), HasSubstr("lacks \"colours\""));
+}
+
+TEST_F(ModelFile, NamesAMethodThatItLacks) {
+  model::Method later = *model.method;
+  later.name = "oracle";
+  later.code = 99;
+  model.method = &later;
+  write_model(path, model, false);
+  EXPECT_THAT(test::error_of([&] { read_model(path); }), HasSubstr("lacks \"oracle\""));
 }
 
 }  // namespace

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/log.hpp"
 #include "ratesynth/core/random.hpp"

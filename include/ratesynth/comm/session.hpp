@@ -1,9 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <limits>
-#include <memory>
 
 #include "ratesynth/core/collective.hpp"
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "ratesynth/core/buffer.hpp"
 #include "ratesynth/core/range.hpp"

@@ -15,7 +15,7 @@ using OptionSpeller = std::function<std::string(std::string_view name, std::stri
 /// `text` as its reader should see it.
 std::string spell_options(std::string_view text, const OptionSpeller& spell);
 
-/// "--shard-users 5"
+/// As the command line spells it.
 std::string as_flag(std::string_view name, std::string_view value = {});
 
 }  // namespace ratesynth

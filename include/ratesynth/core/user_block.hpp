@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth {

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <span>
-#include <vector>
 
 #include "ratesynth/core/interactions.hpp"
 #include "ratesynth/evaluate/splits.hpp"

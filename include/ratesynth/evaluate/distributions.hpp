@@ -1,10 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
-#include <span>
-#include <vector>
 
 #include "ratesynth/core/interactions.hpp"
 

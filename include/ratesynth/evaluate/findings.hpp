@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "ratesynth/evaluate/distributions.hpp"
 #include "ratesynth/evaluate/rating_protocol.hpp"

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/recommend/rating_predictor.hpp"

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include <set>
 
+#include "ratesynth/core/options.hpp"
 #include "ratesynth/core/vocabulary.hpp"
 #include "ratesynth/evaluate/study.hpp"
 
@@ -36,6 +34,12 @@ struct Report {
   /// Whatever qualifies the figures, in whole sentences.
   std::vector<std::string> notes;
 
+  // For advice.
+  OptionSpeller spell = as_flag;
+  /// Those that give back the user of a one-user cluster, and one that does not.
+  std::set<std::string> copying_methods;
+  std::string advised_method;
+
   /// By rising K. A single one is not a sweep.
   std::span<const Findings> candidates() const;
   /// The candidate with the lowest `sweep_cost`.
@@ -49,5 +53,29 @@ std::string report_text(const Report& report);
 std::string report_json(const Report& report);
 /// One page that needs no other file and no script.
 std::string report_html(const Report& report);
+
+enum class Grade { good, fair, poor, unknown };
+
+std::string_view key_of(Grade grade);
+
+struct Judgement {
+  /// "recommenders", "tastes", "privacy" or "ratings"
+  std::string topic;
+  Grade grade = Grade::unknown;
+  /// A few words, and the figures behind them in whole sentences.
+  std::string summary;
+  std::string detail;
+};
+
+struct Verdict {
+  std::string headline;
+  std::vector<Judgement> judgements;
+};
+
+/// On one of the report's synthetic datasets. docs/evaluation.md lists the limits.
+Verdict verdict_on(const Findings& dataset, const Report& report);
+
+/// Which K to use, and why. Empty without a sweep.
+std::string sweep_advice(const Report& report);
 
 }  // namespace ratesynth::evaluate

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/reference.hpp"
 

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/log.hpp"
 #include "ratesynth/evaluate/findings.hpp"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <span>
-
 #include "ratesynth/core/interactions.hpp"
 #include "ratesynth/recommend/recommender.hpp"
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/core/user_block.hpp"
 #include "ratesynth/model/model.hpp"
@@ -32,8 +29,6 @@ class Generator {
   Generator(const model::Model& model, const GeneratorOptions& options);
   ~Generator();
 
-  /// The real items times the catalogue scale.
-  int32_t item_count() const;
   /// Replaces the contents of `block` with `users`, and reuses its memory.
   void generate(Range users, UserBlock& block);
   /// What `generate` would make, at a small part of its cost.
@@ -46,5 +41,13 @@ class Generator {
 
 /// The rows of `users`, in memory.
 Interactions generate_rows(const model::Model& model, const GeneratorOptions& options, Range users);
+
+/// A round number of users for each shard. Shards grow in size and in number as the square root of
+/// the dataset, from about 4 million interactions each, so that large runs keep many ranks busy and
+/// small ones make no tiny files. It never depends on the number of ranks.
+int64_t default_shard_users(const model::Model& model, int64_t users);
+
+/// How many users to generate at a time, to make the best use of the cache.
+int64_t block_users(const model::Model& model);
 
 }  // namespace ratesynth::generate

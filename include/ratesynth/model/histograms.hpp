@@ -1,12 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
-
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/range.hpp"
+#include "ratesynth/model/fields.hpp"
 
 namespace ratesynth::model {
 
@@ -27,10 +23,10 @@ struct Histograms {
 
   bool operator==(const Histograms&) const = default;
 
-  static void fields(auto& self, auto&& visit) {
-    visit("offsets", self.offsets);
-    visit("keys", self.keys);
-    visit("counts", self.counts);
+  void list(Fields& add) {
+    add("offsets", offsets);
+    add("keys", keys);
+    add("counts", counts);
   }
 };
 

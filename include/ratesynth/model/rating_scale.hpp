@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/reference.hpp"
+#include "ratesynth/model/fields.hpp"
 
 namespace ratesynth::model {
 
@@ -24,9 +22,9 @@ struct RatingScale {
 
   bool operator==(const RatingScale&) const = default;
 
-  static void fields(auto& self, auto&& visit) {
-    visit("levels", self.levels);
-    visit("counts", self.counts);
+  void list(Fields& add) {
+    add("levels", levels);
+    add("counts", counts);
   }
 };
 

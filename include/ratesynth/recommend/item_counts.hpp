@@ -1,9 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth::recommend {

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <memory>
-#include <span>
 #include <unordered_map>
-#include <vector>
 
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/recommend/rating_predictor.hpp"

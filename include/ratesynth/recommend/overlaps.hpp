@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth::recommend {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <span>
-
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth::recommend {

@@ -1,10 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
-#include <memory>
 #include <string_view>
-#include <vector>
 
 #include "ratesynth/core/interactions.hpp"
 

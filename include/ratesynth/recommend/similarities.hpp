@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "ratesynth/core/interactions.hpp"
 
 // The local and global user similarities of Luo, Niu, Shen and Ullrich (2008).

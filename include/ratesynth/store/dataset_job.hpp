@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "ratesynth/core/log.hpp"
 #include "ratesynth/store/folder_survey.hpp"
 

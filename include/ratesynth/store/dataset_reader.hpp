@@ -1,27 +1,18 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 
 #include "ratesynth/core/user_block.hpp"
-#include "ratesynth/core/vocabulary.hpp"
+#include "ratesynth/store/manifest.hpp"
 
 namespace ratesynth::store {
-
-struct Manifest;
 
 /// A complete dataset folder of any format. Nothing here is collective.
 class DatasetReader {
  public:
   explicit DatasetReader(std::filesystem::path folder);
-  ~DatasetReader();
 
-  const Manifest& manifest() const { return *manifest_; }
-  /// The numbers of its users.
-  Range users() const;
-  /// Item i is variant i % catalog_scale() of the real item i / catalog_scale().
-  int32_t catalog_scale() const;
-  bool has_ratings() const;
+  const Manifest& manifest() const { return manifest_; }
   /// The reference's own ids, by real item.
   Vocabulary item_ids() const;
 
@@ -31,7 +22,17 @@ class DatasetReader {
 
  private:
   std::filesystem::path folder_;
-  std::unique_ptr<const Manifest> manifest_;
+  Manifest manifest_;
 };
+
+/// Passes the `wanted` users of one shard to `take`, in blocks of bounded size whose structure has
+/// been checked. If all of the shard is wanted, its checksums are checked after the last block.
+/// An `Error` is of the kind missing, truncated or altered, and does not name the shard.
+void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
+                const ShardRecord& record, Range wanted,
+                const std::function<void(const UserBlock&)>& take);
+
+/// Reads and checks the folder's item ids, with errors like those of `read_shard`.
+Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest);
 
 }  // namespace ratesynth::store

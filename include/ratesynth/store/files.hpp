@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "ratesynth/core/errors.hpp"
@@ -19,7 +16,8 @@ auto naming_failures(std::string_view action, const std::filesystem::path& path,
   try {
     return work();
   } catch (const Error& cause) {
-    throw Error("cannot " + std::string(action) + " " + path.string() + ": " + cause.what());
+    throw Error("cannot " + std::string(action) + " " + path.string() + ": " + cause.what(),
+                cause.kind());
   }
 }
 
@@ -80,5 +78,9 @@ void write_new_file(const std::filesystem::path& path, std::string_view bytes);
 /// Readers see the old contents or the new, never a part.
 void replace_file(const std::filesystem::path& path, std::string_view bytes,
                   const std::filesystem::path& scratch = {});
+
+/// Call before MPI starts. Otherwise a file whose close failed, as on a full disk, makes HDF5 crash
+/// when it tidies up in MPI_Finalize or at exit.
+void start_hdf5();
 
 }  // namespace ratesynth::store

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <optional>
 
 #include "ratesynth/store/manifest.hpp"
 
@@ -41,5 +41,27 @@ int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey);
 
 /// Whether a dataset could have a file of this name. No other file is ever replaced or removed.
 bool is_dataset_file(const std::string& name);
+
+/// What a dataset folder says of itself. The shards' files may since have been lost or changed.
+struct FolderState {
+  /// From manifest.json, or else from the plan and the receipts of an unfinished run.
+  Manifest manifest;
+  bool has_manifest = false;
+  /// Into how many parts the latest job cut an unfinished folder.
+  int64_t parts = 1;
+};
+
+/// Nothing if the folder has neither a manifest nor a plan. Safe while jobs write to it.
+std::optional<FolderState> find_folder_state(const std::filesystem::path& folder);
+/// Throws an `Error` where `find_folder_state` finds nothing.
+FolderState read_folder_state(const std::filesystem::path& folder);
+
+/// The summed size of the shard's files, or -1 if one is missing.
+int64_t bytes_on_disk(const std::filesystem::path& folder, const DatasetPlan& plan, int64_t shard);
+bool is_in_place(const std::filesystem::path& folder, const DatasetPlan& plan,
+                 const ShardRecord& record);
+
+/// The shards among `wanted` that `records`, which are in order, lack.
+std::vector<int64_t> missing_shards(const std::vector<ShardRecord>& records, Range wanted);
 
 }  // namespace ratesynth::store

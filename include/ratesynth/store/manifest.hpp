@@ -1,25 +1,16 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "ratesynth/core/range.hpp"
 #include "ratesynth/core/vocabulary.hpp"
+#include "ratesynth/store/format.hpp"
 
 namespace ratesynth::store {
 
-constexpr int64_t dataset_format_version = 1;
 constexpr int64_t max_shards = 1'000'000;
 /// An HDF5 shard has its heap of text within this many bytes of its start.
 constexpr int64_t head_bytes = 1 << 14;
 constexpr const char* manifest_name = "manifest.json";
 constexpr const char* items_name = "items.h5";
-
-enum class Format { hdf5, csv, recbole, adjacency };
-/// In the order of `Format`.
-const std::vector<std::string_view>& format_names();
 
 /// Everything that decides a dataset's contents. Jobs with equal plans may share a folder.
 struct DatasetPlan {
@@ -29,7 +20,7 @@ struct DatasetPlan {
   int64_t users = 0;
   int64_t first_user = 0;
   int64_t shard_users = 1;
-  Format format = Format::hdf5;
+  const Format* format = formats().front();
   bool compress = false;
   double test_fraction = 0;
   bool leave_one_out = false;
@@ -43,8 +34,10 @@ struct DatasetPlan {
   int64_t shards() const { return divide_up(users, shard_users); }
   Range all_users() const { return {first_user, first_user + users}; }
   Range users_of(int64_t shard) const;
-  /// The shard's file, and for a split text format the file of its held-out rows.
+  /// The shard's file, and perhaps the file of its held-out rows.
   std::vector<std::string> files_of(int64_t shard) const;
+  /// The lowest that can hold it.
+  int64_t format_version() const;
 };
 
 /// What was written for one shard.
@@ -57,7 +50,7 @@ struct ShardRecord {
   int64_t bytes = 0;
   /// Of its rows, and so the same in every format.
   uint64_t checksum = 0;
-  // These two are 0 for text formats.
+  // These two are 0 unless the format is a container.
   uint64_t cluster_checksum = 0;
   /// Of the first `head_bytes` of the file. See `Manifest::items_file_checksum`.
   uint64_t head_checksum = 0;
@@ -84,6 +77,9 @@ Manifest manifest_from_json(std::string_view text);
 
 /// The first setting in which the plans differ, as "seed 1, not 2"; empty if they are equal.
 std::string first_difference(const DatasetPlan& found, const DatasetPlan& wanted);
+
+/// The options that make this dataset, as far as they are not the defaults.
+std::string options_text(const DatasetPlan& plan);
 
 uint64_t items_checksum(const Vocabulary& ids);
 

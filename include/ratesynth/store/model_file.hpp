@@ -2,11 +2,14 @@
 
 #include <filesystem>
 
-#include "ratesynth/model/model.hpp"
+#include "ratesynth/methods/table.hpp"
 
 namespace ratesynth::store {
 
-constexpr int64_t model_format_version = 1;
+using Methods = std::span<const model::Method* const>;
+
+/// The lowest that can hold it.
+int64_t format_version(const model::Model& model);
 
 /// Of the contents, not of the file.
 uint64_t model_hash(const model::Model& model);
@@ -18,6 +21,6 @@ void check_model_target(const std::filesystem::path& path, bool overwrite);
 void write_model(const std::filesystem::path& path, const model::Model& model, bool overwrite);
 
 /// The model is checked against its hash and validated.
-model::Model read_model(const std::filesystem::path& path);
+model::Model read_model(const std::filesystem::path& path, Methods methods = methods::all());
 
 }  // namespace ratesynth::store

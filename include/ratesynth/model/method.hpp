@@ -1,0 +1,75 @@
+#pragma once
+
+#include "ratesynth/cluster/kmeans.hpp"
+#include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/user_block.hpp"
+#include "ratesynth/model/model.hpp"
+
+// What a method provides. docs/architecture.md has the steps to add one.
+namespace ratesynth::model {
+
+/// How far past the last row of a block a sampler may write, so that it can store whole vectors.
+constexpr int64_t row_slack = 64;
+
+/// Decides which items a user has, and how they rate them. It serves one thread.
+class ItemSampler {
+ public:
+  virtual ~ItemSampler() = default;
+
+  /// Fills `block.rows.items`, sorted and unique in each row, and `block.rows.values` if the model
+  /// has ratings. The caller has set `first_user`, `clusters` and `rows.offsets`, and has sized
+  /// both arrays with `row_slack` to spare. A row depends only on the seed and on its user's
+  /// number, cluster and degree.
+  virtual void fill(UserBlock& block) = 0;
+};
+
+/// What a method has learnt beyond the rest of the `Model`.
+class Tastes {
+ public:
+  virtual ~Tastes() = default;
+
+  virtual void list(Fields& add) = 0;
+  /// Throws an `Error` unless the sampler can rely on them. The rest of the model is valid.
+  virtual void validate(const Model& model) const = 0;
+  /// The sampler keeps references to these tastes and to the model.
+  virtual std::unique_ptr<ItemSampler> make_sampler(const Model& model, uint64_t seed) const = 0;
+  /// About how many interactions the sampler should be asked for at a time.
+  virtual double block_interactions(const Model& /*model*/) const { return 1 << 16; }
+};
+
+struct FitOptions {
+  /// Unset, these two follow from the method and the size of the reference.
+  std::optional<int32_t> clusters = {};
+  std::optional<int64_t> min_cluster_size = {};
+  bool keep_ratings = false;
+  uint64_t seed = default_seed;
+};
+
+struct Method {
+  std::string_view name;
+  /// A few words for the help.
+  std::string_view summary;
+  /// Stands for it in a model file.
+  int64_t code;
+  /// Whether a cluster of one real user gives that user back.
+  bool copies_lone_users;
+  /// Collective. `model` has the reference's totals, its item ids, the seed and the rating scale.
+  /// This calls `record_clusters` on it. Options that are set fit the reference.
+  std::shared_ptr<Tastes> (*fit)(Collective& ranks, const Reference& reference,
+                                 const FitOptions& options, Model& model, Log& log);
+  /// For a model file to be read into.
+  std::shared_ptr<Tastes> (*blank_tastes)();
+};
+
+/// Collective. Every rank gets the same model, whatever their number.
+Model fit(Collective& ranks, const Reference& reference, const Method& method,
+          const FitOptions& options, Log& log);
+
+/// Collective. Sets the model's cluster sizes, degree histograms, iterations and inertia.
+void record_clusters(Collective& ranks, const Reference& reference,
+                     const cluster::Clustering& clustering, Model& model);
+
+/// This rank's users, by cluster.
+std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clustering);
+
+}  // namespace ratesynth::model

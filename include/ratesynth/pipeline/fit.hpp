@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ratesynth/input/read_ratings.hpp"
+#include "ratesynth/methods/table.hpp"
+
+// All of these are collective.
+namespace ratesynth::pipeline {
+
+/// Ratings files, or one dataset folder.
+struct Source {
+  std::vector<std::filesystem::path> paths;
+  input::ReadOptions reading = {};
+};
+
+struct FitRequest {
+  Source source;
+  const model::Method* method = methods::all().front();
+  model::FitOptions options = {};
+  /// Where to save the model. It is checked before the work starts.
+  std::optional<std::filesystem::path> model_path = {};
+  bool overwrite = false;
+};
+
+/// Tells the log what it understood.
+Reference load_reference(Collective& ranks, const Source& source, Log& log);
+
+// Both warn of a model that reproduces real users.
+model::Model fit(Collective& ranks, const FitRequest& request, Log& log);
+model::Model load_model(Collective& ranks, const std::filesystem::path& path, Log& log);
+
+}  // namespace ratesynth::pipeline

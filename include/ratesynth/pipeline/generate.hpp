@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ratesynth/pipeline/plan.hpp"
+
+namespace ratesynth::pipeline {
+
+/// How a front end stops a job between two blocks of users.
+struct Stopping {
+  /// Called once the job has partial files to tidy up.
+  std::function<void()> defer = [] {};
+  std::function<bool()> is_requested = [] { return false; };
+};
+
+struct Generated {
+  /// The shards that are finished, of every part. Only on rank 0.
+  store::Manifest manifest;
+  bool was_stopped = false;
+};
+
+/// Collective. Writes the shards of the target's part that the folder lacks.
+Generated write_dataset(Collective& ranks, const model::Model& model,
+                        const store::DatasetTarget& target, const Stopping& stopping, Log& log);
+
+/// What a dataset will come to, from counting some of its users and encoding a few in memory.
+struct Forecast {
+  int64_t interactions = 0;
+  /// Of the whole folder.
+  int64_t bytes = 0;
+  /// Of the shards of this part that are not finished yet.
+  int64_t bytes_to_write = 0;
+  int64_t free_bytes = 0;
+  /// This process's peak so far, which after a thorough forecast is what writing takes.
+  int64_t memory_bytes = 0;
+  /// If it lacks room, the last one says so.
+  std::vector<std::string> warnings = {};
+
+  /// Short by more than the forecast can be wrong.
+  bool lacks_room() const { return bytes_to_write / 100 * 97 > free_bytes; }
+};
+
+// Both only read the folder, and throw if it holds another dataset.
+Forecast forecast(const model::Model& model, const store::DatasetTarget& target);
+/// From fewer users, with a generator that follows the plan.
+Forecast quick_forecast(const model::Model& model, generate::Generator& generator,
+                        const store::DatasetTarget& target);
+
+}  // namespace ratesynth::pipeline

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ratesynth/core/log.hpp"
+#include "ratesynth/generate/generator.hpp"
+#include "ratesynth/store/folder_survey.hpp"
+
+namespace ratesynth::pipeline {
+
+struct DatasetRequest {
+  /// Its plan lacks the shard size and what only the model can tell.
+  store::DatasetTarget target;
+  std::optional<int64_t> shard_users;
+};
+
+/// Refuses what no model could satisfy, so that no fit is wasted on it.
+void check(const DatasetRequest& request);
+/// Refuses to keep a model inside the dataset's folder.
+void check_apart(const std::filesystem::path& model_path, const std::filesystem::path& folder);
+
+/// Completes the plan, and refuses one that is past a limit.
+store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Model& model,
+                                  Log& log);
+
+generate::GeneratorOptions generator_options(const store::DatasetPlan& plan);
+
+}  // namespace ratesynth::pipeline

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace ratesynth::store {
+
+struct ShardFiles;
+class ShardEncoder;
+class ShardDecoder;
+
+/// A way to store shards. docs/architecture.md has the steps to add one.
+struct Format {
+  std::string_view name;
+  std::string_view ending;
+  bool holds_ratings = true;
+  /// One HDF5 file holds the training rows, the held-out rows and the users' clusters. Otherwise
+  /// held-out rows have a file of their own, and clusters are left out.
+  bool is_container = false;
+  /// Compression adds ".gz" to a file's name.
+  bool is_text = false;
+  /// Otherwise a manifest lists it as a feature.
+  bool is_in_version_1 = false;
+  std::unique_ptr<ShardEncoder> (*make_encoder)(const ShardFiles& shard);
+  std::unique_ptr<ShardDecoder> (*make_decoder)(const ShardFiles& shard);
+};
+
+/// Every format. The first is the default.
+std::span<const Format* const> formats();
+
+}  // namespace ratesynth::store

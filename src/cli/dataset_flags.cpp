@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include "cli/flags.hpp"
+
+namespace ratesynth::cli {
+
+FlagGroup dataset_flags() {
+  std::string formats;
+  for (const store::Format* format : store::formats()) {
+    formats += formats.empty() ? fmt::format("{} (the default)", format->name)
+                               : fmt::format(", {}", format->name);
+  }
+  return {
+      "Dataset",
+      {{"users", "N", "how many users to make; takes K, M, B and T, as in 250M"},
+       {"out", "DIR", "the dataset's folder; the same command resumes an unfinished one"},
+       seed_flag(),
+       {"format", "NAME", formats},
+       {"compress", "", "deflate the shards; smaller, and slower to write"},
+       {"test-fraction", "F", "hold out this share of each user's items, never their last"},
+       {"leave-one-out", "", "hold out one item of each user who has two or more"},
+       {"catalog-scale", "M", "give each real item M variants, for M times the items"},
+       {"shard-users", "N",
+        "users in each shard; by default it follows from --users and the model"},
+       {"first-user", "N", "the number of the first user (default 0), to extend another dataset"},
+       {"part", "I/N", "write only part I of N, I from 0; the last to finish writes the manifest"},
+       {"overwrite", "", "replace a different dataset or model"},
+       {"dry-run", "", "print the size, memory and free space, and write nothing"},
+       {"json", "", "with --dry-run, print JSON"}}};
+}
+
+std::optional<store::Part> part_of(const Arguments& arguments) {
+  if (!arguments.has("part")) return std::nullopt;
+  const std::string text = arguments.required_text("part");
+  const size_t slash = text.find('/');
+  if (slash == std::string::npos) throw UsageError("--part takes I/N, such as 0/8");
+  const store::Part part{parse_count("part", text.substr(0, slash), 0, int32_limit),
+                         parse_count("part", text.substr(slash + 1), 0, int32_limit)};
+  if (part.index >= part.count) {
+    throw UsageError(fmt::format("--part {}: I counts from 0, so it must be less than N", text));
+  }
+  return part;
+}
+
+pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
+  constexpr int64_t most_users = 1'000'000'000'000'000'000;
+  pipeline::DatasetRequest request;
+  store::DatasetPlan& plan = request.target.plan;
+  plan.users = parse_count("users", arguments.required_text("users"), 1, most_users);
+  plan.first_user = arguments.count("first-user", 0, most_users).value_or(0);
+  plan.seed = seed_of(arguments);
+  plan.format = chosen(arguments, "format", store::formats());
+  plan.compress = arguments.has("compress");
+  plan.test_fraction = arguments.number("test-fraction").value_or(0);
+  plan.leave_one_out = arguments.has("leave-one-out");
+  plan.catalog_scale =
+      static_cast<int32_t>(arguments.count("catalog-scale", 1, int32_limit).value_or(1));
+
+  request.target.folder = arguments.required_text("out");
+  request.target.part = part_of(arguments).value_or(store::Part());
+  request.target.overwrite = arguments.has("overwrite");
+  request.shard_users = arguments.count("shard-users", 1, most_users);
+  if (arguments.has("json") && !arguments.has("dry-run")) {
+    throw UsageError("--json goes with --dry-run");
+  }
+  pipeline::check(request);
+  return request;
+}
+
+}  // namespace ratesynth::cli

@@ -1,0 +1,99 @@
+#include "cli/dataset_output.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "ratesynth/core/options.hpp"
+#include "ratesynth/core/text.hpp"
+#include "ratesynth/pipeline/generate.hpp"
+
+namespace ratesynth::cli {
+namespace {
+
+void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarget& target,
+                    bool as_json, Console& console) {
+  const store::DatasetPlan& plan = target.plan;
+  const Range part = target.part.shards_of(plan);
+  std::vector<std::string> warnings = forecast.warnings;
+  for (std::string& warning : warnings) warning = spell_options(warning, as_flag);
+  const auto in_bytes = [](int64_t bytes) {
+    return fmt::format("{} ({})", with_commas(bytes), byte_size(static_cast<double>(bytes)));
+  };
+  if (as_json) {
+    const nlohmann::ordered_json json{{"users", plan.users},
+                                      {"items", plan.items},
+                                      {"interactions", forecast.interactions},
+                                      {"shards", plan.shards()},
+                                      {"shard_users", plan.shard_users},
+                                      {"part_shards", part.size()},
+                                      {"bytes", forecast.bytes},
+                                      {"bytes_to_write", forecast.bytes_to_write},
+                                      {"free_bytes", forecast.free_bytes},
+                                      {"memory_bytes_per_rank", forecast.memory_bytes},
+                                      {"fits", !forecast.lacks_room()},
+                                      {"warnings", warnings}};
+    console.result(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+  } else {
+    console.result(fmt::format(
+        "users          {}\nitems          {}\ninteractions   {}\nshards         {} of {}\n"
+        "bytes          {}\nto write now   {}\nfree space     {}\nmemory a rank  {}",
+        with_commas(plan.users), with_commas(plan.items), with_commas(forecast.interactions),
+        with_commas(plan.shards()), counted(plan.shard_users, "user"), in_bytes(forecast.bytes),
+        in_bytes(forecast.bytes_to_write), in_bytes(forecast.free_bytes),
+        in_bytes(forecast.memory_bytes)));
+  }
+  for (const std::string& warning : warnings) console.warn(warning);
+}
+
+void print_outcome(const pipeline::Generated& outcome, const store::DatasetTarget& target,
+                   Console& console) {
+  const std::string folder = target.folder.string();
+  const std::string finished =
+      fmt::format("{} of {}", with_commas(std::ssize(outcome.manifest.shards)),
+                  counted(target.plan.shards(), "shard"));
+  if (outcome.manifest.is_whole()) {
+    console.result(fmt::format("{}: {}", folder, totals_text(outcome.manifest)));
+  } else if (outcome.was_stopped) {
+    console.warn(
+        fmt::format("stopped by a signal with {} finished; the same command resumes", finished));
+  } else {
+    console.result(fmt::format("{}: part {}/{} is done; the dataset has {}", folder,
+                               target.part.index, target.part.count, finished));
+  }
+}
+
+}  // namespace
+
+std::string totals_text(const store::Manifest& manifest) {
+  const store::ShardRecord totals = manifest.totals();
+  int64_t users = 0;
+  for (const store::ShardRecord& record : manifest.shards) {
+    users += manifest.plan.users_of(record.shard).size();
+  }
+  const std::string held_out =
+      manifest.plan.splits() ? fmt::format(" ({} held out)", with_commas(totals.test_interactions))
+                             : "";
+  return fmt::format(
+      "{}, {} and {}{} in {} ({})", counted(users, "user"), counted(manifest.plan.items, "item"),
+      counted(totals.interactions, "interaction"), held_out,
+      counted(std::ssize(manifest.shards), "shard"), byte_size(static_cast<double>(totals.bytes)));
+}
+
+ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetRequest& request,
+                        const Arguments& arguments, Job& job) {
+  const store::DatasetTarget target = pipeline::plan_dataset(request, model, job.console);
+  if (arguments.has("dry-run")) {
+    on_root(job.ranks, [&] {
+      print_forecast(pipeline::forecast(model, target), target, arguments.has("json"), job.console);
+    });
+    return exit_done;
+  }
+  const pipeline::Generated outcome = pipeline::write_dataset(
+      job.ranks, model, target, {defer_stops, stop_was_requested}, job.console);
+  print_outcome(outcome, target, job.console);
+  return outcome.was_stopped ? exit_resumable : exit_done;
+}
+
+}  // namespace ratesynth::cli

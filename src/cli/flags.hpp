@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+#include "ratesynth/pipeline/fit.hpp"
+#include "ratesynth/pipeline/plan.hpp"
+
+// The flags that several commands share, each group with what it asks of the pipeline.
+namespace ratesynth::cli {
+
+FlagGroup input_flags();
+pipeline::Source source_of(const Arguments& arguments);
+
+FlagGroup fit_flags();
+/// For examples.
+inline std::string advised_method_flag() { return as_flag("method", methods::advised().name); }
+/// With the source, and without a path for the model.
+pipeline::FitRequest fit_request(const Arguments& arguments);
+
+FlagGroup dataset_flags();
+pipeline::DatasetRequest dataset_request(const Arguments& arguments);
+std::optional<store::Part> part_of(const Arguments& arguments);
+
+Flag seed_flag();
+uint64_t seed_of(const Arguments& arguments);
+
+/// The entry of the table of methods or formats that `flag` names, or else the first.
+template <class Entry>
+const Entry* chosen(const Arguments& arguments, std::string_view flag,
+                    std::span<const Entry* const> table) {
+  std::vector<std::string_view> names;
+  for (const Entry* entry : table) names.push_back(entry->name);
+  return table[arguments.choice(flag, names).value_or(0)];
+}
+
+}  // namespace ratesynth::cli

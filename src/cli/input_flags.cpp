@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <sstream>
+
+#include "cli/flags.hpp"
+
+namespace ratesynth::cli {
+namespace {
+
+std::string separator_named(const std::string& name) {
+  const std::map<std::string, std::string> spellings{
+      {"tab", "\t"}, {"\\t", "\t"},  {"comma", ","}, {"semicolon", ";"},
+      {"pipe", "|"}, {"space", " "}, {"spaces", " "}};
+  const auto found = spellings.find(name);
+  return found != spellings.end() ? found->second : name;
+}
+
+std::vector<std::string> column_list(const std::string& text) {
+  std::vector<std::string> columns;
+  std::istringstream entries(text + ",");
+  for (std::string entry; std::getline(entries, entry, ',');) {
+    entry.erase(entry.find_last_not_of(' ') + 1).erase(0, entry.find_first_not_of(' '));
+    if (entry.empty()) throw UsageError(fmt::format("--columns '{}' has an empty entry", text));
+    columns.push_back(entry);
+  }
+  return columns;
+}
+
+input::ReadOptions read_options(const Arguments& arguments) {
+  input::ReadOptions options;
+  options.layout = static_cast<input::Layout>(
+      arguments.choice("layout", {"triples", "adjacency", "matrix"}).value_or(0));
+  options.threshold = arguments.number("threshold");
+  options.keep_ratings = arguments.has("keep-ratings");
+  options.separator = separator_named(arguments.text("separator").value_or(""));
+  if (const auto answer = arguments.choice("header", {"yes", "no"})) options.header = *answer == 0;
+  if (const auto text = arguments.text("columns")) options.columns = column_list(*text);
+  if (const auto mark = arguments.choice("decimal", {"point", "comma"})) {
+    options.decimal_mark = *mark == 0 ? '.' : ',';
+  }
+  options.missing = arguments.text("missing");
+  options.skip_columns = arguments.count("skip-columns", 0);
+  options.encoding = arguments.text("encoding").value_or("");
+  options.member = arguments.text("member").value_or("");
+  return options;
+}
+
+}  // namespace
+
+FlagGroup input_flags() {
+  return {
+      "Reading the ratings",
+      {{"threshold", "T", "keep only ratings strictly above T (default: every row counts)"},
+       {"layout", "NAME",
+        "triples (default): a row for each rating; adjacency: user item item ...; matrix: a row "
+        "for each user and a column for each item"},
+       {"columns", "USER,ITEM[,RATING]",
+        "the columns, by name or by position from 1 (default: from the header, else 1,2,3)"},
+       {"separator", "TEXT", "tab, comma, semicolon, pipe, space or any text (default: detected)"},
+       {"header", "yes|no", "whether a row names the columns (default: detected)"},
+       {"decimal", "point|comma", "the decimal mark, where 1,234 or 1.234 is ambiguous"},
+       {"missing", "VALUE", "the rating that means \"not rated\", such as 0, 99 or NA"},
+       {"skip-columns", "N", "the columns of a matrix before its first item"},
+       {"encoding", "NAME", "the text encoding, such as latin1 or utf-16 (default: UTF-8)"},
+       {"member", "NAME", "the file to read inside a zip or tar archive"}}};
+}
+
+pipeline::Source source_of(const Arguments& arguments) {
+  if (arguments.operands.empty()) throw UsageError("RATINGS is required");
+  return {{arguments.operands.begin(), arguments.operands.end()}, read_options(arguments)};
+}
+
+}  // namespace ratesynth::cli

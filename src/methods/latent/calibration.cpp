@@ -1,0 +1,157 @@
+#include <cmath>
+#include <numeric>
+
+#include "methods/latent/fit_steps.hpp"
+#include "methods/latent/spectrum.hpp"
+#include "methods/latent/tastes.hpp"
+#include "ratesynth/core/portable_math.hpp"
+#include "ratesynth/core/random.hpp"
+#include "ratesynth/model/trial_users.hpp"
+
+namespace ratesynth::methods::latent {
+namespace {
+
+/// Collective. Random real users, the same on every rank, and few enough for each to hold.
+UserBlock sample_real_users(Collective& ranks, const Reference& reference,
+                            std::span<const int32_t> cluster_of, uint64_t seed) {
+  const auto users = static_cast<double>(reference.total_users);
+  const double share = std::max(
+      least_sampled_users / users,
+      std::min(most_sampled_users / users,
+               most_sampled_interactions / static_cast<double>(reference.total_interactions)));
+  std::vector<int32_t> clusters;
+  std::vector<int64_t> degrees;
+  std::vector<int32_t> items;
+  for (int64_t user = 0; user < reference.rows.users(); ++user) {
+    RandomStream random(seed, Purpose("latent sample"), reference.first_user + user);
+    if (random.uniform() >= share) continue;
+    const auto row = reference.rows.row(user);
+    clusters.push_back(cluster_of[user]);
+    degrees.push_back(std::ssize(row));
+    items.insert(items.end(), row.begin(), row.end());
+  }
+  UserBlock sample;
+  sample.clusters = gather_all(ranks, clusters).values;
+  sample.rows.item_count = reference.rows.item_count;
+  sample.rows.offsets = offsets_of(gather_all(ranks, degrees).values);
+  sample.rows.items = gather_all(ranks, items).values;
+  return sample;
+}
+
+class Calibrator {
+ public:
+  Calibrator(Collective& ranks, const Model& model, Tastes& tastes, UserBlock sample)
+      : ranks_(ranks),
+        model_(model),
+        tastes_(tastes),
+        real_counts_(embedding_counts(tastes.embeddings)),
+        sampler_(sampler_of(tastes, {}, random_key(model.seed, Purpose("latent trials"), 0)[0])),
+        sample_(std::move(sample)),
+        paired_users_(users_for_shared_pairs(sample_.rows)),
+        real_energy_(leading_energy(sample_.rows, model.seed)),
+        real_pairs_(shared_pairs(sample_.rows, paired_users_)) {}
+
+  /// Collective. Moves each bias towards what would match the real count to a trial's.
+  void match_popularity(BiasRound round) {
+    Embeddings& embeddings = tastes_.embeddings;
+    const model::TrialUsers trial(model_, round.interactions);
+    std::vector<int64_t> counts(embeddings.size());
+    sampler_->retune();
+    trial.draw(ranks_, *sampler_, ++rounds_, [&](const Interactions& rows) {
+      for (const int32_t item : rows.items) ++counts[embeddings.of_item[item]];
+    });
+    ranks_.allreduce(counts, Reduction::sum);
+
+    const auto users = static_cast<double>(trial.users());
+    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
+      const auto odds = [&](double count) {
+        return (count + 1) / (embedding < embeddings.head ? users - count + 1 : 1);
+      };
+      const double wanted =
+          static_cast<double>(real_counts_[embedding]) * users / static_cast<double>(model_.users);
+      const double change =
+          round.gain * portable_log(odds(wanted) / odds(static_cast<double>(counts[embedding])));
+      embeddings.biases[embedding] = std::clamp(
+          embeddings.biases[embedding] + static_cast<float>(change), -bias_limit, bias_limit);
+    }
+  }
+
+  /// Collective. Above zero if synthetic users have more in common than real ones, once popularity
+  /// matches at this sharpness.
+  double excess_similarity(double sharpness) {
+    tastes_.sharpness = sharpness;
+    for (const BiasRound round : rough_bias_rounds) match_popularity(round);
+
+    // The same users' degrees, and the same random numbers at every sharpness, keep noise out of
+    // the search.
+    const int64_t copies =
+        std::clamp<int64_t>(compared_interactions / sample_.rows.size(), 1, most_sample_copies);
+    sampler_->retune();
+    double energy = 0;
+    double pairs = 0;
+    for (int64_t copy = 0; copy < copies; ++copy) {
+      sample_.first_user = (int64_t{1} << 40) + copy * sample_.rows.users();
+      model::draw_block(*sampler_, sample_);
+      energy += leading_energy(sample_.rows, model_.seed) / static_cast<double>(copies);
+      if (copy == 0) pairs = shared_pairs(sample_.rows, paired_users_);
+    }
+    const double excess_pairs = portable_log((pairs + 1) / (real_pairs_ + 1));
+    return portable_log(energy / real_energy_) +
+           shared_pairs_weight * excess_pairs * excess_pairs * excess_pairs;
+  }
+
+ private:
+  Collective& ranks_;
+  const Model& model_;
+  Tastes& tastes_;
+  std::vector<int64_t> real_counts_;
+  std::unique_ptr<Sampler> sampler_;
+  /// Real users at first, and then synthetic ones of the same clusters and degrees.
+  UserBlock sample_;
+  int64_t paired_users_;
+  double real_energy_;
+  double real_pairs_;
+  int32_t rounds_ = 0;
+};
+
+/// Collective. Steps away from 1 until the real similarity is bracketed, and then interpolates.
+double find_sharpness(Calibrator& calibrator, Log& log) {
+  struct Trial {
+    double sharpness;
+    double excess;
+  };
+  std::optional<Trial> low;
+  std::optional<Trial> high;
+  double sharpness = 1;
+  for (int32_t trial = 0, narrowings = 0;
+       trial < most_sharpness_trials && narrowings < most_interpolations; ++trial) {
+    log.progress(trial, most_sharpness_trials, "trials");
+    const double excess = calibrator.excess_similarity(sharpness);
+    if (std::abs(excess) < similarity_tolerance) break;
+    (excess < 0 ? low : high) = Trial{sharpness, excess};
+    if (low && high) {
+      sharpness = low->sharpness +
+                  (high->sharpness - low->sharpness) * low->excess / (low->excess - high->excess);
+      ++narrowings;
+    } else {
+      const double next = low ? sharpness * sharpness_stride : sharpness / sharpness_stride;
+      if (next < least_sharpness || next > most_sharpness) break;
+      sharpness = next;
+    }
+  }
+  return sharpness;
+}
+
+}  // namespace
+
+void calibrate_choices(Collective& ranks, const Reference& reference,
+                       std::span<const int32_t> cluster_of, const Model& model, Tastes& tastes,
+                       Log& log) {
+  Calibrator calibrator(ranks, model, tastes,
+                        sample_real_users(ranks, reference, cluster_of, model.seed));
+  tastes.sharpness =
+      std::max(least_sharpness, sharpness_shrinkage * find_sharpness(calibrator, log));
+  for (const BiasRound round : fine_bias_rounds) calibrator.match_popularity(round);
+}
+
+}  // namespace ratesynth::methods::latent

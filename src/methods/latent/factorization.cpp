@@ -1,0 +1,233 @@
+#include <cmath>
+
+#include "methods/latent/constants.hpp"
+#include "methods/latent/fit_kernels.hpp"
+#include "methods/latent/fit_steps.hpp"
+#include "methods/latent/item_sums.hpp"
+#include "methods/latent/spectrum.hpp"
+#include "ratesynth/core/portable_math.hpp"
+
+namespace ratesynth::methods::latent {
+namespace {
+
+/// No coordinate goes past this, which bounds the exact sums here and in the sampler.
+constexpr float coordinate_limit = 6;
+/// Tastes enter the embeddings' gradients as whole multiples of 1 / taste_unit.
+constexpr float taste_unit = 256;
+constexpr int32_t batch_users = 16;
+/// With the limits on counts and coordinates, this many users' sums stay under 2^53.
+constexpr int64_t exact_users = 4096;
+
+/// One step of Adam (Kingma and Ba 2015).
+class AdamStep {
+ public:
+  struct Moments {
+    float mean = 0;
+    float square = 0;
+  };
+
+  void advance(double rate) {
+    mean_start_ *= adam_mean_decay;
+    square_start_ *= adam_square_decay;
+    rate_ = static_cast<float>(rate * std::sqrt(1 - square_start_) / (1 - mean_start_));
+  }
+  float change(Moments& moments, float gradient) const {
+    moments.mean += (1 - adam_mean_decay) * (gradient - moments.mean);
+    moments.square += (1 - adam_square_decay) * (gradient * gradient - moments.square);
+    return -rate_ * moments.mean / std::sqrt(moments.square + 1e-8F);
+  }
+  void move(float& coordinate, Moments& moments, float gradient) const {
+    coordinate =
+        std::clamp(coordinate + change(moments, gradient), -coordinate_limit, coordinate_limit);
+  }
+
+ private:
+  double mean_start_ = 1;
+  double square_start_ = 1;
+  float rate_ = 0;
+};
+
+class Factorizer {
+ public:
+  Factorizer(Collective& ranks, const Reference& reference, Factors& factors)
+      : ranks_(ranks),
+        rows_(reference.rows),
+        embeddings_(factors.embeddings),
+        tastes_(factors.tastes),
+        taste_moments_(tastes_.size()),
+        embedding_moments_(embeddings_.size()) {
+    // The two sides share the penalty so that tastes and vectors come out equally long.
+    const auto interactions = static_cast<double>(reference.total_interactions);
+    const double user_noise = std::sqrt(interactions / static_cast<double>(reference.total_users));
+    const double embedding_noise = std::sqrt(interactions / embeddings_.size());
+    const double penalty = penalty_over_noise * (user_noise + embedding_noise);
+    vector_penalty_ = static_cast<float>(penalty * embedding_noise / user_noise);
+    for (int64_t user = 0; user < rows_.users(); ++user) {
+      activities_.push_back(static_cast<float>(portable_log(rows_.degree(user))));
+      // It grows with the user's own noise, or one sharpness could not suit light and heavy users.
+      taste_penalties_.push_back(
+          static_cast<float>(penalty * std::sqrt(rows_.degree(user)) / embedding_noise));
+    }
+  }
+
+  /// Collective. One pass over the users, which moves every taste and then every embedding.
+  void step(double rate) {
+    adam_.advance(rate);
+    lay_out_embeddings();
+    for (int64_t first = 0; first < rows_.users(); first += batch_users) {
+      visit({first, std::min(first + batch_users, rows_.users())});
+      if ((first + batch_users) % exact_users == 0) flush();
+    }
+    flush();
+    ranks_.allreduce(gradients_, Reduction::sum);
+  }
+
+  void move_embeddings() {
+    for (int32_t embedding = 0; embedding < embeddings_.size(); ++embedding) {
+      auto& moments = embedding_moments_[embedding];
+      for (int32_t factor = 0; factor < taste_factors; ++factor) {
+        float& coordinate = embeddings_.vectors[embedding * taste_factors + factor];
+        const auto loss = static_cast<float>(gradients_[factor * columns_ + embedding]);
+        adam_.move(coordinate, moments[factor],
+                   loss / (count_unit * taste_unit) + vector_penalty_ * coordinate);
+      }
+      embeddings_.biases[embedding] +=
+          adam_.change(moments.back(), static_cast<float>(surplus(embedding)));
+    }
+  }
+
+  /// Collective. Takes the place of `move_embeddings`.
+  void move_items(RandomStream& random) {
+    const std::vector<int64_t> counts = embedding_counts(embeddings_);
+    std::vector<double> expected(counts.size());
+    for (int32_t embedding = 0; embedding < embeddings_.size(); ++embedding) {
+      expected[embedding] = static_cast<double>(counts[embedding]) + surplus(embedding);
+    }
+    const std::vector<int32_t> kept =
+        regroup(ranks_, rows_, tastes_, expected, random, embeddings_);
+    for (size_t embedding = 0; embedding < kept.size(); ++embedding)
+      embedding_moments_[embedding] = embedding_moments_[kept[embedding]];
+  }
+
+ private:
+  /// Expected less observed interactions.
+  double surplus(int32_t embedding) const {
+    return static_cast<double>(gradients_[taste_factors * columns_ + embedding]) / count_unit;
+  }
+
+  void lay_out_embeddings() {
+    columns_ = padded(embeddings_.size());
+    biases_.assign(columns_, -1e4F);
+    std::ranges::copy(embeddings_.biases, biases_.begin());
+
+    by_embedding_.assign(embeddings_.vectors.begin(), embeddings_.vectors.end());
+    by_embedding_.resize(columns_ * taste_factors);
+    by_factor_.assign(taste_factors * columns_, 0);
+    for (size_t place = 0; place < by_embedding_.size(); ++place) {
+      by_factor_[place % taste_factors * columns_ + place / taste_factors] = by_embedding_[place];
+    }
+    residuals_.resize(batch_users * columns_);
+
+    partial_gradients_.assign((taste_factors + 1) * columns_, 0);
+    gradients_.assign(partial_gradients_.size(), 0);
+  }
+
+  void visit(Range users) {
+    std::array<float, batch_users * taste_factors> tastes{};
+    float* const own_tastes = &tastes_[users.begin * taste_factors];
+    std::copy_n(own_tastes, users.size() * taste_factors, tastes.begin());
+    multiply({biases_.data(), tastes.data(), by_factor_.data(), residuals_.data(), batch_users,
+              taste_factors, columns_});
+    for (int64_t line = 0; line < users.size(); ++line) {
+      find_residuals(users.begin + line, std::span(residuals_).subspan(line * columns_, columns_));
+    }
+
+    std::array<double, batch_users * taste_factors> whole_tastes{};
+    std::ranges::transform(tastes, whole_tastes.begin(),
+                           [](float taste) { return static_cast<int32_t>(taste * taste_unit); });
+    add_gradients(std::span(whole_tastes).first(users.size() * taste_factors), residuals_.data(),
+                  columns_, partial_gradients_.data());
+
+    constexpr std::array<float, taste_factors> zeros{};
+    std::array<float, batch_users * taste_factors> losses{};
+    multiply({zeros.data(), residuals_.data(), by_embedding_.data(), losses.data(), batch_users,
+              columns_, taste_factors});
+    for (int64_t place = 0; place < users.size() * taste_factors; ++place) {
+      adam_.move(own_tastes[place], taste_moments_[users.begin * taste_factors + place],
+                 losses[place] / count_unit +
+                     taste_penalties_[users.begin + place / taste_factors] * tastes[place]);
+    }
+  }
+
+  /// Turns a user's scores into expected less observed counts, and moves their activity towards
+  /// where those add up to nothing.
+  void find_residuals(int64_t user, std::span<float> scores) {
+    const double expected =
+        static_cast<double>(
+            expect_counts(scores, activities_[user], static_cast<int32_t>(embeddings_.head))) /
+        count_unit;
+    for (const int32_t item : rows_.row(user)) {
+      float& residual = scores[embeddings_.of_item[item]];
+      residual = std::max(residual - count_unit, -max_expected_count * count_unit);
+    }
+    const auto odds = [&](double count) {
+      return std::max(count, 0.01) / (std::max(rows_.item_count - count, 0.0) + 0.5);
+    };
+    const double change = portable_log(odds(rows_.degree(user)) / odds(expected));
+    activities_[user] += static_cast<float>(std::clamp(change, -1.0, 1.0));
+  }
+
+  void flush() {
+    for (size_t place = 0; place < gradients_.size(); ++place) {
+      gradients_[place] += static_cast<int64_t>(std::exchange(partial_gradients_[place], 0));
+    }
+  }
+
+  Collective& ranks_;
+  const Interactions& rows_;
+  Embeddings& embeddings_;
+  std::vector<float>& tastes_;
+  /// Each user's own bias. The sampler needs none, since it is given the degree.
+  std::vector<float> activities_;
+  std::vector<float> taste_penalties_;
+  float vector_penalty_ = 0;
+
+  AdamStep adam_;
+  std::vector<AdamStep::Moments> taste_moments_;
+  std::vector<std::array<AdamStep::Moments, taste_factors + 1>> embedding_moments_;
+
+  int32_t columns_ = 0;
+  LookupTable<float> biases_;
+
+  LookupTable<float> by_embedding_;
+  LookupTable<float> by_factor_;
+  LookupTable<float> residuals_;
+
+  /// A row of embeddings for each factor, and one for the biases. Whole numbers in both.
+  LookupTable<double> partial_gradients_;
+  std::vector<int64_t> gradients_;
+};
+
+}  // namespace
+
+Factors factorize(Collective& ranks, const Reference& reference, uint64_t seed, Log& log) {
+  const std::vector<int64_t> item_counts = count_items(ranks, reference.rows);
+  Factors factors;
+  factors.tastes = embed_users(ranks, reference, item_counts, seed);
+  RandomStream random(seed, Purpose("latent groups"), 0);
+  factors.embeddings = make_embeddings(ranks, reference.rows, factors.tastes, item_counts, random);
+
+  Factorizer factorizer(ranks, reference, factors);
+  for (int32_t step = 1; step <= adam_steps; ++step) {
+    factorizer.step(first_rate * (1 - rate_decay * step / adam_steps));
+    if (step % steps_between_regroupings == 0 && step < adam_steps) {
+      factorizer.move_items(random);
+    } else {
+      factorizer.move_embeddings();
+    }
+    log.progress(step, adam_steps, "passes");
+  }
+  return factors;
+}
+
+}  // namespace ratesynth::methods::latent

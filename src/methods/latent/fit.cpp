@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "methods/latent/fit_steps.hpp"
+#include "ratesynth/core/portable_math.hpp"
+#include "ratesynth/core/text.hpp"
+
+namespace ratesynth::methods::latent {
+namespace {
+
+cluster::KMeansOptions latent_kmeans_options(int64_t users, const model::FitOptions& options) {
+  const int64_t usual_size = std::min(least_pool_size, users);
+  const int64_t clusters = options.clusters.value_or(
+      std::min(std::clamp(users / users_per_cluster, least_clusters, most_clusters),
+               users / options.min_cluster_size.value_or(usual_size)));
+  return {.clusters = static_cast<int32_t>(clusters),
+          .min_cluster_size = options.min_cluster_size.value_or(options.clusters ? 1 : usual_size),
+          .max_iterations = most_kmeans_iterations,
+          .seed = options.seed};
+}
+
+/// Each user's numbers from `left`, and then their `right_width` from `right`.
+std::vector<float> side_by_side(std::span<const float> left, std::span<const float> right,
+                                int32_t right_width) {
+  std::vector<float> both;
+  both.reserve(left.size() + right.size());
+  for (size_t user = 0; user < left.size() / taste_factors; ++user) {
+    std::ranges::copy(left.subspan(user * taste_factors, taste_factors), std::back_inserter(both));
+    std::ranges::copy(right.subspan(user * right_width, right_width), std::back_inserter(both));
+  }
+  return both;
+}
+
+cluster::Clustering cluster_tastes(Collective& ranks, const Reference& reference,
+                                   std::span<const float> tastes, const model::FitOptions& options,
+                                   Log& log) {
+  const double mean_degree = static_cast<double>(reference.total_interactions) /
+                             static_cast<double>(reference.total_users);
+  std::vector<float> log_degrees;
+  for (int64_t user = 0; user < reference.rows.users(); ++user) {
+    log_degrees.push_back(static_cast<float>(
+        degree_weight * portable_log(reference.rows.degree(user) / mean_degree)));
+  }
+  cluster::Clustering clustering =
+      cluster::cluster_vectors(ranks, side_by_side(tastes, log_degrees, 1), taste_factors + 1,
+                               latent_kmeans_options(reference.total_users, options), log);
+
+  const int64_t small =
+      std::ranges::count_if(clustering.sizes, [](int64_t size) { return size < least_pool_size; });
+  if (reference.total_users < least_pool_size) {
+    log.warn(fmt::format("the reference has only {}, so the model and its users may give them away",
+                         counted(reference.total_users, "user")));
+  } else if (small > 0) {
+    log.note(fmt::format("{} with under {} users will share tastes with the nearest others",
+                         counted(small, "cluster"), least_pool_size));
+  }
+  return clustering;
+}
+
+std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& reference,
+                                          const model::FitOptions& options, Model& model,
+                                          Log& log) {
+  log.phase("factorize");
+  latent::Factors factors = factorize(ranks, reference, options.seed, log);
+  latent::RatingFit rating_fit;
+  if (model.has_ratings()) {
+    log.phase("fit ratings");
+    rating_fit = fit_ratings(ranks, reference, factors, model, log);
+  }
+
+  log.phase("cluster");
+  const cluster::Clustering clustering =
+      cluster_tastes(ranks, reference, factors.tastes, options, log);
+  record_clusters(ranks, reference, clustering, model);
+  const int32_t more_traits = model.has_ratings() ? rating_traits : 0;
+  Tastes tastes;
+  tastes.traits = fit_gaussians(ranks, reference.rows,
+                                side_by_side(factors.tastes, rating_fit.traits, more_traits),
+                                taste_factors + more_traits, clustering);
+  tastes.embeddings = std::move(factors.embeddings);
+  tastes.ratings = std::move(rating_fit.ratings);
+
+  log.phase("calibrate");
+  calibrate_choices(ranks, reference, clustering.cluster_of, model, tastes, log);
+  if (model.has_ratings()) calibrate_ratings(ranks, model, tastes);
+  log.note(fmt::format("{} with a vector of their own, the rest in {}; sharpness {:.2f}",
+                       counted(tastes.embeddings.head, "item"),
+                       counted(tastes.embeddings.size() - tastes.embeddings.head, "group"),
+                       tastes.sharpness));
+  return std::make_shared<Tastes>(std::move(tastes));
+}
+
+}  // namespace
+
+const model::Method method{
+    .name = "latent",
+    .summary = "more realistic, and no copy of a real user was found",
+    .code = 1,
+    .copies_lone_users = false,
+    .fit = fit_tastes,
+    .blank_tastes = []() -> std::shared_ptr<model::Tastes> { return std::make_shared<Tastes>(); }};
+
+}  // namespace ratesynth::methods::latent

@@ -1,0 +1,47 @@
+#include "methods/latent/rater.hpp"
+
+#include <numbers>
+
+namespace ratesynth::methods::latent {
+
+Rater::Rater(const Tastes& tastes, std::span<const float> levels, int32_t columns)
+    : tastes_(tastes), columns_(columns), factors_(rating_factors * columns) {
+  const RatingModel& ratings = tastes.ratings;
+  for (size_t item = 0; item < ratings.qualities.size(); ++item) {
+    items_.push_back({column_of(tastes.embeddings, tastes.embeddings.of_item[item]),
+                      ratings.qualities[item] * bins_per_deviation});
+  }
+  for (int32_t embedding = 0; embedding < tastes.embeddings.size(); ++embedding) {
+    for (int32_t factor = 0; factor < rating_factors; ++factor) {
+      factors_[factor * columns + column_of(tastes.embeddings, embedding)] =
+          ratings.factors[embedding * rating_factors + factor] * bins_per_deviation;
+    }
+  }
+  for (size_t level = 0; level < ratings.cuts.size(); ++level) {
+    value_of_bin_.resize(ratings.cuts[level], levels[level]);
+  }
+  value_of_bin_.resize(score_bins, levels.back());
+}
+
+void Rater::rate(const float* traits, float* affinities, NoiseKey noise_key,
+                 std::span<const int32_t> items, float* values) const {
+  const double affinity_unit =
+      tastes_.sharpness * std::numbers::log2e * coordinate_unit * coordinate_unit;
+  // (1 + x / 64)^64 is near enough to e^x, and much quicker.
+  double spread = 1 + std::clamp(traits[rating_factors + 1], -3.0F, 3.0F) / 64;
+  for (int32_t squaring = 0; squaring < 6; ++squaring) spread *= spread;
+  rate_items({.items = items_.data(),
+              .factors = factors_.data(),
+              .columns = columns_,
+              .value_of_bin = value_of_bin_.data(),
+              .affinities = affinities,
+              .affinity_weight =
+                  static_cast<float>(tastes_.ratings.affinity * bins_per_deviation / affinity_unit),
+              .user_factors = traits,
+              .leniency = traits[rating_factors] * bins_per_deviation + score_bins / 2.0F,
+              .spread = static_cast<float>(tastes_.ratings.noise * spread * bins_per_deviation),
+              .noise_key = noise_key},
+             items, values);
+}
+
+}  // namespace ratesynth::methods::latent

@@ -1,0 +1,132 @@
+#include "methods/latent/sampler_kernels.hpp"
+
+#include <numbers>
+
+#include "methods/latent/tastes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "methods/latent/score_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "methods/latent/noise-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ratesynth::methods::latent::HWY_NAMESPACE {
+
+void draw_traits(const float* gaussian, int32_t dimensions, float log_degree, NoiseKey noise_key,
+                 float* traits) {
+  constexpr size_t most_traits = padded(taste_factors + rating_traits);
+  const size_t row = padded(dimensions);
+  // Two triangles are near enough to a normal for a taste, and have no far tails.
+  alignas(64) std::array<float, most_traits> normals;
+  for (size_t trait = 0; trait < row; trait += hn::Lanes(reals)) {
+    const auto sum = hn::Add(triangle(counting_from(trait), noise_key),
+                             triangle(counting_from(most_traits + trait), noise_key));
+    hn::Store(hn::Mul(sum, hn::Set(reals, 1 / (triangle_deviation * std::numbers::sqrt2_v<float>))),
+              reals, &normals[trait]);
+  }
+  for (size_t trait = 0; trait < row; trait += hn::Lanes(reals)) {
+    auto sum = add_product(hn::Load(reals, gaussian + trait), log_degree,
+                           hn::Load(reals, gaussian + row + trait));
+    for (int32_t column = 0; column < dimensions; ++column) {
+      sum =
+          add_product(sum, normals[column], hn::Load(reals, gaussian + (2 + column) * row + trait));
+    }
+    hn::StoreU(sum, reals, traits + trait);
+  }
+}
+
+HWY_INLINE hn::Vec<Wholes> to_score(hn::Vec<Reals> rounded) {
+  return hn::BitCast(wholes, hn::ShiftLeft<product_to_score>(hn::BitCast(words, rounded)));
+}
+
+void score_columns(const EmbeddingColumns& columns, const float* tastes, const NoiseKey* noise_keys,
+                   int32_t* HWY_RESTRICT keys, float* HWY_RESTRICT affinities) {
+  const size_t size = columns.size();
+  const size_t head = columns.head;
+  for (size_t column = 0; column < size; column += hn::Lanes(reals)) {
+    const float* vectors =
+        &columns.vectors[column / lane_block * lane_block * taste_factors + column % lane_block];
+    hn::Vec<Reals> sums[scored_users];
+    for (auto& sum : sums) sum = hn::Set(reals, rounder);
+#pragma GCC unroll 4
+    for (int factor = 0; factor < taste_factors; ++factor) {
+      const auto vector = hn::Load(reals, vectors + factor * lane_block);
+      for (int user = 0; user < scored_users; ++user) {
+        sums[user] =
+            hn::MulAdd(hn::Set(reals, tastes[user * taste_factors + factor]), vector, sums[user]);
+      }
+    }
+    const auto biases =
+        hn::Sub(hn::Load(wholes, &columns.biases[column]), to_score(hn::Set(reals, rounder)));
+    const auto counters = scatter(counting_from(column));
+#pragma GCC unroll 8
+    for (int user = 0; user < scored_users; ++user) {
+      if (affinities != nullptr) {
+        hn::Store(hn::Sub(sums[user], hn::Set(reals, rounder)), reals,
+                  affinities + user * size + column);
+      }
+      auto key = hn::Add(to_score(sums[user]), biases);
+      if (column < head) key = hn::Add(key, logistic_noise(counters, noise_keys[user]));
+      hn::Store(key, wholes, keys + user * size + column);
+    }
+  }
+}
+
+void rate_items(const RatingTerms& shared, std::span<const int32_t> items, float* values) {
+  // A copy, which the compiler knows that no store changes.
+  const RatingTerms terms = shared;
+  // Whole vectors of columns cost less than fetching five terms for each item.
+  for (int64_t column = 0; column < terms.columns; column += hn::Lanes(reals)) {
+    auto sum = add_product(hn::Set(reals, terms.leniency), terms.affinity_weight,
+                           hn::Load(reals, terms.affinities + column));
+    for (int32_t factor = 0; factor < rating_factors; ++factor) {
+      sum = add_product(sum, terms.user_factors[factor],
+                        hn::Load(reals, terms.factors + factor * terms.columns + column));
+    }
+    hn::Store(sum, reals, terms.affinities + column);
+  }
+  // Plain loads fetch the rest, since gathers take several times as long on many processors.
+  for (size_t place = 0; place < items.size(); ++place) {
+    const ItemTerms own = terms.items[items[place]];
+    values[place] = terms.affinities[own.column] + own.quality;
+  }
+  for (size_t place = 0; place < items.size(); place += hn::Lanes(reals)) {
+    const auto noise = triangle(hn::LoadU(wholes, &items[place]), terms.noise_key);
+    const auto score =
+        add_product(hn::LoadU(reals, values + place), terms.spread / triangle_deviation, noise);
+    hn::StoreU(hn::Min(hn::Max(score, hn::Zero(reals)), hn::Set(reals, score_bins - 1)), reals,
+               values + place);
+  }
+  for (float& value : std::span(values, items.size())) {
+    value = terms.value_of_bin[static_cast<int32_t>(value)];
+  }
+}
+
+}  // namespace ratesynth::methods::latent::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ratesynth::methods::latent {
+
+HWY_EXPORT(draw_traits);
+HWY_EXPORT(score_columns);
+HWY_EXPORT(rate_items);
+
+void draw_traits(const float* gaussian, int32_t dimensions, float log_degree, NoiseKey noise_key,
+                 float* traits) {
+  HWY_DYNAMIC_DISPATCH(draw_traits)(gaussian, dimensions, log_degree, noise_key, traits);
+}
+
+void score_columns(const EmbeddingColumns& columns, const float* tastes, const NoiseKey* noise_keys,
+                   int32_t* keys, float* affinities) {
+  HWY_DYNAMIC_DISPATCH(score_columns)(columns, tastes, noise_keys, keys, affinities);
+}
+
+void rate_items(const RatingTerms& terms, std::span<const int32_t> items, float* values) {
+  HWY_DYNAMIC_DISPATCH(rate_items)(terms, items, values);
+}
+
+}  // namespace ratesynth::methods::latent
+#endif

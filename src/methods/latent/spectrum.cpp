@@ -1,0 +1,200 @@
+#include "methods/latent/spectrum.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "methods/latent/cholesky.hpp"
+#include "methods/latent/constants.hpp"
+#include "methods/latent/fit_kernels.hpp"
+#include "methods/latent/item_sums.hpp"
+#include "ratesynth/core/fixed_point.hpp"
+#include "ratesynth/core/random.hpp"
+
+namespace ratesynth::methods::latent {
+namespace {
+
+/// With A the binary matrix, and R and C diagonal, iterates on R A C A' R.
+class SubspaceIteration {
+ public:
+  SubspaceIteration(Collective& ranks, const Interactions& rows, int64_t first_user,
+                    int64_t total_users, uint64_t seed)
+      : user_weights(rows.users()),
+        item_weights(rows.item_count),
+        basis(rows.users() * taste_factors),
+        ranks_(ranks),
+        rows_(rows),
+        total_users_(static_cast<double>(total_users)) {
+    for (int64_t user = 0; user < rows.users(); ++user) {
+      RandomStream random(seed, Purpose("latent subspace"), first_user + user);
+      for (int32_t factor = 0; factor < taste_factors; ++factor) {
+        basis[user * taste_factors + factor] = static_cast<float>(2 * random.uniform() - 1);
+      }
+    }
+  }
+
+  /// Collective. Returns this rank's part of the sum of the leading eigenvalues.
+  double run(int32_t steps) {
+    double trace = 0;
+    for (int32_t step = 0; step < steps; ++step) {
+      std::vector<float> image = multiplied();
+      trace = std::inner_product(image.begin(), image.end(), basis.begin(), 0.0);
+      basis = std::move(image);
+      orthogonalize();
+    }
+    return trace / total_users_;
+  }
+
+  std::vector<float> user_weights;
+  std::vector<float> item_weights;
+  /// A row for each user. The columns are orthogonal, with a mean square of 1.
+  std::vector<float> basis;
+
+ private:
+  void weigh(std::vector<float>& vectors) const {
+    for (size_t place = 0; place < vectors.size(); ++place) {
+      vectors[place] *= user_weights[place / taste_factors];
+    }
+  }
+
+  std::vector<float> multiplied() const {
+    std::vector<float> weighted = basis;
+    weigh(weighted);
+    std::vector<float> image(basis.size());
+    sum_by_item(ranks_, rows_, weighted, [&](ItemSums& chunk) {
+      for (size_t place = 0; place < chunk.sums.size(); ++place) {
+        chunk.sums[place] *= item_weights[chunk.items.begin + place / taste_factors];
+      }
+      for (int64_t user = 0; user < rows_.users(); ++user) {
+        add_from_items(&image[user * taste_factors], chunk.row_parts[user],
+                       static_cast<int32_t>(chunk.items.begin), chunk.sums.data());
+      }
+    });
+    weigh(image);
+    return image;
+  }
+
+  void orthogonalize() {
+    using Sum = FixedPoint<28>;
+    std::vector<int64_t> sums(taste_factors * taste_factors);
+    for (size_t first = 0; first < basis.size(); first += taste_factors) {
+      const float* vector = &basis[first];
+      for (int32_t row = 0; row < taste_factors; ++row) {
+        const double scaled = vector[row] * Sum::scale;
+        for (int32_t column = 0; column <= row; ++column) {
+          sums[row * taste_factors + column] += static_cast<int64_t>(scaled * vector[column]);
+        }
+      }
+    }
+    ranks_.allreduce(sums, Reduction::sum);
+    std::vector<double> root(sums.size());
+    for (size_t place = 0; place < sums.size(); ++place) {
+      root[place] = Sum::decode(sums[place]) / total_users_;
+    }
+    // Anything smaller is rounding, left where the matrix has a lower rank than the basis.
+    take_cholesky_root(root, taste_factors, 1e-6);
+
+    std::array<float, taste_factors * taste_factors> by_column{};
+    for (int32_t column = 0; column < taste_factors; ++column) {
+      const double pivot = root[column * (taste_factors + 1)];
+      for (int32_t row = column; row < taste_factors && pivot > 0; ++row) {
+        const double entry =
+            row == column ? 1 - 1 / pivot : root[row * taste_factors + column] / pivot;
+        by_column[column * taste_factors + row] = static_cast<float>(entry);
+      }
+      if (pivot == 0) by_column[column * (taste_factors + 1)] = 1;
+    }
+    for (int32_t column = 0; column < taste_factors; ++column) {
+      for (size_t first = 0; first < basis.size(); first += taste_factors) {
+        const float along = basis[first + column];
+        for (int32_t row = 0; row < taste_factors; ++row) {
+          basis[first + row] -= along * by_column[column * taste_factors + row];
+        }
+      }
+    }
+  }
+
+  Collective& ranks_;
+  const Interactions& rows_;
+  double total_users_;
+};
+
+}  // namespace
+
+std::vector<float> embed_users(Collective& ranks, const Reference& reference,
+                               std::span<const int64_t> item_counts, uint64_t seed) {
+  const Interactions& rows = reference.rows;
+  SubspaceIteration iteration(ranks, rows, reference.first_user, reference.total_users, seed);
+  // Adding the mean to each degree keeps the vectors from settling on tiny islands of the graph.
+  const auto interactions = static_cast<double>(reference.total_interactions);
+  const double mean_degree = interactions / static_cast<double>(reference.total_users);
+  const double mean_count = interactions / rows.item_count;
+  for (int64_t user = 0; user < rows.users(); ++user) {
+    iteration.user_weights[user] =
+        static_cast<float>(1 / std::sqrt(rows.degree(user) + mean_degree));
+  }
+  for (int32_t item = 0; item < rows.item_count; ++item) {
+    iteration.item_weights[item] =
+        static_cast<float>(4 / (static_cast<double>(item_counts[item]) + mean_count));
+  }
+  iteration.run(subspace_steps);
+
+  std::vector<float>& vectors = iteration.basis;
+  for (auto vector = vectors.begin(); vector != vectors.end(); vector += taste_factors) {
+    const double square = std::inner_product(vector, vector + taste_factors, vector, 1e-12);
+    const auto scale = static_cast<float>(1 / std::sqrt(square));
+    std::for_each(vector, vector + taste_factors, [&](float& entry) { entry *= scale; });
+  }
+  return std::move(vectors);
+}
+
+double leading_energy(const Interactions& rows, uint64_t seed) {
+  SingleRank alone;
+  SubspaceIteration iteration(alone, rows, 0, rows.users(), seed);
+  for (int64_t user = 0; user < rows.users(); ++user) {
+    iteration.user_weights[user] = static_cast<float>(1 / std::sqrt(rows.degree(user)));
+  }
+  // The eigenvalues lie between about 1 and the number of users; this centres them on 1.
+  const double scale = 1 / std::sqrt(rows.users());
+  std::ranges::fill(iteration.item_weights, static_cast<float>(scale));
+  return iteration.run(subspace_steps) * scale;
+}
+
+double shared_pairs(const Interactions& rows, int64_t users) {
+  const Interactions users_of = transposed(rows);
+  const double mean_degree = static_cast<double>(rows.size()) / static_cast<double>(rows.users());
+  std::vector<float> weights;
+  for (int64_t user = 0; user < users; ++user) {
+    weights.push_back(static_cast<float>(mean_degree / (rows.degree(user) + mean_degree)));
+  }
+
+  std::vector<int32_t> overlaps(users);
+  std::vector<int32_t> met(users + 1);
+  double total = 0;
+  for (int32_t user = 0; user < users; ++user) {
+    size_t met_count = 0;
+    for (const int32_t item : rows.row(user)) {
+      for (const int32_t other : users_of.row(item)) {
+        if (other == user) break;
+        met[met_count] = other;
+        met_count += overlaps[other]++ == 0;
+      }
+    }
+    for (const int32_t other : std::span(met).first(met_count)) {
+      const double overlap = overlaps[other];
+      total += weights[user] * weights[other] * overlap * (overlap - 1) / 2;
+      overlaps[other] = 0;
+    }
+  }
+  return total;
+}
+
+int64_t users_for_shared_pairs(const Interactions& rows) {
+  std::vector<int32_t> counts(rows.item_count);
+  int64_t users = 0;
+  for (int64_t overlaps = 0; users < rows.users() && overlaps < most_overlaps; ++users) {
+    for (const int32_t item : rows.row(users)) overlaps += counts[item]++;
+  }
+  return users;
+}
+
+}  // namespace ratesynth::methods::latent

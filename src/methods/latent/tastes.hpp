@@ -1,0 +1,111 @@
+#pragma once
+
+#include "methods/latent/constants.hpp"
+#include "ratesynth/model/method.hpp"
+
+namespace ratesynth::methods::latent {
+
+using model::Fields;
+using model::Model;
+
+extern const model::Method method;
+
+/// A user's rating factors, their leniency and the log of their spread, in that order.
+constexpr int32_t rating_traits = rating_factors + 2;
+/// Ratings start as scores in [0, score_bins).
+constexpr int32_t score_bins = 1 << 15;
+
+/// Popular items, the head, have an embedding each. The others, the tail, are in groups that share
+/// one. A user of taste z scores embedding e at `biases[e] + sharpness * z . vectors[e]`: log-odds
+/// for an item, a log-rate for a group. Sharpness is an inverse temperature.
+struct Embeddings {
+  /// The first embeddings hold one item each, in the order of the items.
+  int64_t head = 0;
+  std::vector<int32_t> of_item;
+  /// Real users of each item. They weigh the items within a group.
+  std::vector<uint32_t> item_counts;
+  std::vector<float> biases;
+  /// `taste_factors` for each embedding.
+  std::vector<float> vectors;
+
+  int32_t size() const { return static_cast<int32_t>(biases.size()); }
+
+  void list(Fields& add) {
+    add("head", head);
+    add("slot_of_item", of_item);
+    add("item_counts", item_counts);
+    add("biases", biases);
+    add("vectors", vectors);
+  }
+};
+
+/// A Gaussian for each cluster over a user's traits: their taste, then any `rating_traits`.
+/// traits = intercept + slope * log(degree) + root * (standard normals).
+struct TraitGaussians {
+  int64_t dimensions = 0;
+  std::vector<float> intercepts;
+  std::vector<float> slopes;
+  /// Lower triangular square matrices, column by column.
+  std::vector<float> roots;
+
+  void list(Fields& add) {
+    add("dimensions", dimensions);
+    add("intercepts", intercepts);
+    add("slopes", slopes);
+    add("roots", roots);
+  }
+};
+
+/// score = leniency + quality + affinity * (taste . vector) + (rating factors . factors)
+///         + noise * spread * (a random number of variance 1), in standard deviations of a rating.
+/// Leniency is the user's bias and quality the item's. Empty for binary data.
+struct RatingModel {
+  /// For each item.
+  std::vector<float> qualities;
+  /// `rating_factors` for each embedding.
+  std::vector<float> factors;
+  double affinity = 0;
+  double noise = 0;
+  /// The first score bin of each level of the rating scale but the lowest.
+  std::vector<int32_t> cuts;
+
+  bool operator==(const RatingModel&) const = default;
+
+  void list(Fields& add) {
+    add("qualities", qualities);
+    add("factors", factors);
+    add("affinity", affinity);
+    add("noise", noise);
+    add("cuts", cuts);
+  }
+};
+
+/// Each cluster as a distribution over tastes. docs/latent.md describes the method.
+struct Tastes final : model::Tastes {
+  Embeddings embeddings;
+  TraitGaussians traits;
+  double sharpness = 1;
+  RatingModel ratings;
+
+  void list(Fields& add) override {
+    add("slots", embeddings);
+    add("traits", traits);
+    add("sharpness", sharpness);
+    add("ratings", ratings);
+  }
+  void validate(const Model& model) const override;
+  std::unique_ptr<model::ItemSampler> make_sampler(const Model& model,
+                                                   uint64_t seed) const override;
+};
+
+class Sampler : public model::ItemSampler {
+ public:
+  /// Takes up a change to the tastes' biases or sharpness.
+  virtual void retune() = 0;
+};
+
+/// Keeps a reference to the tastes. `levels` are the values of ratings, or empty for binary rows.
+std::unique_ptr<Sampler> sampler_of(const Tastes& tastes, std::span<const float> levels,
+                                    uint64_t seed);
+
+}  // namespace ratesynth::methods::latent

@@ -1,0 +1,90 @@
+#include "pipeline/evaluated_folder.hpp"
+
+#include <fmt/format.h>
+
+#include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/text.hpp"
+#include "ratesynth/store/manifest.hpp"
+
+namespace ratesynth::pipeline {
+namespace {
+
+int64_t matched_count(const std::vector<int32_t>& numbers, const Vocabulary& known) {
+  return std::ranges::count_if(numbers, [&](int32_t number) { return number < known.size(); });
+}
+
+}  // namespace
+
+EvaluatedFolder::EvaluatedFolder(const std::string& path)
+    : path_(path), reader_(path), item_ids_(reader_.item_ids()) {}
+
+void EvaluatedFolder::study(Collective& ranks, const Reference& reference,
+                            const evaluate::Sample& sample, evaluate::Report& report,
+                            Log& log) const {
+  const std::vector<int32_t> numbers = evaluate::match_ids(item_ids_, sample.item_ids);
+  const int64_t matched = matched_count(numbers, sample.item_ids);
+  const int32_t item_count = narrowed(sample.item_ids.size() + item_ids_.size() - matched, "items");
+  const Range all = reader_.manifest().plan.all_users();
+  const auto read = [&](Range users, const evaluate::TakeRows& take) {
+    reader_.read({all.begin + users.begin, all.begin + users.end}, [&](const Interactions& block) {
+      take(evaluate::renumbered(block, numbers, reader_.manifest().plan.catalog_scale, item_count));
+    });
+  };
+  report.study = evaluate::study_existing(ranks, sample.rows, {all.size(), read, matched > 0},
+                                          report.options, log);
+  report.study.synthetic.front().method = reader_.manifest().plan.method;
+  report.provenance.synthetic_folder = path_;
+  report.provenance.folder_users = all.size();
+  add_notes(reference, report);
+}
+
+void EvaluatedFolder::add_notes(const Reference& reference, evaluate::Report& report) const {
+  std::vector<std::string>& notes = report.notes;
+  const evaluate::Provenance& source = report.provenance;
+  if (item_ids_ != reference.item_ids) {
+    notes.push_back(fmt::format(
+        "The dataset was made from another reference, or with another {}: {} of its {} "
+        "are among the reference's {}. Items are matched by id, and the audits speak only of the "
+        "users of this reference.",
+        option("threshold"),
+        with_commas(
+            matched_count(evaluate::match_ids(item_ids_, reference.item_ids), reference.item_ids)),
+        counted(item_ids_.size(), "item"), with_commas(reference.item_ids.size())));
+  }
+  if (source.folder_users != source.users || source.sampled_users != source.users) {
+    notes.push_back(
+        fmt::format("Scores depend on size, so each repeat compares {} of the dataset's {} with as "
+                    "many real ones.",
+                    with_commas(std::min(source.folder_users, source.sampled_users)),
+                    counted(source.folder_users, "user")));
+  }
+  const int64_t audited = report.study.synthetic.front().audited_users;
+  if (audited > 0 && audited < source.folder_users) {
+    notes.push_back(
+        fmt::format("Only its first {} were searched for copies, and the rest may copy more; see "
+                    "{}.",
+                    counted(audited, "user"), option("audit_users")));
+  }
+  if (audited > 0 && source.sampled_users < source.users) {
+    notes.push_back(fmt::format(
+        "Copies were sought of the {} in the sample only, so the share is an estimate and a rare "
+        "copy may be missed; see {}.",
+        counted(source.sampled_users, "real user"), option("sample_users")));
+  }
+  if (reader_.manifest().plan.catalog_scale > 1) {
+    notes.push_back(fmt::format(
+        "Each real item has {} variants, which are counted as that one item here. On the variants "
+        "themselves, recommenders score lower.",
+        with_commas(reader_.manifest().plan.catalog_scale)));
+  }
+  if (reference.has_ratings && !reader_.manifest().plan.has_ratings) {
+    notes.push_back(fmt::format("The dataset has no rating values: it was fitted without {}.",
+                                option("keep_ratings")));
+  }
+  notes.push_back(fmt::format(
+      "Membership AUC needs real users whom the model never saw, so it is not measured for an "
+      "existing dataset. To measure it, evaluate with the dataset's fit flags and no {}.",
+      option("synthetic")));
+}
+
+}  // namespace ratesynth::pipeline

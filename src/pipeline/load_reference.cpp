@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include "ratesynth/pipeline/fit.hpp"
+#include "ratesynth/store/dataset_reader.hpp"
+
+namespace ratesynth::pipeline {
+namespace {
+
+/// Collective. Rank 0 decides, so that all take the same path.
+bool is_dataset_folder(const std::vector<std::filesystem::path>& paths, Collective& ranks) {
+  std::error_code ignored;
+  const bool found = ranks.rank() == 0 && paths.size() == 1 &&
+                     std::filesystem::exists(paths[0] / "manifest.json", ignored);
+  return reduce(ranks, found ? 1 : 0) > 0;
+}
+
+input::ReadResult read_dataset(const std::filesystem::path& folder,
+                               const input::ReadOptions& options, Collective& ranks) {
+  std::unique_ptr<store::DatasetReader> dataset;
+  Vocabulary ids;
+  agree(ranks, [&] {
+    dataset = std::make_unique<store::DatasetReader>(folder);
+    ids = dataset->item_ids();
+    if (options.needs_ratings() && !dataset->manifest().plan.has_ratings) {
+      throw Error(fmt::format("{}: {} needs ratings, but this dataset has none", folder.string(),
+                              options.rating_option()));
+    }
+  });
+  const Range all = dataset->manifest().plan.all_users();
+  const Range share = even_share(all.size(), ranks.size(), ranks.rank());
+  const Range mine{all.begin + share.begin, all.begin + share.end};
+  const int32_t scale = dataset->manifest().plan.catalog_scale;
+  const auto item_id = [&](int32_t item) {
+    return scale == 1 ? std::string(ids[item])
+                      : fmt::format("{}#{}", ids[item / scale], item % scale);
+  };
+  const auto read = [&](const auto& take) { dataset->read(mine, take); };
+  return input::adopt_rows(ranks, {folder.string(), mine.begin, read, item_id}, options);
+}
+
+}  // namespace
+
+Reference load_reference(Collective& ranks, const Source& source, Log& log) {
+  log.phase("read");
+  input::ReadResult result = is_dataset_folder(source.paths, ranks)
+                                 ? read_dataset(source.paths[0], source.reading, ranks)
+                                 : input::read_ratings(ranks, source.paths, source.reading, log);
+  input::report(result, source.reading, log);
+  return std::move(result.reference);
+}
+
+}  // namespace ratesynth::pipeline

@@ -1,0 +1,31 @@
+#include "ratesynth/store/dataset_reader.hpp"
+
+#include "ratesynth/store/files.hpp"
+#include "ratesynth/store/folder_survey.hpp"
+
+namespace ratesynth::store {
+
+DatasetReader::DatasetReader(std::filesystem::path folder) : folder_(std::move(folder)) {
+  FolderState state = read_folder_state(folder_);
+  require(state.has_manifest, folder_.string() + " is unfinished; run its generate command again");
+  manifest_ = std::move(state.manifest);
+}
+
+Vocabulary DatasetReader::item_ids() const {
+  return naming_failures("read", folder_ / items_name,
+                         [&] { return read_item_ids(folder_, manifest_); });
+}
+
+void DatasetReader::read(Range wanted, const std::function<void(const Interactions&)>& take) const {
+  const DatasetPlan& plan = manifest_.plan;
+  for (const ShardRecord& record : manifest_.shards) {
+    if (overlap(wanted, plan.users_of(record.shard)).empty()) continue;
+    naming_failures("read", folder_ / plan.files_of(record.shard).front(), [&] {
+      read_shard(folder_, plan, record, wanted, [&](const UserBlock& block) {
+        plan.splits() ? take(whole_rows(block)) : take(block.rows);
+      });
+    });
+  }
+}
+
+}  // namespace ratesynth::store

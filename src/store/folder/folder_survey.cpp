@@ -1,0 +1,78 @@
+#include "ratesynth/store/folder_survey.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include "ratesynth/store/files.hpp"
+#include "store/folder/receipts.hpp"
+
+namespace ratesynth::store {
+
+bool is_dataset_file(const std::string& name) {
+  const auto is_shard = [&](const Format* format) {
+    const std::string pattern = fmt::format("@(shard|test)-+([0-9]).{}?(.gz)", format->ending);
+    return fnmatch(pattern.c_str(), name.c_str(), FNM_EXTMATCH) == 0;
+  };
+  return name == manifest_name || name == items_name || std::ranges::any_of(formats(), is_shard);
+}
+
+FolderSurvey survey_folder(const DatasetTarget& target) {
+  const std::filesystem::path& folder = target.folder;
+  const auto in_the_way = [&](std::string_view what) -> FolderSurvey {
+    if (target.overwrite) return {.must_clear = true};
+    throw Error(
+        fmt::format("{}; use another folder, or pass {} to replace it", what, option("overwrite")));
+  };
+
+  std::error_code missing;
+  if (file_exists(folder) && !std::filesystem::is_directory(folder, missing)) {
+    throw Error(fmt::format("cannot write to {}: it is not a folder", folder.string()));
+  }
+  // Listed first: a job that starts meanwhile writes its plan before any of these.
+  const std::vector<std::string> names = names_in(folder);
+  std::optional<FolderState> state;
+  try {
+    state = find_folder_state(folder);
+  } catch (const Error& unreadable) {
+    return in_the_way(unreadable.what());
+  }
+  if (!state) {
+    const auto stray = std::ranges::find_if(names, is_dataset_file);
+    if (stray == names.end()) return {};
+    return in_the_way(fmt::format("{} holds {} of an unknown dataset", folder.string(), *stray));
+  }
+  if (const auto difference = first_difference(state->manifest.plan, target.plan);
+      !difference.empty()) {
+    return in_the_way(fmt::format("{} holds a dataset made with {}", folder.string(), difference));
+  }
+
+  std::erase_if(state->manifest.shards, [&](const ShardRecord& record) {
+    return !is_in_place(folder, target.plan, record);
+  });
+  const bool is_complete =
+      state->has_manifest && state->manifest.is_whole() && file_exists(folder / items_name);
+  return {.finished = std::move(state->manifest.shards), .is_complete = is_complete};
+}
+
+int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey) {
+  std::filesystem::path nearest = std::filesystem::absolute(target.folder);
+  while (!file_exists(nearest)) nearest = nearest.parent_path();
+  std::error_code unknown;
+  const std::filesystem::space_info space = std::filesystem::space(nearest, unknown);
+  // Some network and FUSE mounts report no size.
+  if (unknown || space.capacity == 0) return std::numeric_limits<int64_t>::max();
+
+  auto room = static_cast<int64_t>(space.available);
+  const auto reclaim = [&](const auto& path) { room += std::max<int64_t>(0, size_of_file(path)); };
+  const std::filesystem::path work = work_folder(target.folder);
+  for (const std::string& scratch : names_in(work)) {
+    for (const std::string& name : names_in(work / scratch)) reclaim(work / scratch / name);
+  }
+  for (const std::string& name :
+       survey.must_clear ? names_in(target.folder) : std::vector<std::string>()) {
+    if (is_dataset_file(name)) reclaim(target.folder / name);
+  }
+  return room;
+}
+
+}  // namespace ratesynth::store

@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include "ratesynth/core/text.hpp"
+#include "ratesynth/store/dataset_reader.hpp"
+#include "ratesynth/store/files.hpp"
+#include "ratesynth/store/folder_survey.hpp"
+#include "store/folder/items_file.hpp"
+#include "store/folder/shard_digest.hpp"
+#include "store/formats/codec.hpp"
+
+namespace ratesynth::store {
+namespace {
+
+constexpr int64_t interactions_in_a_block = 1 << 17;
+constexpr const char* checksum_mismatch = "altered: its contents do not match the checksum";
+
+void check_rows(const Interactions& rows, int32_t least_degree) {
+  for (int64_t user = 0; user < rows.users(); ++user) {
+    const std::span<const int32_t> row = rows.row(user);
+    int32_t faults = std::ssize(row) < least_degree ? 1 : 0;
+    for (size_t place = 1; place < row.size(); ++place) faults |= row[place - 1] >= row[place];
+    require(faults == 0 && (row.empty() || (row.front() >= 0 && row.back() < rows.item_count)),
+            "a row is empty, or its items are out of order or out of range");
+  }
+}
+
+/// Runs `work`, which finds faults in a file's contents.
+template <class Work>
+auto as_alteration(Work work) {
+  try {
+    return work();
+  } catch (const Error& cause) {
+    throw Error(fmt::format("altered: {}", cause.what()), ErrorKind::altered);
+  }
+}
+
+}  // namespace
+
+void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
+                const ShardRecord& record, Range wanted,
+                const std::function<void(const UserBlock&)>& take) {
+  const int64_t bytes = bytes_on_disk(folder, plan, record.shard);
+  if (bytes < 0) throw Error("missing", ErrorKind::missing);
+  if (bytes != record.bytes) {
+    const bool is_short = bytes < record.bytes;
+    throw Error(fmt::format("{}: {} bytes, not {}", is_short ? "truncated" : "altered",
+                            with_commas(bytes), with_commas(record.bytes)),
+                is_short ? ErrorKind::truncated : ErrorKind::altered);
+  }
+
+  ShardFiles shard{{},
+                   plan,
+                   plan.users_of(record.shard),
+                   {record.interactions - record.test_interactions, record.test_interactions}};
+  for (const std::string& name : plan.files_of(record.shard)) shard.paths.push_back(folder / name);
+  if (plan.format->is_container &&
+      checksum_of(read_file(shard.paths.front(), head_bytes)) != record.head_checksum) {
+    throw Error(checksum_mismatch, ErrorKind::altered);
+  }
+  const auto decoder = as_alteration([&] { return plan.format->make_decoder(shard); });
+
+  wanted = overlap(wanted, shard.users);
+  const int64_t mean_degree = std::max<int64_t>(1, record.interactions / shard.users.size());
+  const int64_t step = divide_up(interactions_in_a_block, mean_degree);
+  ShardDigest digest(plan);
+  UserBlock block;
+  block.rows.item_count = block.held_out.item_count = plan.items;
+  for (block.first_user = wanted.begin; block.first_user < wanted.end; block.first_user += step) {
+    as_alteration([&] {
+      decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
+      check_rows(block.rows, 1);
+      check_rows(block.held_out, 0);
+    });
+    digest.add(block);
+    take(block);
+  }
+  ShardRecord found = digest.record(record.shard);
+  found.bytes = bytes;
+  found.head_checksum = record.head_checksum;
+  if (wanted == shard.users && found != record) throw Error(checksum_mismatch, ErrorKind::altered);
+}
+
+Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest) {
+  const std::filesystem::path path = folder / items_name;
+  if (!file_exists(path)) throw Error("missing", ErrorKind::missing);
+  if (manifest.items_file_checksum != 0 &&
+      checksum_of(read_file(path)) != manifest.items_file_checksum) {
+    throw Error(checksum_mismatch, ErrorKind::altered);
+  }
+  return as_alteration([&] { return read_items(path, manifest.plan); });
+}
+
+}  // namespace ratesynth::store

@@ -1,0 +1,72 @@
+#include "ratesynth/store/shard_writer.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <deque>
+
+#include "ratesynth/core/text.hpp"
+#include "store/folder/receipts.hpp"
+#include "store/folder/shard_digest.hpp"
+#include "store/formats/codec.hpp"
+
+namespace ratesynth::store {
+
+ShardWriter::ShardWriter(std::filesystem::path folder, std::filesystem::path scratch,
+                         const DatasetPlan& plan)
+    : folder_(std::move(folder)), scratch_(std::move(scratch)), plan_(plan) {}
+
+std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts counts,
+                                              const BlockSource& next_block) {
+  const std::vector<std::string> names = plan_.files_of(shard);
+  if (counts.training + counts.held_out > int32_limit) {
+    throw Error(fmt::format("{} would hold {} interactions, past 2^31 - 1; lower {}", names.front(),
+                            with_commas(counts.training + counts.held_out), option("shard_users")));
+  }
+  std::deque<PendingFile> files;
+  std::vector<std::filesystem::path> paths;
+  paths.reserve(names.size());
+  for (const std::string& name : names) {
+    paths.push_back(files.emplace_back(folder_ / name, scratch_).path());
+  }
+
+  const Range users = plan_.users_of(shard);
+  ShardDigest digest(plan_);
+  const bool is_whole = naming_failures("write", folder_ / names.front(), [&] {
+    const auto encoder = plan_.format->make_encoder({paths, plan_, users, counts});
+    for (int64_t written = 0; written < users.size();) {
+      const UserBlock* block = next_block();
+      if (block == nullptr) return false;
+      digest.add(*block);
+      encoder->append(*block);
+      written += block->rows.users();
+    }
+    encoder->finish();
+    return true;
+  });
+  if (!is_whole) return std::nullopt;
+
+  ShardRecord record = digest.record(shard);
+  for (const std::filesystem::path& path : paths) record.bytes += size_of_file(path);
+  if (plan_.format->is_container) {
+    record.head_checksum = checksum_of(read_file(paths.front(), head_bytes));
+  }
+  // The receipt goes first, so that a shard under its real name always has one.
+  if (!receipts_) receipts_.emplace(new_receipts_path(folder_), O_WRONLY | O_CREAT | O_EXCL);
+  receipts_->write(receipt_line(record));
+  receipts_->sync();
+  for (PendingFile& file : files) file.commit();
+  return record;
+}
+
+int64_t encoded_bytes(const DatasetPlan& plan, const UserBlock& block) {
+  const auto encoder =
+      plan.format->make_encoder({std::vector<std::filesystem::path>(plan.files_of(0).size()),
+                                 plan,
+                                 {block.first_user, block.first_user + block.rows.users()},
+                                 {block.rows.size(), block.held_out.size()}});
+  encoder->append(block);
+  return encoder->finish();
+}
+
+}  // namespace ratesynth::store

@@ -1,0 +1,77 @@
+#include "store/formats/hdf5/column.hpp"
+
+#include <zlib.h>
+
+#include <new>
+
+namespace ratesynth::store {
+namespace {
+
+constexpr int64_t value_bytes = 4;
+/// Half of HDF5's default chunk cache, so that readers of short runs inflate each chunk once.
+constexpr int64_t longest_chunk = 1 << 17;
+
+hdf5::Handle column_properties(int64_t chunk_length) {
+  hdf5::Handle properties = hdf5::array_properties();
+  if (chunk_length == 0) return properties;
+  const auto extent = static_cast<hsize_t>(chunk_length);
+  hdf5::checked(H5Pset_chunk(properties, 1, &extent));
+  hdf5::checked(H5Pset_shuffle(properties));
+  hdf5::checked(H5Pset_deflate(properties, 1));
+  return properties;
+}
+
+}  // namespace
+
+Hdf5Column::Hdf5Column(hid_t parent, const char* name, hid_t type, int64_t length, bool compress)
+    : type_(type),
+      chunk_length_(compress ? std::min(length, longest_chunk) : 0),
+      array_(hdf5::create_array(parent, name, type, length, column_properties(chunk_length_))),
+      shuffled_(chunk_length_ * value_bytes) {}
+
+void Hdf5Column::append(const void* values, int64_t count) {
+  if (chunk_length_ == 0) {
+    hdf5::write_part(array_, type_, {written_, written_ + count}, values);
+    written_ += count;
+    return;
+  }
+  for (const auto* bytes = static_cast<const uint8_t*>(values); count > 0;) {
+    const int64_t taken = std::min(count, chunk_length_ - in_chunk_);
+    for (int64_t plane = 0; plane < value_bytes; ++plane) {
+      uint8_t* out = &shuffled_[plane * chunk_length_ + in_chunk_];
+      for (int64_t i = 0; i < taken; ++i) out[i] = bytes[i * value_bytes + plane];
+    }
+    bytes += taken * value_bytes;
+    count -= taken;
+    in_chunk_ += taken;
+    if (in_chunk_ == chunk_length_) write_chunk();
+  }
+}
+
+// HDF5's own filters, done here because zlib's run-length strategy is two to three times as fast on
+// shuffled indices and loses little. Any reader inflates the result.
+void Hdf5Column::write_chunk() {
+  for (int64_t plane = 0; plane < value_bytes; ++plane) {
+    std::fill_n(shuffled_.data() + plane * chunk_length_ + in_chunk_, chunk_length_ - in_chunk_, 0);
+  }
+  z_stream stream{};
+  if (deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS, 8, Z_RLE) != Z_OK) throw std::bad_alloc();
+  deflated_.resize(deflateBound(&stream, shuffled_.size()));
+  stream.next_in = shuffled_.data();
+  stream.avail_in = static_cast<uInt>(shuffled_.size());
+  stream.next_out = deflated_.data();
+  stream.avail_out = static_cast<uInt>(deflated_.size());
+  deflate(&stream, Z_FINISH);
+  deflateEnd(&stream);
+
+  const auto first = static_cast<hsize_t>(written_);
+  hdf5::checked(H5Dwrite_chunk(array_, H5P_DEFAULT, 0, &first, stream.total_out, deflated_.data()));
+  written_ += std::exchange(in_chunk_, 0);
+}
+
+void Hdf5Column::close() {
+  if (in_chunk_ > 0) write_chunk();
+  array_.close();
+}
+
+}  // namespace ratesynth::store

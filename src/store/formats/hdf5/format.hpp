@@ -1,0 +1,17 @@
+#pragma once
+
+#include "store/formats/codec.hpp"
+
+namespace ratesynth::store {
+
+std::unique_ptr<ShardEncoder> make_hdf5_encoder(const ShardFiles& shard);
+std::unique_ptr<ShardDecoder> make_hdf5_decoder(const ShardFiles& shard);
+
+inline constexpr Format hdf5_format{.name = "hdf5",
+                                    .ending = "h5",
+                                    .is_container = true,
+                                    .is_in_version_1 = true,
+                                    .make_encoder = make_hdf5_encoder,
+                                    .make_decoder = make_hdf5_decoder};
+
+}  // namespace ratesynth::store

@@ -1,0 +1,156 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <charconv>
+#include <cstring>
+#include <deque>
+
+#include "ratesynth/core/errors.hpp"
+#include "store/formats/text/format.hpp"
+
+namespace ratesynth::store {
+namespace {
+
+/// A file through zlib, which passes the bytes on unchanged unless it is to compress.
+class TextSink {
+ public:
+  TextSink(const std::filesystem::path& path, bool compress)
+      : descriptor_(path.empty() ? memfd_create("trial shard", 0)
+                                 : open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666)),
+        stream_(gzdopen(descriptor_, compress ? "wb1" : "wbT")) {
+    expect(stream_ != nullptr);
+    gzbuffer(stream_, 1 << 16);
+  }
+  TextSink(const TextSink&) = delete;
+  TextSink& operator=(const TextSink&) = delete;
+  ~TextSink() { gzclose(stream_); }
+
+  void write(std::string_view text) {
+    expect(gzfwrite(text.data(), 1, text.size(), stream_) == text.size());
+  }
+  int64_t finish() {
+    expect(gzflush(stream_, Z_FINISH) == Z_OK);
+    const int64_t bytes = lseek(descriptor_, 0, SEEK_CUR);
+    expect(gzclose(std::exchange(stream_, nullptr)) == Z_OK);
+    return bytes;
+  }
+
+ private:
+  static void expect(bool succeeded) {
+    if (!succeeded) throw Error(std::strerror(errno));
+  }
+
+  int descriptor_;
+  gzFile stream_;
+};
+
+/// Short text that is copied whole, which is quicker than copying its length.
+template <size_t Room>
+struct Snippet {
+  std::array<char, Room> letters{};
+  int32_t length = 0;
+
+  void end_at(const char* end) { length = static_cast<int32_t>(end - letters.data()); }
+  char* put(char* out) const {
+    std::memcpy(out, letters.data(), Room);
+    return out + length;
+  }
+};
+
+/// Ratings take few values, so each is formatted once.
+class RatingTexts {
+ public:
+  const Snippet<64>& of(float rating) {
+    Entry& entry = entries_[std::bit_cast<uint32_t>(rating) * 2654435761U >> 20];
+    if (entry.text.length == 0 || entry.rating != rating) {
+      entry.rating = rating;
+      auto& letters = entry.text.letters;
+      entry.text.end_at(
+          std::to_chars(letters.begin(), letters.end(), rating, std::chars_format::fixed).ptr);
+    }
+    return entry.text;
+  }
+
+ private:
+  struct Entry {
+    float rating = 0;
+    Snippet<64> text;
+  };
+  std::vector<Entry> entries_ = std::vector<Entry>(1 << 12);
+};
+
+class TextEncoder final : public ShardEncoder {
+ public:
+  TextEncoder(const ShardFiles& shard, const TextStyle& style)
+      : is_adjacency_(style.has_line_for_each_user()),
+        has_ratings_(shard.plan.has_ratings),
+        separator_(style.separator) {
+    for (const auto& path : shard.paths) {
+      sinks_.emplace_back(path, shard.plan.compress).write(style.header(shard.plan));
+    }
+  }
+
+  void append(const UserBlock& block) override {
+    write_rows(block.first_user, block.rows, sinks_.front());
+    write_rows(block.first_user, block.held_out, sinks_.back());
+  }
+
+  int64_t finish() override {
+    int64_t bytes = 0;
+    for (TextSink& sink : sinks_) bytes += sink.finish();
+    return bytes;
+  }
+
+ private:
+  static constexpr int64_t longest_line = 128;
+  static constexpr int64_t buffer_bytes = 1 << 18;
+
+  void write_rows(int64_t first_user, const Interactions& rows, TextSink& sink) {
+    char* const start = buffer_.data();
+    char* out = start;
+    const char separator = separator_;
+    for (int64_t user = 0; user < rows.users(); ++user) {
+      // LightGCN crashes on a user with no items, so they get no line.
+      if (rows.degree(user) == 0) continue;
+      Snippet<32> number;
+      number.end_at(
+          std::to_chars(number.letters.begin(), number.letters.end(), first_user + user).ptr);
+      const float* rating = has_ratings_ ? rows.row_values(user).data() : nullptr;
+      const bool is_adjacency = is_adjacency_;
+      if (is_adjacency) out = number.put(out);
+      for (const int32_t item : rows.row(user)) {
+        if (!is_adjacency) out = number.put(out);
+        *out++ = separator;
+        out = std::to_chars(out, out + 10, static_cast<uint32_t>(item)).ptr;
+        if (rating != nullptr) {
+          *out++ = separator;
+          out = ratings_.of(*rating++).put(out);
+        }
+        if (!is_adjacency) *out++ = '\n';
+        if (out - start >= buffer_bytes) sink.write({start, std::exchange(out, start)});
+      }
+      if (is_adjacency) *out++ = '\n';
+    }
+    sink.write({start, out});
+  }
+
+  bool is_adjacency_;
+  bool has_ratings_;
+  char separator_;
+  std::deque<TextSink> sinks_;
+  Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_line);
+  RatingTexts ratings_;
+};
+
+}  // namespace
+
+std::unique_ptr<ShardEncoder> make_text_encoder(const ShardFiles& shard, const TextStyle& style) {
+  return std::make_unique<TextEncoder>(shard, style);
+}
+
+}  // namespace ratesynth::store

@@ -1,0 +1,196 @@
+#include "ratesynth/store/model_file.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <iterator>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "ratesynth/store/files.hpp"
+#include "store/checksum.hpp"
+#include "store/features.hpp"
+#include "store/hdf5.hpp"
+
+namespace ratesynth::store {
+namespace {
+
+/// Numbers, not text: HDF5 keeps text in a heap without a checksum, and can crash on a damaged one.
+constexpr const char* model_version_name = "ratesynth_model_version";
+
+/// Methods with a lower code are as old as format version 1.
+constexpr int64_t first_later_method = 2;
+
+Features features_of(const model::Model& model) {
+  std::set<std::string> needed;
+  if (model.method->code >= first_later_method) needed.emplace(model.method->name);
+  for (const model::Field& field : model.fields()) {
+    if (field.is_used && !field.feature.empty()) needed.insert(field.feature);
+  }
+  return {needed.begin(), needed.end()};
+}
+
+template <class T>
+void write_value(hid_t group, const char* name, const T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    hdf5::write_number(group, name, value);
+  } else if constexpr (std::ranges::range<T>) {
+    hdf5::write_array(group, name, hdf5::type_of<typename T::value_type>(), std::ssize(value),
+                      value.data());
+  } else if (value) {
+    hdf5::write_number(group, name, *value);
+  }
+}
+
+template <class T>
+void read_value(hid_t group, const char* name, int64_t file_bytes, T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    value = hdf5::read_number<T>(group, name);
+  } else if constexpr (std::ranges::range<T>) {
+    const hid_t type = hdf5::type_of<typename T::value_type>();
+    const hdf5::Handle array = hdf5::open_array(group, name, type);
+    const int64_t length = hdf5::length_of(array);
+    // Deflate, which someone may have applied, shrinks nothing more than this.
+    require(length / 1032 <= file_bytes, fmt::format("'{}' is longer than the file", name));
+    value.resize(length);
+    hdf5::read_part(array, type, {0, length}, value.data());
+  } else if (hdf5::has_attribute(group, name)) {
+    value = hdf5::read_number<double>(group, name);
+  }
+}
+
+template <class T>
+void hash_value(const T& value, Checksum& checksum) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    checksum.add_number(value);
+  } else if constexpr (std::ranges::range<T>) {
+    checksum.add_number(std::ssize(value));
+    checksum.add(value);
+  } else {
+    checksum.add_number(value.has_value());
+    checksum.add_number(value.value_or(0));
+  }
+}
+
+model::Model read_model_contents(const std::filesystem::path& path, Methods methods) {
+  const hdf5::Handle file = hdf5::open_file(path);
+  require(hdf5::has_attribute(file, model_version_name), "it is not a ratesynth model");
+  const auto version = hdf5::read_number<int64_t>(file, model_version_name);
+  check_version(version);
+  const int64_t file_bytes = size_of_file(path);
+  std::string words;
+  if (version > 1) read_value(file, "features", file_bytes, words);
+  std::istringstream list(words);
+  const Features needed(std::istream_iterator<std::string>(list), {});
+
+  const auto method =
+      std::ranges::find(methods, hdf5::read_number<int64_t>(file, "method"), &model::Method::code);
+  if (method == methods.end()) {
+    check_features(needed, {});
+    throw Error("it is damaged: its method is unknown");
+  }
+  model::Model model;
+  model.method = *method;
+  model.tastes = model.method->blank_tastes();
+  Features known{std::string(model.method->name)};
+  for (const model::Field& field : model.fields()) known.push_back(field.feature);
+  check_features(needed, known);
+
+  for (const model::Field& field : model.fields()) {
+    if (!field.feature.empty() && std::ranges::count(needed, field.feature) == 0) continue;
+    const std::filesystem::path place = field.path;
+    const hdf5::Handle group = hdf5::open_object(file, place.parent_path().c_str());
+    std::visit(
+        [&](auto* value) { read_value(group, place.filename().c_str(), file_bytes, *value); },
+        field.value);
+  }
+  require(hdf5::read_number<uint64_t>(file, "hash") == model_hash(model),
+          "it is damaged: its contents do not match their checksum");
+  model::validate(model);
+  return model;
+}
+
+void write_model_contents(const std::filesystem::path& path, const model::Model& model) {
+  hdf5::Handle file = hdf5::create_file(path);
+  const Features needed = features_of(model);
+  hdf5::write_number(file, model_version_name, version_for(needed));
+  hdf5::write_number(file, "method", model.method->code);
+  hdf5::write_number(file, "hash", model_hash(model));
+  if (!needed.empty()) write_value(file, "features", fmt::to_string(fmt::join(needed, " ")));
+  std::map<std::filesystem::path, hdf5::Handle> groups;
+  for (const model::Field& field : model.fields()) {
+    if (!field.is_used) continue;
+    const std::filesystem::path place = field.path;
+    std::filesystem::path group;
+    for (const std::filesystem::path& step : place.parent_path()) {
+      group /= step;
+      if (!groups.contains(group)) groups.emplace(group, hdf5::create_group(file, group.c_str()));
+    }
+    std::visit(
+        [&](auto* value) { write_value(groups.at(group), place.filename().c_str(), *value); },
+        field.value);
+  }
+  for (auto& [name, group] : groups) group.close();
+  file.close();
+}
+
+/// The model at `path`, which something occupies.
+model::Model model_in_the_way(const std::filesystem::path& path) {
+  try {
+    return read_model_contents(path, methods::all());
+  } catch (const Error&) {
+    throw Error(fmt::format("{} exists and is not a readable model; pass {} to replace it",
+                            path.string(), option("overwrite")));
+  }
+}
+
+}  // namespace
+
+int64_t format_version(const model::Model& model) { return version_for(features_of(model)); }
+
+uint64_t model_hash(const model::Model& model) {
+  Checksum checksum;
+  checksum.add_number(model.method->code);
+  for (const model::Field& field : model.fields()) {
+    if (!field.is_used) continue;
+    if (!field.feature.empty()) checksum.add(field.path);
+    std::visit([&](auto* value) { hash_value(*value, checksum); }, field.value);
+  }
+  return checksum.value();
+}
+
+void check_model_target(const std::filesystem::path& path, bool overwrite) {
+  std::error_code missing;
+  if (!path.has_filename() ||
+      (file_exists(path) && !std::filesystem::is_regular_file(path, missing))) {
+    throw Error(fmt::format("cannot write the model to {}: it is not a file", path.string()));
+  }
+  if (file_exists(path) && !overwrite) {
+    model_in_the_way(path);
+    return;
+  }
+  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  make_folder(folder);
+  if (access(folder.c_str(), W_OK) != 0) throw_file_error("write", path);
+}
+
+void write_model(const std::filesystem::path& path, const model::Model& model, bool overwrite) {
+  if (overwrite || !file_exists(path)) {
+    PendingFile pending(path);
+    naming_failures("write", path, [&] { write_model_contents(pending.path(), model); });
+    if (overwrite) return pending.commit();
+    if (pending.commit_if_absent()) return;
+  }
+  if (model_in_the_way(path) != model) {
+    throw Error(fmt::format("{} holds a different model; pass {} to replace it", path.string(),
+                            option("overwrite")));
+  }
+}
+
+model::Model read_model(const std::filesystem::path& path, Methods methods) {
+  return naming_failures("read the model", path,
+                         [&] { return read_model_contents(path, methods); });
+}
+
+}  // namespace ratesynth::store

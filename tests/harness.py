@@ -1,0 +1,61 @@
+"""How every test starts a process."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+BINARY = Path(os.environ.get("RATESYNTH_BINARY", CHECKOUT / "build/ratesynth")).resolve()
+ENVIRONMENT = {
+    **os.environ,
+    "RATESYNTH_BINARY": str(BINARY),
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    # These three only save time on one machine.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+PIPE = subprocess.PIPE
+
+
+def start(*command, env=ENVIRONMENT, **options):
+    streams = {"stdin": subprocess.DEVNULL, "stdout": PIPE, "stderr": PIPE}
+    return subprocess.Popen([str(word) for word in command], env=env, text=True, errors="replace",
+                            **{**streams, **options})
+
+
+def finish(process, status=0, input=None):
+    """Waits for the process and checks its status, unless that is None. A hang fails the test."""
+    try:
+        output, errors = process.communicate(input, timeout=300)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        raise
+    assert status is None or process.returncode == status, f"{process.args}\n{output}{errors}"
+    return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+
+def run(*command, status=0, input=None, **options):
+    if input is not None:
+        options["stdin"] = PIPE
+    return finish(start(*command, **options), status, input)
+
+
+class Program:
+    """The binary, alone or under mpirun."""
+
+    binary = BINARY
+
+    def command(self, *arguments, ranks=None):
+        return [*(["mpirun", "-n", ranks] if ranks else []), self.binary, *arguments]
+
+    def __call__(self, *arguments, ranks=None, environment=None, **options):
+        return run(*self.command(*arguments, ranks=ranks),
+                   env={**ENVIRONMENT, **(environment or {})}, **options)
+
+    def inspect(self, path):
+        return json.loads(self("inspect", path, "--json").stdout)
