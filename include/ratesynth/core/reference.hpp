@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ratesynth/core/collective.hpp"
+#include "ratesynth/core/events.hpp"
 #include "ratesynth/core/interactions.hpp"
 #include "ratesynth/core/vocabulary.hpp"
 
@@ -12,6 +13,8 @@ namespace ratesynth {
 /// their ids, ranks hold consecutive ranges of users in rank order, and no user's row is empty.
 struct Reference {
   Interactions rows;
+  /// With `timeline.order`, the same users and items as `rows`; otherwise no users.
+  Events events;
   /// The number of the user in `rows.row(0)`.
   int64_t first_user = 0;
 
@@ -19,6 +22,7 @@ struct Reference {
   int64_t total_users = 0;
   int64_t total_interactions = 0;
   bool has_ratings = false;
+  Timeline timeline;
   std::optional<double> threshold;
   Vocabulary item_ids;
 };
