@@ -1,6 +1,62 @@
 #include "ratesynth/core/user_block.hpp"
 
 namespace ratesynth {
+namespace {
+
+/// Each user's distinct items, less those in their row of `known`.
+void collapse(const Events& events, const Interactions* known, Interactions& rows) {
+  rows.offsets.resize(events.users() + 1);
+  rows.items.resize(events.size());
+  rows.values.resize(events.values.size());
+  // An item and its place in one number, which sorts faster than a pair.
+  std::vector<uint64_t> keys;
+  int64_t end = 0;
+  for (int64_t user = 0; user < events.users(); ++user) {
+    const std::span<const int32_t> items = events.items_of(user);
+    const std::span<const float> ratings = events.values_of(user);
+    keys.resize(items.size());
+    for (size_t place = 0; place < items.size(); ++place) {
+      keys[place] = uint64_t{static_cast<uint32_t>(items[place])} << 32 | place;
+    }
+    std::ranges::sort(keys);
+    for (const uint64_t key : keys) {
+      const auto item = static_cast<int32_t>(key >> 32);
+      if (known != nullptr && std::ranges::binary_search(known->row(user), item)) continue;
+      const bool is_new = end == rows.offsets[user] || rows.items[end - 1] != item;
+      if (is_new) rows.items[end++] = item;
+      if (ratings.empty()) continue;
+      const float rating = ratings[static_cast<uint32_t>(key)];
+      rows.values[end - 1] = is_new ? rating : std::max(rating, rows.values[end - 1]);
+    }
+    rows.offsets[user + 1] = end;
+  }
+  rows.items.resize(end);
+  rows.values.resize(events.values.empty() ? 0 : end);
+}
+
+}  // namespace
+
+void derive_rows(UserBlock& block) {
+  collapse(block.events, nullptr, block.rows);
+  collapse(block.held_out_events, &block.rows, block.held_out);
+}
+
+Events whole_events(const UserBlock& block) {
+  if (block.held_out_events.users() == 0) return block.events;
+  Events whole;
+  const auto append = [](auto& array, auto part) {
+    array.insert(array.end(), part.begin(), part.end());
+  };
+  for (int64_t user = 0; user < block.events.users(); ++user) {
+    for (const Events* part : {&block.events, &block.held_out_events}) {
+      append(whole.items, part->items_of(user));
+      append(whole.times, part->times_of(user));
+      append(whole.values, part->values_of(user));
+    }
+    whole.offsets.push_back(std::ssize(whole.items));
+  }
+  return whole;
+}
 
 Interactions whole_rows(const UserBlock& block) {
   const Interactions& training = block.rows;

@@ -7,6 +7,9 @@
 namespace ratesynth::model {
 namespace {
 
+/// Far beyond any calendar, and low enough that differences of times cannot overflow.
+constexpr int64_t time_limit = int64_t{1} << 48;
+
 void validate_rating_scale(const RatingScale& scale) {
   require(std::ssize(scale.levels) <= max_rating_levels &&
               scale.counts.size() == scale.levels.size() &&
@@ -32,6 +35,8 @@ std::vector<Field> Model::fields() const {
   add("degrees", self.degrees);
   add("rating_scale", self.rating_scale);
   add("tastes", *tastes);
+  add.optional("events", self.events);
+  add.optional("time_span", self.time_span);
   return std::move(add.all);
 }
 
@@ -66,6 +71,13 @@ void validate(const Model& model) {
     interactions += int64_t{model.degrees.keys[entry]} * model.degrees.counts[entry];
   }
   require(interactions == model.interactions, "its degrees do not add up to its interactions");
+
+  require(model.events == 0 || (model.events >= interactions && model.method->learns_order),
+          "its events do not match its interactions");
+  const std::vector<int64_t>& span = model.time_span;
+  require(span.empty() || (model.events > 0 && span.size() == 2 && span[0] <= span[1] &&
+                           span[0] > -time_limit && span[1] < time_limit),
+          "its span of time is malformed");
 
   validate_rating_scale(model.rating_scale);
   model.tastes->validate(model);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratesynth/core/events.hpp"
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth {
@@ -12,6 +13,10 @@ struct UserBlock {
   Interactions rows;
   /// A row for each user when the dataset is split; otherwise no rows.
   Interactions held_out;
+  /// With order, the events behind `rows`, and those after them that are held out. `held_out` has
+  /// the items of the latter that `rows` lacks. Otherwise no users.
+  Events events;
+  Events held_out_events;
 
   bool operator==(const UserBlock&) const = default;
 };
@@ -19,9 +24,23 @@ struct UserBlock {
 struct InteractionCounts {
   int64_t training = 0;
   int64_t held_out = 0;
+  int64_t training_events = 0;
+  int64_t held_out_events = 0;
+
+  void add(const UserBlock& block) {
+    training += block.rows.size();
+    held_out += block.held_out.size();
+    training_events += block.events.size();
+    held_out_events += block.held_out_events.size();
+  }
 };
 
 /// Each user's training and held-out interactions as one row.
 Interactions whole_rows(const UserBlock& block);
+/// Each user's training events, then their held-out ones.
+Events whole_events(const UserBlock& block);
+/// Sets `rows` from `events`, and `held_out` from `held_out_events`. An item that comes more than
+/// once has its highest rating.
+void derive_rows(UserBlock& block);
 
 }  // namespace ratesynth

@@ -19,7 +19,8 @@ class ItemSampler {
   /// Fills `block.rows.items`, sorted and unique in each row, and `block.rows.values` if the model
   /// has ratings. The caller has set `first_user`, `clusters` and `rows.offsets`, and has sized
   /// both arrays with `row_slack` to spare. A row depends only on the seed and on its user's
-  /// number, cluster and degree.
+  /// number, cluster and degree. A model with order fills `block.events` instead, with as many
+  /// distinct items as the degree, and sizes its arrays itself.
   virtual void fill(UserBlock& block) = 0;
 };
 
@@ -53,6 +54,8 @@ struct Method {
   int64_t code;
   /// Whether a cluster of one real user gives that user back.
   bool copies_lone_users;
+  /// With times and repeats.
+  bool learns_order = false;
   /// Collective. `model` has the reference's totals, its item ids, the seed and the rating scale.
   /// This calls `record_clusters` on it. Options that are set fit the reference.
   std::shared_ptr<Tastes> (*fit)(Collective& ranks, const Reference& reference,

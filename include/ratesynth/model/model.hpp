@@ -15,6 +15,10 @@ struct Model {
   int64_t interactions = 0;
   std::optional<double> threshold;
   Vocabulary item_ids;
+  /// With order. Above `interactions` if there are repeats.
+  int64_t events = 0;
+  /// With times: the first and the last moment that an event can have, in Unix seconds.
+  std::vector<int64_t> time_span;
 
   // Of the fit.
   uint64_t seed = 0;
@@ -33,6 +37,7 @@ struct Model {
   int32_t items() const { return static_cast<int32_t>(item_ids.size()); }
   int32_t clusters() const { return static_cast<int32_t>(cluster_sizes.size()); }
   bool has_ratings() const { return !rating_scale.empty(); }
+  Timeline timeline() const { return {events > 0, !time_span.empty(), events > interactions}; }
   int64_t single_user_clusters() const { return std::ranges::count(cluster_sizes, 1); }
   double mean_degree() const {
     return static_cast<double>(interactions) / static_cast<double>(users);
