@@ -12,13 +12,11 @@ find_package(LibArchive REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# These two ship no CMake package.
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+# xxHash ships no CMake package.
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 add_library(header_libraries INTERFACE)
-target_include_directories(header_libraries SYSTEM INTERFACE
-                           ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(header_libraries SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
 
 # Eigen sizes its blocks by the processor's caches, which would change the order of its sums.
 add_library(eigen INTERFACE)

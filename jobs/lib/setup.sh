@@ -3,7 +3,7 @@
 
 build_packages=(build-essential cmake ninja-build libhdf5-dev libeigen3-dev
   libboost-program-options-dev libfmt-dev nlohmann-json3-dev libfast-float-dev libxxhash-dev
-  zlib1g-dev libhwy-dev librandom123-dev libarchive-dev)
+  zlib1g-dev libhwy-dev libarchive-dev)
 # An MPI that is there already, perhaps from a module, stays the only one.
 if ! command -v mpicxx >/dev/null || ! command -v mpirun >/dev/null; then
   build_packages+=(libopenmpi-dev openmpi-bin)
@@ -62,7 +62,7 @@ install_packages() {
 explain_requirements() {
   say "
 ratesynth needs a C++20 compiler (GCC 12 or Clang 14), CMake 3.20, MPI, HDF5, Eigen 3,
-Boost.Program_options, fmt, nlohmann-json, fast_float, Highway 1, Random123, xxHash, libarchive and
+Boost.Program_options, fmt, nlohmann-json, fast_float, Highway 1, xxHash, libarchive and
 zlib. Its tests also need GoogleTest, RapidCheck and a Python with pytest, h5py and SciPy.
 Install or load what is missing (on a cluster, see 'module avail') and run this again.
 docs/install.md has the details."

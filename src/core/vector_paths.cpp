@@ -1,6 +1,7 @@
 #include "ratesynth/core/vector_paths.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/targets.h>
 
 #include "ratesynth/core/errors.hpp"

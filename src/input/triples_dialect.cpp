@@ -1,6 +1,7 @@
 // Finds the header and the user, item and rating columns of a file with a row for each rating.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "input/column_names.hpp"
 #include "input/line_error.hpp"

@@ -1,7 +1,6 @@
-#include <Random123/philox.h>
-
 #include <numeric>
 
+#include "ratesynth/core/philox.hpp"
 #include "ratesynth/sampling/user_keys.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,9 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace ratesynth::sampling::HWY_NAMESPACE {
 
-/// Random123's Philox4x32-10 with a user in each lane. `out[0]` comes holding each user's distance
-/// from the first. Several vectors go through the rounds
-/// together, since each round waits on a multiplication.
+/// `philox::scramble` with a user in each lane. `out[0]` comes holding each user's distance from
+/// the first. Several vectors go through the rounds together, since each round waits on a product.
 void derive_keys(uint64_t seed, uint32_t tag, uint64_t first_user, int64_t count,
                  std::array<Buffer<uint32_t>, 4>& out) {
   constexpr int together = lanes > 1 ? 2 : 1;
@@ -31,13 +29,12 @@ void derive_keys(uint64_t seed, uint32_t tag, uint64_t first_user, int64_t count
       x[v][3] = hn::Zero(words);
     }
 #pragma GCC unroll 10
-    for (uint32_t round = 0; round < 10; ++round) {
-      const Words key_low = hn::Set(words, static_cast<uint32_t>(seed) + round * PHILOX_W32_0);
-      const Words key_high =
-          hn::Set(words, static_cast<uint32_t>(seed >> 32) + round * PHILOX_W32_1);
+    for (uint32_t round = 0; round < philox::rounds; ++round) {
+      const Words key_low = hn::Set(words, philox::round_key(seed, 0, round));
+      const Words key_high = hn::Set(words, philox::round_key(seed, 1, round));
       for (auto& word : x) {
-        const WideProducts first = multiply_wide(word[0], hn::Set(words, PHILOX_M4x32_0));
-        const WideProducts second = multiply_wide(word[2], hn::Set(words, PHILOX_M4x32_1));
+        const WideProducts first = multiply_wide(word[0], hn::Set(words, philox::multipliers[0]));
+        const WideProducts second = multiply_wide(word[2], hn::Set(words, philox::multipliers[1]));
         word[0] = hn::Xor(hn::Xor(second.high, word[1]), key_low);
         word[1] = second.low;
         word[2] = hn::Xor(hn::Xor(first.high, word[3]), key_high);

@@ -4,10 +4,20 @@
 
 #include <cmath>
 
+#include "ratesynth/core/philox.hpp"
 #include "ratesynth/core/portable_math.hpp"
 
 namespace ratesynth {
 namespace {
+
+// From the known-answer vectors that its authors publish with Random123.
+TEST(Philox, GivesItsPublishedAnswers) {
+  EXPECT_EQ(philox::scramble({}, 0), (RandomKey{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
+  EXPECT_EQ(philox::scramble({~0U, ~0U, ~0U, ~0U}, ~uint64_t{0}),
+            (RandomKey{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}));
+  EXPECT_EQ(philox::scramble({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, 0x299f31d0a4093822),
+            (RandomKey{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
+}
 
 TEST(RandomKey, DependsOnEveryPartOfItsCounter) {
   const RandomKey key = random_key(1, Purpose("a"), 5);

@@ -1,6 +1,7 @@
 #include "ratesynth/store/model_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <iterator>
