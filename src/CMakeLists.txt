@@ -18,7 +18,8 @@ endfunction()
 ratesynth_module(core)
 ratesynth_module(comm USES core LIBRARIES MPI::MPI_CXX)
 ratesynth_module(input USES core
-                 LIBRARIES LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv FastFloat::fast_float)
+                 LIBRARIES LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv FastFloat::fast_float
+                           date::date)
 ratesynth_module(cluster USES core)
 ratesynth_module(sampling USES core)
 ratesynth_module(model USES core cluster)

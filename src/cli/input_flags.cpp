@@ -33,6 +33,10 @@ input::ReadOptions read_options(const Arguments& arguments) {
       arguments.choice("layout", {"triples", "adjacency", "matrix"}).value_or(0));
   options.threshold = arguments.number("threshold");
   options.keep_ratings = arguments.has("keep-ratings");
+  options.timeline = input::timeline_of(arguments.has("keep-times"), arguments.has("keep-order"),
+                                        arguments.has("keep-repeats"));
+  options.time_column = arguments.text("time-column").value_or("");
+  options.time_format = arguments.text("time-format").value_or("");
   options.separator = separator_named(arguments.text("separator").value_or(""));
   if (const auto answer = arguments.choice("header", {"yes", "no"})) options.header = *answer == 0;
   if (const auto text = arguments.text("columns")) options.columns = column_list(*text);
@@ -52,6 +56,13 @@ FlagGroup input_flags() {
   return {
       "Reading the ratings",
       {{"threshold", "T", "keep only ratings strictly above T (default: every row counts)"},
+       {"keep-times", "", "learn the order and the times of each user's events"},
+       {"keep-order", "", "learn their order alone, from the order of the rows"},
+       {"keep-repeats", "", "keep a repeated pair as separate events, in order"},
+       {"time-column", "NAME|N", "the column of times (default: found by its name or its look)"},
+       {"time-format", "FORMAT",
+        "seconds, milliseconds, microseconds, nanoseconds, or a pattern such as '%d/%m/%Y %H:%M' "
+        "(default: detected)"},
        {"layout", "NAME",
         "triples (default): a row for each rating; adjacency: user item item ...; matrix: a row "
         "for each user and a column for each item"},

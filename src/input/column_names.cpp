@@ -25,8 +25,10 @@ constexpr std::string_view rating_words =
 constexpr std::string_view weight_words =
     " weight plays playcount count listens listencount value label preference pref vote grade "
     "feedback hours playtime clicks views quantity r ";
-constexpr std::string_view other_words =
-    " timestamp time ts date datetime unixreviewtime reviewtime createdat index ";
+constexpr std::string_view exact_time_words =
+    " timestamp timestamps ts unixtime unixreviewtime unixtimestamp eventtime eventtimestamp ";
+constexpr std::string_view time_words =
+    " time times date dates datetime day reviewtime createdat ratedat ";
 
 bool is_among(std::string_view words, std::string_view word) {
   return !word.empty() && words.find(fmt::format(" {} ", word)) != std::string_view::npos;
@@ -58,7 +60,9 @@ Meaning meaning_of(std::string_view name) {
   if (bare == "rating") return {Role::rating, 3};
   if (is_among(rating_words, bare)) return {Role::rating, 2};
   if (is_among(weight_words, bare)) return {Role::rating, 1};
-  if (bare.empty() || bare == "unnamed" || is_among(other_words, bare)) return {Role::other};
+  if (is_among(exact_time_words, bare)) return {Role::time, 2};
+  if (is_among(time_words, bare)) return {Role::time, 1};
+  if (bare.empty() || bare == "unnamed" || bare == "index") return {Role::other};
   if (bare == "uid") return {Role::user, as_id};
   if (is_among(" iid asin isbn sku stockcode ", bare)) return {Role::item, as_id};
   if (bare == "parentasin") return {Role::item, as_noun};

@@ -4,7 +4,7 @@
 
 namespace ratesynth::input {
 
-enum class Role { user, item, rating, other, unknown };
+enum class Role { user, item, rating, time, other, unknown };
 
 struct Meaning {
   Role role = Role::unknown;

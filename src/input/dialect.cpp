@@ -138,11 +138,6 @@ void detect_decimal_mark(Records rows, Layout layout, Dialect& dialect) {
   dialect.points_may_group = dialect.separator == ";" || (has_whole_number && has_padded_decimals);
 }
 
-std::string describe_column(const Dialect& dialect, size_t column) {
-  if (column >= dialect.header.size()) return fmt::format("column {}", column + 1);
-  return fmt::format("column {} {}", column + 1, shown(dialect.header[column]));
-}
-
 }  // namespace
 
 size_t usual_field_count(Records records) {
@@ -158,15 +153,15 @@ size_t usual_field_count(Records records) {
   return usual;
 }
 
-size_t find_column(const std::string& wanted, const std::vector<std::string>& header,
-                   size_t field_count, int64_t line) {
+size_t find_column(std::string_view option_name, const std::string& wanted,
+                   const std::vector<std::string>& header, size_t field_count, int64_t line) {
   size_t position = 0;
   const char* end = wanted.data() + wanted.size();
   if (std::from_chars(wanted.data(), end, position).ptr == end) {
     if (position >= 1 && position <= field_count) return position - 1;
     throw LineError(line,
                     fmt::format("{} asks for column {}, but the columns are numbered from 1 to {}",
-                                option("columns"), wanted, field_count));
+                                option(option_name), wanted, field_count));
   }
   const auto is_wanted = [&](const std::string& name) {
     return lower_case(name) == lower_case(wanted) ||
@@ -178,12 +173,13 @@ size_t find_column(const std::string& wanted, const std::vector<std::string>& he
   const auto count = std::ranges::count_if(header, is_wanted);
   if (count == 1) return std::ranges::find_if(header, is_wanted) - header.begin();
   if (header.empty()) {
-    throw LineError(line,
-                    fmt::format("{} names {}, but the file has no header; give positions, as in {}",
-                                option("columns"), shown(wanted), option("columns", "1,2,3")));
+    throw LineError(
+        line,
+        fmt::format("{} names {}, but the file has no header; count the columns from 1 instead",
+                    option(option_name), shown(wanted)));
   }
   throw LineError(line, fmt::format("{} names {}, but {} columns of the header {} have that name",
-                                    option("columns"), shown(wanted), count,
+                                    option(option_name), shown(wanted), count,
                                     shown(fmt::to_string(fmt::join(header, ",")))));
 }
 
@@ -208,6 +204,9 @@ Dialect detect_dialect(TextWindow& window, const ReadOptions& options) {
                           : options.layout == Layout::adjacency ? understand_adjacency
                                                                 : understand_matrix;
   const size_t leading = understand(records, options, dialect);
+  if (leading < records.size()) {
+    dialect.first_row.assign(records[leading].fields.begin(), records[leading].fields.end());
+  }
   dialect.decimal_mark = options.decimal_mark;
   if (!dialect.decimal_mark) detect_decimal_mark(records.subspan(leading), options.layout, dialect);
   if (leading > 0) {
@@ -217,32 +216,6 @@ Dialect detect_dialect(TextWindow& window, const ReadOptions& options) {
   }
   dialect.data_offset = window.offset();
   return dialect;
-}
-
-std::string describe(const Dialect& dialect, Layout layout) {
-  std::string words = "separator ";
-  words += dialect.separator == "\t"         ? "tab"
-           : dialect.separator == blank_runs ? "spaces"
-                                             : shown(dialect.separator);
-  if (dialect.decimal_mark == ',') words += ", decimal commas";
-  words += dialect.header.empty() ? ", no header" : ", a header";
-  if (dialect.data_line > (dialect.header.empty() ? 1 : 2)) {
-    words += fmt::format(", rows from line {}", dialect.data_line);
-  }
-  if (layout == Layout::adjacency) return words + "; each row is a user, then that user's items";
-  if (layout == Layout::matrix) {
-    return words + fmt::format("; each row is a user{}; items in columns {} to {}",
-                               dialect.user_column == no_column
-                                   ? ""
-                                   : ", named in " + describe_column(dialect, dialect.user_column),
-                               dialect.item_column + 1, dialect.most_fields);
-  }
-  return words + fmt::format("; user in {}, item in {}, {}",
-                             describe_column(dialect, dialect.user_column),
-                             describe_column(dialect, dialect.item_column),
-                             dialect.rating_column == no_column
-                                 ? "no rating column"
-                                 : "rating in " + describe_column(dialect, dialect.rating_column));
 }
 
 }  // namespace ratesynth::input

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "input/text_window.hpp"
+#include "input/times.hpp"
 #include "ratesynth/input/read_ratings.hpp"
 
 namespace ratesynth::input {
@@ -29,6 +30,12 @@ struct Dialect {
   /// In a matrix, the first of the items' columns.
   size_t item_column = no_column;
   size_t rating_column = no_column;
+  /// Set only if times are kept. Otherwise the next names a column that could give them.
+  size_t time_column = no_column;
+  size_t unused_time_column = no_column;
+  TimeFormat time_format;
+  /// The fields of the first row.
+  std::vector<std::string> first_row;
   /// For adjacency: all of a user's items are in the second field, as in `7,"21 22"`.
   bool has_item_lists = false;
 
@@ -46,6 +53,6 @@ struct Dialect {
 Dialect detect_dialect(TextWindow& window, const ReadOptions& options);
 
 /// The dialect in words.
-std::string describe(const Dialect& dialect, Layout layout);
+Description describe(const Dialect& dialect, const ReadOptions& options);
 
 }  // namespace ratesynth::input

@@ -58,6 +58,7 @@ void read_part(std::unique_ptr<ByteSource> source, const FilePart& part, const R
   }
 
   RowParser parser(window, line, outcome.dialect, options, part.file_index, rows);
+  rows.place = {static_cast<uint32_t>(part.file_index), 0};
   if (can_seek) {
     while (window.offset() < part.bytes.end && !parser.at_end()) {
       parser.read_until(std::min(part.bytes.end, window.offset() + 64 * options.grain_bytes));
@@ -67,6 +68,7 @@ void read_part(std::unique_ptr<ByteSource> source, const FilePart& part, const R
     for (int64_t block = 0; !parser.at_end(); ++block) {
       const int64_t end = (block + 1) * options.grain_bytes;
       if (turns[block % turns_in_round]) {
+        rows.place.block = static_cast<uint32_t>(block);
         parser.read_until(end);
       } else {
         parser.skip_until(end);

@@ -104,7 +104,10 @@ struct ShareReader {
       attempt.is_middle = outcome.start.has_value();
     }
     const Dialect& dialect = outcome.dialect;
-    if (part.file_index == 0) share.form = name + ": " + describe(dialect, options.layout);
+    if (part.file_index == 0) {
+      share.first_file = describe(dialect, options);
+      share.first_file.form.insert(0, name + ": ");
+    }
     if (options.layout == Layout::adjacency || !options.columns.empty()) return;
     const bool is_usual = options.layout == Layout::triples && dialect.user_column == 0 &&
                           dialect.item_column == 1 &&
@@ -211,7 +214,8 @@ ParsedShare parse_share(Collective& ranks, const std::vector<fs::path>& files,
     must_read = began_wrongly(attempts, ranks.rank());
     if (must_read) parts.front().known_start = attempts[ranks.rank() - 1].stop;
   }
-  share_from(ranks, reader->share.form);
+  auto& [form, example, unused_times] = reader->share.first_file;
+  for (std::string* words : {&form, &example, &unused_times}) share_from(ranks, *words);
   return std::move(reader->share);
 }
 

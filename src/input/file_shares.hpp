@@ -12,8 +12,8 @@ namespace ratesynth::input {
 
 struct ParsedShare {
   ParsedRows rows;
-  /// The first file's dialect in words, on every rank.
-  std::string form;
+  /// On every rank.
+  Description first_file;
 };
 
 /// Collective. Lays the files end to end and parses an even share of their bytes on each rank.

@@ -77,19 +77,6 @@ bool is_not_available(std::string_view cell) {
   return std::ranges::count(spellings, lower_case(trimmed(cell))) > 0;
 }
 
-bool is_time(std::string_view cell) {
-  constexpr double year_1980 = 315'532'800;
-  if (const auto number = plain_number(cell)) return *number >= year_1980;
-  const size_t first = leading_digits(cell);
-  if (first == 0 || first > 4 || first == cell.size()) return false;
-  const char mark = cell[first];
-  const std::string_view rest = cell.substr(first + 1);
-  const size_t second = leading_digits(rest);
-  if (second == 0 || second > 2 || !rest.substr(second).starts_with(mark)) return false;
-  const size_t third = leading_digits(rest.substr(second + 1));
-  return (mark == '-' || mark == '/' || mark == '.') && third >= 1 && third <= 4;
-}
-
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

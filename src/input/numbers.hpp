@@ -22,9 +22,6 @@ std::optional<double> plain_number(std::string_view text);
 /// Whether a cell is empty or says NA, NaN, NULL or the like.
 bool is_not_available(std::string_view cell);
 
-/// Whether a cell looks like a date, or like seconds since 1970.
-bool is_time(std::string_view cell);
-
 /// `text` with its ASCII letters in lower case.
 std::string lower_case(std::string_view text);
 

@@ -5,15 +5,20 @@
 namespace ratesynth::input {
 
 void ParsedRows::add_all(std::span<const uint32_t> user_codes, const uint32_t* item_codes,
-                         const double* ratings) {
+                         const double* ratings, const int64_t* times) {
   const size_t count = user_codes.size();
   if (chunks.empty() || chunks.back().pairs.size() + count > chunks.back().pairs.capacity()) {
     const size_t capacity = chunks.empty() ? 1 << 14 : 1 << 22;
     reserve_in_huge_pages(chunks.emplace_back().pairs, capacity);
     if (keeps_ratings_) reserve_in_huge_pages(chunks.back().ratings, capacity);
+    if (timeline_.times) reserve_in_huge_pages(chunks.back().times, capacity);
   }
   Chunk& chunk = chunks.back();
   const size_t before = chunk.pairs.size();
+  if (timeline_.times) chunk.times.insert(chunk.times.end(), times, times + count);
+  if (timeline_.order && (chunk.places.empty() || chunk.places.back().first != place)) {
+    chunk.places.emplace_back(place, before);
+  }
   chunk.pairs.resize(before + count);
   Pair* pairs = chunk.pairs.data() + before;
   if (ratings == nullptr) {

@@ -5,12 +5,24 @@
 #include <span>
 #include <vector>
 
+#include <compare>
+#include <optional>
+#include <utility>
 #include "input/id_table.hpp"
 #include "input/rating_tally.hpp"
 #include "ratesynth/core/buffer.hpp"
 #include "ratesynth/input/read_ratings.hpp"
 
 namespace ratesynth::input {
+
+/// Where rows come from. Ranks read one place in the order of their numbers.
+struct Place {
+  uint32_t file = 0;
+  /// In a file whose blocks the ranks take in turns.
+  uint32_t block = 0;
+
+  auto operator<=>(const Place&) const = default;
+};
 
 /// The rows that one rank has read, in the order it met them.
 class ParsedRows {
@@ -29,18 +41,27 @@ class ParsedRows {
     Buffer<Pair> pairs;
     /// Empty unless ratings are kept.
     Buffer<float> ratings;
+    /// Empty unless times are kept.
+    Buffer<int64_t> times;
+    /// If order is kept, each place that the pairs come from, and its first pair.
+    std::vector<std::pair<Place, int64_t>> places;
   };
 
   explicit ParsedRows(const ReadOptions& options)
       : threshold_(options.threshold.value_or(-std::numeric_limits<double>::infinity())),
-        keeps_ratings_(options.keep_ratings) {}
+        keeps_ratings_(options.keep_ratings),
+        timeline_(options.timeline) {}
 
-  /// Takes codes from `users` and `items`. `ratings` is null for rows that have none.
+  /// Takes codes from `users` and `items`. `ratings` is null for rows that have none, and `times`
+  /// is read only if times are kept.
   void add_all(std::span<const uint32_t> user_codes, const uint32_t* item_codes,
-               const double* ratings);
-  void add(uint32_t user, uint32_t item) { add_all({&user, 1}, &item, nullptr); }
-  void add(uint32_t user, uint32_t item, double rating) { add_all({&user, 1}, &item, &rating); }
+               const double* ratings, const int64_t* times);
+  void add(uint32_t user, uint32_t item, std::optional<double> rating = {}, int64_t time = 0) {
+    add_all({&user, 1}, &item, rating ? &*rating : nullptr, &time);
+  }
 
+  /// Of the rows that are added next.
+  Place place;
   IdTable users;
   IdTable items;
   std::vector<Chunk> chunks;
@@ -50,6 +71,7 @@ class ParsedRows {
  private:
   double threshold_;
   bool keeps_ratings_;
+  Timeline timeline_;
 };
 
 }  // namespace ratesynth::input

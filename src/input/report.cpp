@@ -5,6 +5,7 @@
 
 #include "input/line_error.hpp"
 #include "input/numbers.hpp"
+#include "input/times.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/input/read_ratings.hpp"
 
@@ -54,14 +55,19 @@ void warn_of_damaged_ids(const Vocabulary& ids, Log& log) {
 
 void report(const ReadResult& result, const ReadOptions& options, Log& log) {
   const auto& [reference, summary] = result;
-  log.note(summary.form);
+  const auto& [form, example, unused_times] = summary.first_file;
+  log.note(form);
+  if (!example.empty()) log.note("for example: " + example);
   const bool is_matrix = options.layout == Layout::matrix;
   std::string read = fmt::format(
       "read {}, {}", counted(summary.rows, options.layout == Layout::triples ? "row" : "pair"),
       counted(summary.repeats, "repeated pair"));
   if (summary.repeats > 0) {
-    read += summary.histogram.empty() ? " (each counts once)"
-                                      : " (each counts once, with its highest rating)";
+    read += options.timeline.repeats ? " (kept as events)"
+            : options.timeline.order
+                ? fmt::format(" (the first stays; {} keeps all)", option("keep_repeats"))
+            : summary.histogram.empty() ? " (each counts once)"
+                                        : " (each counts once, with its highest rating)";
   }
   if (summary.unrated > 0) {
     read += fmt::format("; left out {}",
@@ -78,6 +84,17 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
   log.note(fmt::format("reference: {}, {}, {}", counted(reference.total_users, "user"),
                        counted(reference.item_ids.size(), "item"),
                        counted(reference.total_interactions, "interaction")));
+
+  if (options.timeline.times) {
+    log.note(fmt::format("{} from {} to {} UTC", counted(summary.events, "event"),
+                         time_text(summary.earliest), time_text(summary.latest)));
+  } else if (options.timeline.order) {
+    log.note(counted(summary.events, "event") + " in the order of the rows");
+  }
+  if (!unused_times.empty()) {
+    log.note(fmt::format("the times in {} are not used; {} learns from them", unused_times,
+                         option("keep_times")));
+  }
 
   if (is_matrix && summary.unrated == 0 && summary.dropped_pairs == 0) {
     log.warn("every user rated every item; if some value means \"not rated\", pass it as " +

@@ -108,13 +108,14 @@ void RowParser::take_triple() {
   }
   const std::string_view user = id_in(dialect_.user_column, "user");
   const std::string_view item = id_in(dialect_.item_column, "item");
-  if (!has_rating) {
-    rows_.add(rows_.users.code_of(user), rows_.items.code_of(item));
-  } else if (const auto rating = rating_in(dialect_.rating_column)) {
-    rows_.add(rows_.users.code_of(user), rows_.items.code_of(item), *rating);
-  } else {
+  const auto rating = has_rating ? rating_in(dialect_.rating_column) : std::nullopt;
+  if (has_rating && !rating) {
     ++rows_.unrated;
+    return;
   }
+  const int64_t time =
+      dialect_.time_column == no_column ? 0 : time_in(record_.fields[dialect_.time_column]);
+  rows_.add(rows_.users.code_of(user), rows_.items.code_of(item), rating, time);
 }
 
 void RowParser::take_adjacency_row() {
@@ -183,6 +184,12 @@ std::string_view RowParser::id_in(size_t column, std::string_view role) const {
   }
   check_id_length(id, record_.line);
   return id;
+}
+
+int64_t RowParser::time_in(std::string_view cell) const {
+  const int64_t time = dialect_.time_format.read(cell);
+  if (time == no_time) throw LineError(record_.line, dialect_.time_format.complaint(cell));
+  return time;
 }
 
 std::optional<double> RowParser::number_in(std::string_view cell) const {

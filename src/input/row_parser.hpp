@@ -40,6 +40,7 @@ class RowParser {
   [[noreturn]] void throw_wrong_width() const;
   bool repeats_header() const;
   std::string_view id_in(size_t column, std::string_view role) const;
+  int64_t time_in(std::string_view cell) const;
   /// Nothing for a cell that says "not rated".
   std::optional<double> rating_in(size_t column) const;
   std::optional<double> number_in(std::string_view cell) const;

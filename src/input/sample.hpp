@@ -33,9 +33,9 @@ bool mostly(Records records, size_t column, Test test) {
   return 2 * passing > std::ssize(records);
 }
 
-/// The position that an entry of `columns` names in `header`, or gives as a number from 1.
-size_t find_column(const std::string& wanted, const std::vector<std::string>& header,
-                   size_t field_count, int64_t line);
+/// The position that an option names in `header`, or gives as a number from 1.
+size_t find_column(std::string_view option_name, const std::string& wanted,
+                   const std::vector<std::string>& header, size_t field_count, int64_t line);
 
 // Each of these fills in the dialect's header, columns and field counts, and returns the number of
 // records before the data. `records` is never empty.

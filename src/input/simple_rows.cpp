@@ -58,6 +58,7 @@ SimpleRows::SimpleRows(const Dialect& dialect, std::optional<double> missing_num
                (dialect.separator.size() == 1 || dialect.separator == "::")),
       stops_(1 + most_block_bytes + 2 * stop_overrun),
       ratings_(most_block_rows),
+      times_(most_block_rows),
       user_codes_(most_block_rows),
       item_codes_(most_block_rows) {
   // As if a line ended just before the block.
@@ -126,6 +127,13 @@ size_t SimpleRows::read_ratings(FieldColumn cells) {
   return cells.count;
 }
 
+size_t SimpleRows::read_times(FieldColumn cells) {
+  int64_t* next = times_.data();
+  return count_while(cells, [&](Field cell) {
+    return (*next++ = dialect_.time_format.read(cell.view())) != no_time;
+  });
+}
+
 size_t SimpleRows::read_run(const char* text, const uint32_t* stops, size_t count,
                             ParsedRows& rows) {
   const auto column = [&](size_t index) {
@@ -133,6 +141,7 @@ size_t SimpleRows::read_run(const char* text, const uint32_t* stops, size_t coun
   };
   const bool has_rating = dialect_.rating_column != no_column;
   if (has_rating) count = read_ratings(column(dialect_.rating_column));
+  if (dialect_.time_column != no_column) count = read_times(column(dialect_.time_column));
   if (!has_rating && dialect_.user_column < dialect_.header.size()) {
     const std::string_view heading = dialect_.header[dialect_.user_column];
     count =
@@ -146,7 +155,7 @@ size_t SimpleRows::read_run(const char* text, const uint32_t* stops, size_t coun
     table->code_texts(column(index), codes);
   }
   rows.add_all({user_codes_.data(), count}, item_codes_.data(),
-               has_rating ? ratings_.data() : nullptr);
+               has_rating ? ratings_.data() : nullptr, times_.data());
   return count;
 }
 

@@ -45,6 +45,7 @@ class SimpleRows {
   /// Each of these returns how many rows, from the first, pass it.
   size_t match_shape(const char* text, const uint32_t* stops, size_t count) const;
   size_t read_ratings(FieldColumn cells);
+  size_t read_times(FieldColumn cells);
   size_t read_run(const char* text, const uint32_t* stops, size_t count, ParsedRows& rows);
 
   const Dialect& dialect_;
@@ -54,6 +55,7 @@ class SimpleRows {
   Shape shape_;
   Buffer<uint32_t> stops_;
   Buffer<double> ratings_;
+  Buffer<int64_t> times_;
   Buffer<uint32_t> user_codes_;
   Buffer<uint32_t> item_codes_;
 };

@@ -160,6 +160,7 @@ void map_by_names(const Record& header, const ReadOptions& options, Dialect& dia
   }
   dialect.user_column = users[0];
   dialect.item_column = items[0];
+  std::erase(ratings, dialect.time_column);
   if (ratings.size() == 1) {
     dialect.rating_column = ratings[0];
   } else if (options.needs_ratings() && (!ratings.empty() || !unknown.empty())) {
@@ -181,10 +182,13 @@ void map_by_position(Records rows, const ReadOptions& options, Dialect& dialect)
   begin = std::min(begin, dialect.usual_fields - 2);
   const size_t width = end - begin;
   const int64_t line = rows[0].line;
+  const auto holds_times = [&](size_t column) {
+    return column == dialect.time_column || mostly(rows, column, is_time);
+  };
   bool has_times = false;
   bool is_all_numbers = true;
   for (size_t column = begin + 1; column < end; ++column) {
-    has_times |= column > begin + 1 && mostly(rows, column, is_time);
+    has_times |= column > begin + 1 && holds_times(column);
     is_all_numbers &= mostly(rows, column, [](std::string_view cell) {
       return is_not_available(cell) || is_number(cell);
     });
@@ -197,13 +201,13 @@ void map_by_position(Records rows, const ReadOptions& options, Dialect& dialect)
   dialect.user_column = begin;
   dialect.item_column = begin + 1;
   dialect.least_fields = end;
-  if (mostly(rows, begin + 1, [](auto cell) { return !is_number(cell) && is_time(cell); })) {
+  if (mostly(rows, begin + 1, is_date)) {
     throw LineError(
         line, fmt::format("column {} holds dates, so the columns are not user, item and rating; {}",
                           begin + 2, columns_hint));
   }
   if (width < 3) return;
-  if (!mostly(rows, begin + 2, is_time)) {
+  if (!holds_times(begin + 2)) {
     dialect.rating_column = begin + 2;
   } else if (options.needs_ratings()) {
     throw LineError(
@@ -219,14 +223,66 @@ bool is_list_of_numerals(std::string_view cell) {
 
 void map_as_told(const std::vector<std::string>& wanted, int64_t line, Dialect& dialect) {
   const size_t width = std::max(dialect.header.size(), dialect.usual_fields);
-  dialect.user_column = find_column(wanted[0], dialect.header, width, line);
-  dialect.item_column = find_column(wanted[1], dialect.header, width, line);
+  dialect.user_column = find_column("columns", wanted[0], dialect.header, width, line);
+  dialect.item_column = find_column("columns", wanted[1], dialect.header, width, line);
   if (wanted.size() > 2)
-    dialect.rating_column = find_column(wanted[2], dialect.header, width, line);
+    dialect.rating_column = find_column("columns", wanted[2], dialect.header, width, line);
   if (dialect.user_column == dialect.item_column || dialect.user_column == dialect.rating_column ||
       dialect.item_column == dialect.rating_column) {
     throw LineError(line, option("columns") + " names one column twice");
   }
+}
+
+/// The columns that may give the times: by name, or else by their look.
+std::vector<size_t> time_candidates(Records rows, const Dialect& dialect) {
+  std::vector<size_t> columns = claimants(dialect.header, Role::time);
+  const auto is_taken = [&](size_t column) {
+    return column == dialect.user_column || column == dialect.item_column ||
+           column == dialect.rating_column;
+  };
+  if (dialect.time_column != no_column) {
+    if (!is_taken(dialect.time_column)) return {dialect.time_column};
+    throw Error(fmt::format("{} names the column of the user, the item or the rating; see {}",
+                            option("time_column"), option("columns")));
+  }
+  std::erase_if(columns, is_taken);
+  if (!columns.empty()) return columns;
+  for (size_t column = 0; column < dialect.most_fields; ++column) {
+    // Under a name that says nothing of time, a large number is more likely an id.
+    const std::string name = lower_case(dialect.header.empty() ? "time" : dialect.header[column]);
+    const bool may_count = name.find("time") != name.npos || name.find("date") != name.npos ||
+                           name.ends_with("_at") || name.ends_with("_ts") || is_number(name);
+    if (!is_taken(column) && mostly(rows, column, may_count ? is_time : is_date)) {
+      columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
+void map_times(Records rows, int64_t line, const ReadOptions& options, Dialect& dialect) {
+  const std::vector<size_t> columns = time_candidates(rows, dialect);
+  if (!options.timeline.times) {
+    if (!columns.empty()) dialect.unused_time_column = columns[0];
+    return;
+  }
+  if (columns.empty()) {
+    throw LineError(line,
+                    fmt::format("{} needs times, but no column has their name or look; name "
+                                "it with {}, or pass {} for the order of the rows",
+                                option("keep_times"), option("time_column"), option("keep_order")));
+  }
+  if (columns.size() > 1) {
+    throw LineError(line, fmt::format("columns {} and {} could both give the times; choose with {}",
+                                      columns[0] + 1, columns[1] + 1, option("time_column")));
+  }
+  dialect.time_column = columns[0];
+  std::vector<std::string_view> cells;
+  for (const Record& row : rows) {
+    if (columns[0] < row.fields.size()) cells.push_back(row.fields[columns[0]]);
+  }
+  dialect.time_format = options.time_format.empty()
+                            ? TimeFormat(cells, rows.empty() ? line : rows[0].line)
+                            : TimeFormat(options.time_format);
 }
 
 }  // namespace
@@ -261,6 +317,10 @@ size_t understand_triples(Records records, const ReadOptions& options, Dialect& 
     throw LineError(rows[0].line,
                     "column 2 holds lists of items; pass " + option("layout", "adjacency"));
   }
+  if (!options.time_column.empty()) {
+    dialect.time_column =
+        find_column("time_column", options.time_column, dialect.header, dialect.most_fields, line);
+  }
   if (!options.columns.empty()) {
     map_as_told(options.columns, line, dialect);
   } else if (header != nullptr) {
@@ -268,7 +328,9 @@ size_t understand_triples(Records records, const ReadOptions& options, Dialect& 
   } else {
     map_by_position(rows, options, dialect);
   }
-  for (const size_t column : {dialect.user_column, dialect.item_column, dialect.rating_column}) {
+  map_times(rows, line, options, dialect);
+  for (const size_t column :
+       {dialect.user_column, dialect.item_column, dialect.rating_column, dialect.time_column}) {
     if (column != no_column) dialect.least_fields = std::max(dialect.least_fields, column + 1);
   }
   // Between runs of spaces, a missing field would shift the rest unseen.

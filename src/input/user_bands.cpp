@@ -70,4 +70,16 @@ std::vector<PairRun> in_bands_of_users(ParsedRows& parsed) {
   return runs;
 }
 
+std::vector<PairRun> in_order_read(ParsedRows& parsed) {
+  std::vector<PairRun> runs;
+  for (Chunk& chunk : parsed.chunks) {
+    for (const auto& [origin, first] : chunk.places) {
+      if (!runs.empty() && runs.back().chunk == &chunk) runs.back().places.end = first;
+      runs.push_back({&chunk, {first, std::ssize(chunk.pairs)}, origin});
+    }
+  }
+  std::erase_if(runs, [](const PairRun& run) { return run.places.empty(); });
+  return runs;
+}
+
 }  // namespace ratesynth::input

@@ -11,6 +11,8 @@ namespace ratesynth::input {
 struct PairRun {
   ParsedRows::Chunk* chunk;
   Range places;
+  /// Only from `in_order_read`.
+  Place origin = {};
 
   std::span<const ParsedRows::Pair> pairs() const {
     return std::span(chunk->pairs).subspan(places.begin, places.size());
@@ -20,5 +22,8 @@ struct PairRun {
 /// All pairs, whose users must be slots, in an order that meets only a narrow band of users at a
 /// time. Sorting a shuffled file by user then stays in the cache. It reorders the chunks' contents.
 std::vector<PairRun> in_bands_of_users(ParsedRows& parsed);
+
+/// All pairs as they were added, for rows that keep their order.
+std::vector<PairRun> in_order_read(ParsedRows& parsed);
 
 }  // namespace ratesynth::input

@@ -109,7 +109,8 @@ size_t understand_matrix(Records records, const ReadOptions& options, Dialect& d
     if (dialect.header[0].empty() || names_users(dialect.header[0])) dialect.user_column = 0;
   }
   if (!options.columns.empty()) {
-    dialect.user_column = find_column(options.columns[0], dialect.header, usual, first.line);
+    dialect.user_column =
+        find_column("columns", options.columns[0], dialect.header, usual, first.line);
   }
   const size_t after_user = dialect.user_column == no_column ? 0 : dialect.user_column + 1;
   dialect.item_column = std::max<size_t>(after_user, options.skip_columns.value_or(0));

@@ -5,9 +5,11 @@
 #include <numeric>
 #include <utility>
 
+#include <type_traits>
 #include "input/id_exchange.hpp"
 #include "input/row_sorter.hpp"
 #include "input/user_bands.hpp"
+#include "input/user_events.hpp"
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/huge_pages.hpp"
 
@@ -20,6 +22,10 @@ template <class Entry>
 constexpr int rating_bits = 8 * sizeof(Entry) - 32;
 template <class Entry>
 constexpr int item_shift = rating_bits<Entry> + 1;
+
+/// With order, an entry is an `EventEntry` instead.
+template <class Entry>
+constexpr bool keeps_order = std::is_same_v<Entry, EventEntry>;
 
 template <class Entry>
 struct EntryRows {
@@ -71,11 +77,19 @@ void scatter_run(const PairRun& run, const uint32_t* item_numbers, int64_t* next
       __builtin_prefetch(entries + next[pairs[at + ahead].user], 1);
     }
     const auto pair = pairs[at];
-    Entry entry = item_numbers[pair.item()] << 1 | pair.is_kept();
-    if constexpr (rating_bits<Entry> != 0) {
-      entry = entry << 32 | sortable_bits(run.chunk->ratings[run.places.begin + at]);
+    const uint32_t item_and_kept = item_numbers[pair.item()] << 1 | pair.is_kept();
+    const ParsedRows::Chunk& chunk = *run.chunk;
+    const size_t row = run.places.begin + at;
+    Entry& entry = entries[next[pair.user]++];
+    if constexpr (keeps_order<Entry>) {
+      // Adding zero turns -0 into 0, as `sortable_bits` does.
+      entry = {chunk.times.empty() ? 0 : chunk.times[row], run.origin, item_and_kept,
+               chunk.ratings.empty() ? 0 : chunk.ratings[row] + 0.0F};
+    } else if constexpr (rating_bits<Entry> != 0) {
+      entry = Entry{item_and_kept} << 32 | sortable_bits(chunk.ratings[row]);
+    } else {
+      entry = item_and_kept;
     }
-    entries[next[pair.user]++] = entry;
   }
 }
 
@@ -86,7 +100,8 @@ EntryRows<Entry> group_by_user(ParsedRows& parsed, const std::vector<uint32_t>& 
   std::vector<int64_t> next;
   reserve_in_huge_pages(next, parsed.users.slot_count());
   next.resize(parsed.users.slot_count());
-  const std::vector<PairRun> runs = in_bands_of_users(parsed);
+  const std::vector<PairRun> runs =
+      keeps_order<Entry> ? in_order_read(parsed) : in_bands_of_users(parsed);
   for (const PairRun& run : runs) {
     for (const auto pair : run.pairs()) ++next[pair.user];
   }
@@ -103,7 +118,8 @@ EntryRows<Entry> group_by_user(ParsedRows& parsed, const std::vector<uint32_t>& 
   rows.entries.resize(rows.offsets.back());
   for (const PairRun& run : runs) {
     scatter_run(run, item_numbers.data(), next.data(), rows.entries.data());
-    if (run.places.size() == std::ssize(run.chunk->pairs)) *run.chunk = {};
+    const int64_t done = keeps_order<Entry> ? run.places.end : run.places.size();
+    if (done == std::ssize(run.chunk->pairs)) *run.chunk = {};
   }
   parsed.chunks.clear();
   return rows;
@@ -197,25 +213,32 @@ Interactions settle_rows(EntryRows<Entry> rows, int64_t item_count, ReadSummary&
 }
 
 template <class Entry>
-UserRows gather_entries(Collective& ranks, ParsedRows& parsed, ReadSummary& counts) {
+UserRows gather_entries(Collective& ranks, ParsedRows& parsed, const ReadOptions& options,
+                        ReadSummary& counts) {
   use_slots(parsed);
   std::vector<uint32_t> item_numbers;
-  Vocabulary item_ids = number_items(ranks, parsed, item_numbers);
+  UserRows users{{}, {}, number_items(ranks, parsed, item_numbers)};
   Vocabulary user_ids;
   EntryRows<Entry> rows = group_by_user<Entry>(parsed, item_numbers, user_ids);
   parsed.users = {};
   parsed.items = {};
   if (ranks.size() > 1) rows = move_to_owners(ranks, std::move(rows), user_ids);
-  Interactions settled = settle_rows(std::move(rows), item_ids.size(), counts);
-  return {std::move(settled), std::move(item_ids)};
+  if constexpr (keeps_order<Entry>) {
+    settle_events(rows.entries, rows.offsets, options, users, counts);
+  } else {
+    users.rows = settle_rows(std::move(rows), users.item_ids.size(), counts);
+  }
+  return users;
 }
 
 }  // namespace
 
-UserRows gather_user_rows(Collective& ranks, ParsedRows& parsed, bool keep_ratings,
+UserRows gather_user_rows(Collective& ranks, ParsedRows& parsed, const ReadOptions& options,
                           ReadSummary& counts) {
-  return keep_ratings ? gather_entries<uint64_t>(ranks, parsed, counts)
-                      : gather_entries<uint32_t>(ranks, parsed, counts);
+  const auto gather = options.timeline.order ? gather_entries<EventEntry>
+                      : options.keep_ratings ? gather_entries<uint64_t>
+                                             : gather_entries<uint32_t>;
+  return gather(ranks, parsed, options, counts);
 }
 
 }  // namespace ratesynth::input

@@ -32,6 +32,12 @@ def test_fit_says_what_it_understood(fit, tmp_path):
         assert fact in said
 
 
+def test_fit_names_times_that_it_does_not_use(fit, tmp_path):
+    path = tmp_path / "ratings.csv"
+    path.write_text("user,item,date\n1,30,2019-03-25\n")
+    assert "column 3 'date' are not used; --keep-times" in fit(path).stderr
+
+
 def test_every_flag_reaches_the_reader(counts, tmp_path):
     path = tmp_path / "export.zip"
     with zipfile.ZipFile(path, "w") as archive:
@@ -43,7 +49,9 @@ def test_every_flag_reaches_the_reader(counts, tmp_path):
 
 
 @pytest.mark.parametrize("flags", [["--columns", "1"], ["--columns", "1,,2"], ["--layout", "rows"],
-                                   ["--encoding", "klingon"], ["--skip-columns", 1]])
+                                   ["--encoding", "klingon"], ["--skip-columns", 1],
+                                   ["--keep-order", "--keep-times"], ["--time-column", 4],
+                                   ["--time-format", "dd/MM/yyyy", "--keep-times"]])
 def test_wrong_flags_are_usage_errors(fit, sample, flags):
     assert flags[0] in fit(sample, *flags, status=2).stderr
 

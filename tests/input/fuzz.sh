@@ -14,7 +14,7 @@ flags=(-std=c++20 -O1 -gline-tables-only '-fsanitize=fuzzer,address,undefined'
   -I "$root/include" -I "$root/src")
 # One translation unit compiles several times faster than twenty.
 for source in "$root"/src/input/*.cpp "$root/tests/input/parser_fuzzer.cpp" \
-  "$root"/src/core/{collective,huge_pages,interactions,reference,text}.cpp; do
+  "$root"/src/core/{collective,huge_pages,interactions,options,reference,text}.cpp; do
   [[ $source == *_kernels.cpp ]] || echo "#include \"$source\""
 done >all.cpp
 "${CXX:-clang++}" "${flags[@]}" all.cpp "$root"/src/input/*_kernels.cpp -o parser_fuzzer \

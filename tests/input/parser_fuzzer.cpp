@@ -39,6 +39,7 @@ ReadOptions options_from(uint8_t first, uint8_t second) {
   if ((second & 4) != 0) options.decimal_mark = ',';
   if ((second & 8) != 0) options.separator = (second & 16) != 0 ? "::" : "<->";
   if ((second & 32) != 0) options.encoding = (second & 64) != 0 ? "utf-16le" : "cp1252";
+  if ((second & 128) != 0) options.timeline = {true, options.layout == Layout::triples, true};
   return options;
 }
 
@@ -46,6 +47,7 @@ struct Outcome {
   std::string error;
   int64_t line = 0;
   Interactions rows;
+  Events events;
   Vocabulary item_ids;
   ReadSummary summary;
 
@@ -60,12 +62,13 @@ Outcome outcome_of(std::string_view text, const ReadOptions& options) {
     read_part(std::make_unique<MemorySource>(text), {0, 1, {0, 1}, {}}, options, parsed, part,
               [](int64_t) {});
     outcome.line = part.stop_line;
-    outcome.summary.form = describe(part.dialect, options.layout);
+    outcome.summary.first_file = describe(part.dialect, options);
     // Tables indexed by large numerals would take most of the fuzzer's time.
     if (parsed.users.slot_count() + parsed.items.slot_count() > 20'000) return outcome;
     SingleRank rank;
-    UserRows users = gather_user_rows(rank, parsed, options.keep_ratings, outcome.summary);
+    UserRows users = gather_user_rows(rank, parsed, options, outcome.summary);
     outcome.rows = std::move(users.rows);
+    outcome.events = std::move(users.events);
     outcome.item_ids = std::move(users.item_ids);
   } catch (const LineError& error) {
     outcome.error = error.what();

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
+#include <set>
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/input/read_ratings.hpp"
 #include "support/fixtures.hpp"
@@ -22,22 +24,39 @@ using Paths = std::vector<std::filesystem::path>;
 
 /// All that a job read, gathered from its ranks.
 struct Reading {
-  /// Each user's items in order, as in "21=4 22=5 | 21=3", or else the error.
+  /// Each user's items in order, as in "21=4 22=5 | 21=3", or else the error. With a timeline they
+  /// are the events, as in "22=5@100 21=4@160".
   std::string users;
   ReadSummary summary;
 
   bool operator==(const Reading&) const = default;
 };
 
+inline void expect_rows_to_be_the_sets_of_events(const Reference& reference) {
+  ASSERT_EQ(reference.events.users(), reference.rows.users());
+  for (int64_t user = 0; user < reference.rows.users(); ++user) {
+    const auto items = reference.events.items_of(user);
+    EXPECT_TRUE(std::ranges::equal(std::set(items.begin(), items.end()), reference.rows.row(user)));
+  }
+}
+
 inline std::string spelled_out(const Reference& reference) {
   std::string text;
-  const Interactions& rows = reference.rows;
-  for (int64_t user = 0; user < rows.users(); ++user) {
-    if (reference.first_user + user > 0) text += " |";
-    for (int64_t at = rows.offsets[user]; at < rows.offsets[user + 1]; ++at) {
-      text += fmt::format(" {}", reference.item_ids[rows.items[at]]);
-      if (reference.has_ratings) text += fmt::format("={}", rows.values[at]);
+  const auto spell = [&](const auto& rows) {
+    for (int64_t user = 0; user < rows.users(); ++user) {
+      if (reference.first_user + user > 0) text += " |";
+      for (int64_t at = rows.offsets[user]; at < rows.offsets[user + 1]; ++at) {
+        text += fmt::format(" {}", reference.item_ids[rows.items[at]]);
+        if (reference.has_ratings) text += fmt::format("={}", rows.values[at]);
+        if (reference.timeline.times) text += fmt::format("@{}", reference.events.times[at]);
+      }
     }
+  };
+  if (reference.timeline.order) {
+    expect_rows_to_be_the_sets_of_events(reference);
+    spell(reference.events);
+  } else {
+    spell(reference.rows);
   }
   return text;
 }

@@ -25,6 +25,8 @@ struct ReadOptions {
   /// Keeps only ratings strictly above this.
   std::optional<double> threshold = {};
   bool keep_ratings = false;
+  /// Without `times`, the order is that of the rows.
+  Timeline timeline = {};
 
   /// A single space stands for any run of spaces and tabs.
   std::string separator = {};
@@ -32,6 +34,10 @@ struct ReadOptions {
   /// The user, item and perhaps rating columns, each a name or a position from 1. For a matrix,
   /// the user column alone.
   std::vector<std::string> columns = {};
+  /// A name, or a position from 1.
+  std::string time_column = {};
+  /// "seconds", "milliseconds", "microseconds", "nanoseconds" or a pattern such as "%d/%m/%Y".
+  std::string time_format = {};
   /// '.' or ','. The other one then groups thousands.
   std::optional<char> decimal_mark = {};
   /// The rating that means "not rated".
@@ -59,20 +65,38 @@ struct RatingBin {
   bool operator==(const RatingBin&) const = default;
 };
 
+/// The timeline that three options ask for. Throws if they contradict each other.
+Timeline timeline_of(bool keep_times, bool keep_order, bool keep_repeats);
+
+/// How a file was understood, in words.
+struct Description {
+  /// Its separator, header and columns.
+  std::string form;
+  /// Its first user, item, rating and time.
+  std::string example;
+  /// A column of times that was not asked for, if there is one.
+  std::string unused_times;
+
+  bool operator==(const Description&) const = default;
+};
+
 /// What was understood. The same on every rank and at any rank count.
 struct ReadSummary {
-  /// The first file's separator, header and columns, in words.
-  std::string form;
+  Description first_file;
   /// Pairs of a user and an item, repeats included.
   int64_t rows = 0;
   /// Rows or cells passed over because they hold no rating.
   int64_t unrated = 0;
-  /// Rows beyond the first of their pair. A pair counts once, with its highest rating.
+  /// Rows beyond the first of their pair.
   int64_t repeats = 0;
   /// Distinct pairs that the threshold removed, and the users and items left with none.
   int64_t dropped_pairs = 0;
   int64_t dropped_users = 0;
   int64_t dropped_items = 0;
+  /// With order, the events kept; with times, the first and last of them in Unix seconds.
+  int64_t events = 0;
+  int64_t earliest = 0;
+  int64_t latest = 0;
   /// The ratings of all `rows` in a few rising bins; empty without a rating column.
   std::vector<RatingBin> histogram;
 
@@ -97,10 +121,12 @@ struct NumberedRows {
   /// Passes the share's users to its argument, in order, a block at a time.
   std::function<void(const std::function<void(const Interactions&)>&)> read;
   std::function<std::string(int32_t)> item_id;
+  /// Like `read`, and used in its place for a timeline with order. Unset if there are no events.
+  std::function<void(const std::function<void(const Events&)>&)> read_events = {};
 };
 
 /// Collective. What `read_ratings` would make of the same rows as text. Of the options, only
-/// `threshold` and `keep_ratings` apply, and both need rows with ratings.
+/// `threshold`, `keep_ratings` and `timeline` apply. The first two need rows with ratings.
 ReadResult adopt_rows(Collective& ranks, const NumberedRows& source, const ReadOptions& options);
 
 /// Tells the user what was understood, and warns of what looks like a mistake.
