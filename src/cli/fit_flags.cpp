@@ -6,7 +6,7 @@ namespace ratesynth::cli {
 
 FlagGroup fit_flags() {
   std::vector<std::string> choices;
-  for (const model::Method* method : methods::all()) {
+  for (const model::Method* method : methods::choices()) {
     choices.push_back(fmt::format("{} ({}{})", method->name, choices.empty() ? "the default; " : "",
                                   method->summary));
   }
@@ -15,17 +15,22 @@ FlagGroup fit_flags() {
       {{"method", "NAME", fmt::to_string(fmt::join(choices, ", "))},
        {"clusters", "K", "user clusters; by default they follow from the method and the reference"},
        {"min-cluster-size", "M", "merge clusters of fewer than M users into the others"},
+       {"min-support", "S",
+        "store a link between two items only if S real users have both (default 2)"},
        {"keep-ratings", "", "learn rating values too, not only who has which item"}}};
 }
 
 pipeline::FitRequest fit_request(const Arguments& arguments) {
-  return {.source = source_of(arguments),
-          .method = chosen(arguments, "method", methods::all()),
-          .options = {.clusters = arguments.count("clusters", 1, int32_limit),
-                      .min_cluster_size = arguments.count("min-cluster-size"),
-                      .keep_ratings = arguments.has("keep-ratings"),
-                      .seed = seed_of(arguments)},
-          .overwrite = arguments.has("overwrite")};
+  pipeline::FitRequest request{.source = source_of(arguments),
+                               .method = chosen(arguments, "method", methods::choices()),
+                               .options = {.clusters = arguments.count("clusters", 1, int32_limit),
+                                           .min_cluster_size = arguments.count("min-cluster-size"),
+                                           .min_support = arguments.count("min-support"),
+                                           .keep_ratings = arguments.has("keep-ratings"),
+                                           .seed = seed_of(arguments)},
+                               .overwrite = arguments.has("overwrite")};
+  model::check_options(*request.method, request.options);
+  return request;
 }
 
 Flag seed_flag() {

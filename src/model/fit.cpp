@@ -46,8 +46,15 @@ void record_clusters(Collective& ranks, const Reference& reference,
   model.inertia = clustering.inertia;
 }
 
+void check_options(const Method& method, const FitOptions& options) {
+  if (!options.min_support || method.stores_links) return;
+  throw UsageError(fmt::format("{} does not apply to {}, which stores no links between items",
+                               option("min_support"), option("method", method.name)));
+}
+
 Model fit(Collective& ranks, const Reference& reference, const Method& method,
           const FitOptions& options, Log& log) {
+  check_options(method, options);
   check_fits_reference(reference, options);
   Model model;
   model.users = reference.total_users;

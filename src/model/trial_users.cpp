@@ -13,6 +13,12 @@ TrialUsers::TrialUsers(const Model& model, int64_t interactions) : model_(model)
   if (users_ > model.users) users_ = std::min(users_ / model.users, most_copies) * model.users;
 }
 
+TrialUsers TrialUsers::exactly(const Model& model, int64_t users) {
+  TrialUsers trial(model, 0);
+  trial.users_ = users;
+  return trial;
+}
+
 void TrialUsers::draw(const Collective& ranks, ItemSampler& sampler, int32_t round,
                       const std::function<void(const Interactions&)>& visit) const {
   constexpr int64_t block_users = 512;
@@ -36,6 +42,25 @@ void TrialUsers::draw(const Collective& ranks, ItemSampler& sampler, int32_t rou
     draw_block(sampler, block);
     visit(block.rows);
   }
+}
+
+UserSample sample_users(Collective& ranks, const Reference& reference, double share,
+                        uint64_t seed) {
+  UserSample sample;
+  std::vector<int64_t> degrees;
+  std::vector<int32_t> items;
+  for (int64_t user = 0; user < reference.rows.users(); ++user) {
+    RandomStream random(seed, Purpose("latent sample"), reference.first_user + user);
+    if (random.uniform() >= share) continue;
+    const auto row = reference.rows.row(user);
+    sample.own_users.push_back(user);
+    degrees.push_back(std::ssize(row));
+    items.insert(items.end(), row.begin(), row.end());
+  }
+  sample.rows.item_count = reference.rows.item_count;
+  sample.rows.offsets = offsets_of(gather_all(ranks, degrees).values);
+  sample.rows.items = gather_all(ranks, items).values;
+  return sample;
 }
 
 void draw_block(ItemSampler& sampler, UserBlock& block) {

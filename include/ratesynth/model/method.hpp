@@ -42,6 +42,8 @@ struct FitOptions {
   /// Unset, these two follow from the method and the size of the reference.
   std::optional<int32_t> clusters = {};
   std::optional<int64_t> min_cluster_size = {};
+  /// The fewest real users behind a link between two items. Unset, it is the method's default.
+  std::optional<int64_t> min_support = {};
   bool keep_ratings = false;
   uint64_t seed = default_seed;
 };
@@ -56,13 +58,19 @@ struct Method {
   bool copies_lone_users;
   /// With times and repeats.
   bool learns_order = false;
+  /// Whether it takes `min_support`.
+  bool stores_links = false;
   /// Collective. `model` has the reference's totals, its item ids, the seed and the rating scale.
-  /// This calls `record_clusters` on it. Options that are set fit the reference.
+  /// This calls `record_clusters` on it, or replaces it by that of another method. Options that
+  /// are set fit the reference.
   std::shared_ptr<Tastes> (*fit)(Collective& ranks, const Reference& reference,
                                  const FitOptions& options, Model& model, Log& log);
   /// For a model file to be read into.
   std::shared_ptr<Tastes> (*blank_tastes)();
 };
+
+/// Throws a usage error for an option that the method has no use for. `fit` checks this too.
+void check_options(const Method& method, const FitOptions& options);
 
 /// Collective. Every rank gets the same model, whatever their number.
 Model fit(Collective& ranks, const Reference& reference, const Method& method,

@@ -10,6 +10,8 @@ class TrialUsers {
   /// As many as have about `interactions` among them, within bounds that keep a trial quick.
   TrialUsers(const Model& model, int64_t interactions);
 
+  static TrialUsers exactly(const Model& model, int64_t users);
+
   int64_t users() const { return users_; }
   /// Draws this rank's share, a block at a time. Each `round` has other random numbers.
   void draw(const Collective& ranks, ItemSampler& sampler, int32_t round,
@@ -19,6 +21,16 @@ class TrialUsers {
   const Model& model_;
   int64_t users_;
 };
+
+struct UserSample {
+  /// Those of this rank's users who are in it.
+  std::vector<int64_t> own_users;
+  /// The same on every rank, and without ratings.
+  Interactions rows;
+};
+
+/// Collective. Real users to compare trial users with: each with the chance `share`.
+UserSample sample_users(Collective& ranks, const Reference& reference, double share, uint64_t seed);
 
 /// Sizes the arrays of a block that has its clusters and offsets, and fills them.
 void draw_block(ItemSampler& sampler, UserBlock& block);

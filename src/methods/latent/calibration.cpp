@@ -19,22 +19,12 @@ UserBlock sample_real_users(Collective& ranks, const Reference& reference,
       least_sampled_users / users,
       std::min(most_sampled_users / users,
                most_sampled_interactions / static_cast<double>(reference.total_interactions)));
+  auto [chosen, rows] = model::sample_users(ranks, reference, share, seed);
   std::vector<int32_t> clusters;
-  std::vector<int64_t> degrees;
-  std::vector<int32_t> items;
-  for (int64_t user = 0; user < reference.rows.users(); ++user) {
-    RandomStream random(seed, Purpose("latent sample"), reference.first_user + user);
-    if (random.uniform() >= share) continue;
-    const auto row = reference.rows.row(user);
-    clusters.push_back(cluster_of[user]);
-    degrees.push_back(std::ssize(row));
-    items.insert(items.end(), row.begin(), row.end());
-  }
+  for (const int64_t user : chosen) clusters.push_back(cluster_of[user]);
   UserBlock sample;
   sample.clusters = gather_all(ranks, clusters).values;
-  sample.rows.item_count = reference.rows.item_count;
-  sample.rows.offsets = offsets_of(gather_all(ranks, degrees).values);
-  sample.rows.items = gather_all(ranks, items).values;
+  sample.rows = std::move(rows);
   return sample;
 }
 
@@ -114,34 +104,6 @@ class Calibrator {
   int32_t rounds_ = 0;
 };
 
-/// Collective. Steps away from 1 until the real similarity is bracketed, and then interpolates.
-double find_sharpness(Calibrator& calibrator, Log& log) {
-  struct Trial {
-    double sharpness;
-    double excess;
-  };
-  std::optional<Trial> low;
-  std::optional<Trial> high;
-  double sharpness = 1;
-  for (int32_t trial = 0, narrowings = 0;
-       trial < most_sharpness_trials && narrowings < most_interpolations; ++trial) {
-    log.progress(trial, most_sharpness_trials, "trials");
-    const double excess = calibrator.excess_similarity(sharpness);
-    if (std::abs(excess) < similarity_tolerance) break;
-    (excess < 0 ? low : high) = Trial{sharpness, excess};
-    if (low && high) {
-      sharpness = low->sharpness +
-                  (high->sharpness - low->sharpness) * low->excess / (low->excess - high->excess);
-      ++narrowings;
-    } else {
-      const double next = low ? sharpness * sharpness_stride : sharpness / sharpness_stride;
-      if (next < least_sharpness || next > most_sharpness) break;
-      sharpness = next;
-    }
-  }
-  return sharpness;
-}
-
 }  // namespace
 
 void calibrate_choices(Collective& ranks, const Reference& reference,
@@ -149,8 +111,9 @@ void calibrate_choices(Collective& ranks, const Reference& reference,
                        Log& log) {
   Calibrator calibrator(ranks, model, tastes,
                         sample_real_users(ranks, reference, cluster_of, model.seed));
-  tastes.sharpness =
-      std::max(least_sharpness, sharpness_shrinkage * find_sharpness(calibrator, log));
+  const double sharpness = find_setting(
+      sharpness_search, [&](double tried) { return calibrator.excess_similarity(tried); }, log);
+  tastes.sharpness = std::max(least_sharpness, sharpness_shrinkage * sharpness);
   for (const BiasRound round : fine_bias_rounds) calibrator.match_popularity(round);
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "methods/search.hpp"
 #include "ratesynth/core/huge_pages.hpp"
 #include "ratesynth/core/range.hpp"
 
@@ -11,7 +12,9 @@ namespace ratesynth::methods::latent {
 // ---- The model's shape. Stored models depend on these.
 
 /// The length of a user's taste and of an embedding: one AVX-512 vector.
-constexpr int32_t taste_factors = 16;
+constexpr int32_t usual_factors = 16;
+/// A method that builds on this one may ask for a multiple of that, up to this.
+constexpr int32_t most_factors = 48;
 /// The further factors that explain only how a user rates.
 constexpr int32_t rating_factors = 4;
 /// Every user scores every embedding, so this sets the speed of generation.
@@ -93,12 +96,14 @@ constexpr std::array<BiasRound, 4> fine_bias_rounds{
 /// while the pairs are within a tenth, and decides once they are far off. That happens on very
 /// sparse data, where the energy is mostly noise and hardly moves with the sharpness.
 constexpr double shared_pairs_weight = 16;
-/// The search steps by this factor, which spans the allowed sharpness within its trials. It stops
+/// The stride spans the allowed sharpness within the search's trials. It stops
 /// at an error about as small as a trial's noise.
-constexpr double sharpness_stride = 1.25;
-constexpr int32_t most_sharpness_trials = 12;
-constexpr int32_t most_interpolations = 3;
-constexpr double similarity_tolerance = 0.0015;
+constexpr Search sharpness_search{.start = 1,
+                                  .least = least_sharpness,
+                                  .most = most_sharpness,
+                                  .stride = 1.25,
+                                  .tolerance = 0.0015,
+                                  .most_interpolations = 3};
 /// The energy that real users spread over many weak directions, synthetic ones put into the
 /// sixteen, where it is easier to learn. So they need a little less than an exact match.
 constexpr double sharpness_shrinkage = 0.97;

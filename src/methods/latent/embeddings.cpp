@@ -31,6 +31,7 @@ std::vector<int32_t> choose_head(std::span<const int64_t> counts, int64_t intera
 void assign_groups(Collective& ranks, const Interactions& rows, std::span<const float> tastes,
                    std::span<const float> vectors, std::span<const float> offsets,
                    RandomStream& random, Embeddings& embeddings) {
+  const auto taste_factors = static_cast<int32_t>(vectors.size() / offsets.size());
   // Each item reads its Gumbel noise from a place of its own in this.
   constexpr int64_t noise_places = 1 << 14;
   std::vector<float> noise(noise_places + max_embeddings);
@@ -47,7 +48,7 @@ void assign_groups(Collective& ranks, const Interactions& rows, std::span<const 
   LookupTable<float> scores(product_rows * columns);
   LookupTable<float> means(product_rows * taste_factors);
 
-  sum_by_item(ranks, rows, tastes, [&](ItemSums& chunk) {
+  sum_by_item(ranks, rows, tastes, taste_factors, [&](ItemSums& chunk) {
     const Range share = even_share(chunk.items.size(), ranks.size(), ranks.rank());
     std::vector<int32_t> chosen;
     for (int64_t first = share.begin; first < share.end; first += product_rows) {
@@ -79,6 +80,7 @@ void assign_groups(Collective& ranks, const Interactions& rows, std::span<const 
 
 /// Renumbers the embeddings that hold an item, and returns their old numbers.
 std::vector<int32_t> drop_empty_embeddings(Embeddings& embeddings) {
+  const int32_t taste_factors = embeddings.taste_factors();
   std::vector<int32_t> new_number(embeddings.size());
   for (const int32_t embedding : embeddings.of_item) new_number[embedding] = 1;
   std::vector<int32_t> kept;
@@ -102,11 +104,12 @@ std::vector<int32_t> drop_empty_embeddings(Embeddings& embeddings) {
 /// Collective. The directions of the users of `groups` grouped items, spread evenly over the
 /// interactions with such items.
 std::vector<float> seed_directions(Collective& ranks, const Interactions& rows,
-                                   std::span<const float> tastes, const Embeddings& embeddings,
-                                   int64_t groups, int64_t grouped_count, RandomStream& random) {
+                                   std::span<const float> tastes, int32_t taste_factors,
+                                   const Embeddings& embeddings, int64_t groups,
+                                   int64_t grouped_count, RandomStream& random) {
   std::vector<float> directions;
   int64_t passed = random.below(grouped_count);
-  sum_by_item(ranks, rows, tastes, [&](ItemSums& chunk) {
+  sum_by_item(ranks, rows, tastes, taste_factors, [&](ItemSums& chunk) {
     for (int64_t item = chunk.items.begin; item < chunk.items.end; ++item) {
       if (embeddings.of_item[item] < embeddings.head) continue;
       passed += embeddings.item_counts[item] * groups;
@@ -126,6 +129,13 @@ double log_count(double count) { return portable_log(std::max(count, 0.5)); }
 
 }  // namespace
 
+double head_share(std::span<const int64_t> item_counts) {
+  const int64_t interactions = std::accumulate(item_counts.begin(), item_counts.end(), int64_t{0});
+  int64_t in_head = 0;
+  for (const int32_t item : choose_head(item_counts, interactions)) in_head += item_counts[item];
+  return static_cast<double>(in_head) / static_cast<double>(interactions);
+}
+
 std::vector<int64_t> embedding_counts(const Embeddings& embeddings) {
   std::vector<int64_t> counts(embeddings.size());
   for (size_t item = 0; item < embeddings.of_item.size(); ++item) {
@@ -135,8 +145,8 @@ std::vector<int64_t> embedding_counts(const Embeddings& embeddings) {
 }
 
 Embeddings make_embeddings(Collective& ranks, const Interactions& rows,
-                           std::span<const float> tastes, std::span<const int64_t> item_counts,
-                           RandomStream& random) {
+                           std::span<const float> tastes, int32_t taste_factors,
+                           std::span<const int64_t> item_counts, RandomStream& random) {
   const int64_t interactions = std::accumulate(item_counts.begin(), item_counts.end(), int64_t{0});
   const std::vector<int32_t> head = choose_head(item_counts, interactions);
   Embeddings embeddings;
@@ -153,8 +163,8 @@ Embeddings make_embeddings(Collective& ranks, const Interactions& rows,
                              grouped_count / least_mean_group_count,
                              (std::ssize(item_counts) - embeddings.head) / 2});
   if (groups > 1) {
-    const auto directions =
-        seed_directions(ranks, rows, tastes, embeddings, groups, grouped_count, random);
+    const auto directions = seed_directions(ranks, rows, tastes, taste_factors, embeddings, groups,
+                                            grouped_count, random);
     groups = std::ssize(directions) / taste_factors;
     assign_groups(ranks, rows, tastes, directions, std::vector<float>(groups), random, embeddings);
   }
@@ -181,9 +191,10 @@ std::vector<int32_t> regroup(Collective& ranks, const Interactions& rows,
         static_cast<float>(embeddings.biases[embedding] - log_count(expected_counts[embedding])));
   }
   if (unit_biases.size() > 1) {
-    assign_groups(ranks, rows, tastes,
-                  std::span(embeddings.vectors).subspan(embeddings.head * taste_factors),
-                  unit_biases, random, embeddings);
+    assign_groups(
+        ranks, rows, tastes,
+        std::span(embeddings.vectors).subspan(embeddings.head * embeddings.taste_factors()),
+        unit_biases, random, embeddings);
   }
   const std::vector<int64_t> counts = embedding_counts(embeddings);
   for (int64_t embedding = embeddings.head; embedding < embeddings.size(); ++embedding) {

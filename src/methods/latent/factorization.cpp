@@ -53,6 +53,7 @@ class Factorizer {
       : ranks_(ranks),
         rows_(reference.rows),
         embeddings_(factors.embeddings),
+        taste_factors_(embeddings_.taste_factors()),
         tastes_(factors.tastes),
         taste_moments_(tastes_.size()),
         embedding_moments_(embeddings_.size()) {
@@ -85,8 +86,8 @@ class Factorizer {
   void move_embeddings() {
     for (int32_t embedding = 0; embedding < embeddings_.size(); ++embedding) {
       auto& moments = embedding_moments_[embedding];
-      for (int32_t factor = 0; factor < taste_factors; ++factor) {
-        float& coordinate = embeddings_.vectors[embedding * taste_factors + factor];
+      for (int32_t factor = 0; factor < taste_factors_; ++factor) {
+        float& coordinate = embeddings_.vectors[embedding * taste_factors_ + factor];
         const auto loss = static_cast<float>(gradients_[factor * columns_ + embedding]);
         adam_.move(coordinate, moments[factor],
                    loss / (count_unit * taste_unit) + vector_penalty_ * coordinate);
@@ -112,7 +113,7 @@ class Factorizer {
  private:
   /// Expected less observed interactions.
   double surplus(int32_t embedding) const {
-    return static_cast<double>(gradients_[taste_factors * columns_ + embedding]) / count_unit;
+    return static_cast<double>(gradients_[taste_factors_ * columns_ + embedding]) / count_unit;
   }
 
   void lay_out_embeddings() {
@@ -121,41 +122,44 @@ class Factorizer {
     std::ranges::copy(embeddings_.biases, biases_.begin());
 
     by_embedding_.assign(embeddings_.vectors.begin(), embeddings_.vectors.end());
-    by_embedding_.resize(columns_ * taste_factors);
-    by_factor_.assign(taste_factors * columns_, 0);
+    by_embedding_.resize(columns_ * taste_factors_);
+    by_factor_.assign(taste_factors_ * columns_, 0);
     for (size_t place = 0; place < by_embedding_.size(); ++place) {
-      by_factor_[place % taste_factors * columns_ + place / taste_factors] = by_embedding_[place];
+      by_factor_[place % taste_factors_ * columns_ + place / taste_factors_] = by_embedding_[place];
     }
     residuals_.resize(batch_users * columns_);
 
-    partial_gradients_.assign((taste_factors + 1) * columns_, 0);
+    partial_gradients_.assign((taste_factors_ + 1) * columns_, 0);
     gradients_.assign(partial_gradients_.size(), 0);
   }
 
   void visit(Range users) {
-    std::array<float, batch_users * taste_factors> tastes{};
-    float* const own_tastes = &tastes_[users.begin * taste_factors];
-    std::copy_n(own_tastes, users.size() * taste_factors, tastes.begin());
+    std::array<float, batch_users * most_factors> tastes{};
+    float* const own_tastes = &tastes_[users.begin * taste_factors_];
+    std::copy_n(own_tastes, users.size() * taste_factors_, tastes.begin());
     multiply({biases_.data(), tastes.data(), by_factor_.data(), residuals_.data(), batch_users,
-              taste_factors, columns_});
+              taste_factors_, columns_});
     for (int64_t line = 0; line < users.size(); ++line) {
       find_residuals(users.begin + line, std::span(residuals_).subspan(line * columns_, columns_));
     }
 
-    std::array<double, batch_users * taste_factors> whole_tastes{};
-    std::ranges::transform(tastes, whole_tastes.begin(),
+    std::array<double, batch_users * most_factors> whole_tastes{};
+    std::ranges::transform(std::span(tastes).first(users.size() * taste_factors_),
+                           whole_tastes.begin(),
                            [](float taste) { return static_cast<int32_t>(taste * taste_unit); });
-    add_gradients(std::span(whole_tastes).first(users.size() * taste_factors), residuals_.data(),
-                  columns_, partial_gradients_.data());
+    add_gradients(std::span(whole_tastes).first(users.size() * taste_factors_), taste_factors_,
+                  residuals_.data(), columns_, partial_gradients_.data());
 
-    constexpr std::array<float, taste_factors> zeros{};
-    std::array<float, batch_users * taste_factors> losses{};
+    constexpr std::array<float, most_factors> zeros{};
+    std::array<float, batch_users * most_factors> losses{};
     multiply({zeros.data(), residuals_.data(), by_embedding_.data(), losses.data(), batch_users,
-              columns_, taste_factors});
-    for (int64_t place = 0; place < users.size() * taste_factors; ++place) {
-      adam_.move(own_tastes[place], taste_moments_[users.begin * taste_factors + place],
-                 losses[place] / count_unit +
-                     taste_penalties_[users.begin + place / taste_factors] * tastes[place]);
+              columns_, taste_factors_});
+    for (int64_t line = 0, place = 0; line < users.size(); ++line) {
+      for (; place < (line + 1) * taste_factors_; ++place) {
+        adam_.move(
+            own_tastes[place], taste_moments_[users.begin * taste_factors_ + place],
+            losses[place] / count_unit + taste_penalties_[users.begin + line] * tastes[place]);
+      }
     }
   }
 
@@ -186,6 +190,7 @@ class Factorizer {
   Collective& ranks_;
   const Interactions& rows_;
   Embeddings& embeddings_;
+  int32_t taste_factors_;
   std::vector<float>& tastes_;
   /// Each user's own bias. The sampler needs none, since it is given the degree.
   std::vector<float> activities_;
@@ -194,7 +199,7 @@ class Factorizer {
 
   AdamStep adam_;
   std::vector<AdamStep::Moments> taste_moments_;
-  std::vector<std::array<AdamStep::Moments, taste_factors + 1>> embedding_moments_;
+  std::vector<std::array<AdamStep::Moments, most_factors + 1>> embedding_moments_;
 
   int32_t columns_ = 0;
   LookupTable<float> biases_;
@@ -210,12 +215,14 @@ class Factorizer {
 
 }  // namespace
 
-Factors factorize(Collective& ranks, const Reference& reference, uint64_t seed, Log& log) {
+Factors factorize(Collective& ranks, const Reference& reference, int32_t taste_factors,
+                  uint64_t seed, Log& log) {
   const std::vector<int64_t> item_counts = count_items(ranks, reference.rows);
   Factors factors;
-  factors.tastes = embed_users(ranks, reference, item_counts, seed);
+  factors.tastes = embed_users(ranks, reference, item_counts, taste_factors, seed);
   RandomStream random(seed, Purpose("latent groups"), 0);
-  factors.embeddings = make_embeddings(ranks, reference.rows, factors.tastes, item_counts, random);
+  factors.embeddings =
+      make_embeddings(ranks, reference.rows, factors.tastes, taste_factors, item_counts, random);
 
   Factorizer factorizer(ranks, reference, factors);
   for (int32_t step = 1; step <= adam_steps; ++step) {

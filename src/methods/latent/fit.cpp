@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <functional>
 #include "methods/latent/fit_steps.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/core/text.hpp"
@@ -20,9 +21,11 @@ cluster::KMeansOptions latent_kmeans_options(int64_t users, const model::FitOpti
           .seed = options.seed};
 }
 
-/// Each user's numbers from `left`, and then their `right_width` from `right`.
-std::vector<float> side_by_side(std::span<const float> left, std::span<const float> right,
+/// Each user's taste, and then their `right_width` numbers from `right`.
+std::vector<float> side_by_side(const Factors& factors, std::span<const float> right,
                                 int32_t right_width) {
+  const std::span left(factors.tastes);
+  const int32_t taste_factors = factors.embeddings.taste_factors();
   std::vector<float> both;
   both.reserve(left.size() + right.size());
   for (size_t user = 0; user < left.size() / taste_factors; ++user) {
@@ -33,7 +36,7 @@ std::vector<float> side_by_side(std::span<const float> left, std::span<const flo
 }
 
 cluster::Clustering cluster_tastes(Collective& ranks, const Reference& reference,
-                                   std::span<const float> tastes, const model::FitOptions& options,
+                                   const Factors& factors, const model::FitOptions& options,
                                    Log& log) {
   const double mean_degree = static_cast<double>(reference.total_interactions) /
                              static_cast<double>(reference.total_users);
@@ -42,9 +45,9 @@ cluster::Clustering cluster_tastes(Collective& ranks, const Reference& reference
     log_degrees.push_back(static_cast<float>(
         degree_weight * portable_log(reference.rows.degree(user) / mean_degree)));
   }
-  cluster::Clustering clustering =
-      cluster::cluster_vectors(ranks, side_by_side(tastes, log_degrees, 1), taste_factors + 1,
-                               latent_kmeans_options(reference.total_users, options), log);
+  cluster::Clustering clustering = cluster::cluster_vectors(
+      ranks, side_by_side(factors, log_degrees, 1), factors.embeddings.taste_factors() + 1,
+      latent_kmeans_options(reference.total_users, options), log);
 
   const int64_t small =
       std::ranges::count_if(clustering.sizes, [](int64_t size) { return size < least_pool_size; });
@@ -61,29 +64,12 @@ cluster::Clustering cluster_tastes(Collective& ranks, const Reference& reference
 std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& reference,
                                           const model::FitOptions& options, Model& model,
                                           Log& log) {
-  log.phase("factorize");
-  latent::Factors factors = factorize(ranks, reference, options.seed, log);
-  latent::RatingFit rating_fit;
-  if (model.has_ratings()) {
-    log.phase("fit ratings");
-    rating_fit = fit_ratings(ranks, reference, factors, model, log);
-  }
-
-  log.phase("cluster");
-  const cluster::Clustering clustering =
-      cluster_tastes(ranks, reference, factors.tastes, options, log);
-  record_clusters(ranks, reference, clustering, model);
-  const int32_t more_traits = model.has_ratings() ? rating_traits : 0;
-  Tastes tastes;
-  tastes.traits = fit_gaussians(ranks, reference.rows,
-                                side_by_side(factors.tastes, rating_fit.traits, more_traits),
-                                taste_factors + more_traits, clustering);
-  tastes.embeddings = std::move(factors.embeddings);
-  tastes.ratings = std::move(rating_fit.ratings);
-
+  auto [tastes, cluster_of] = fit_roughly(ranks, reference, usual_factors, options, model, log);
   log.phase("calibrate");
-  calibrate_choices(ranks, reference, clustering.cluster_of, model, tastes, log);
-  if (model.has_ratings()) calibrate_ratings(ranks, model, tastes);
+  calibrate_choices(ranks, reference, cluster_of, model, tastes, log);
+  if (model.has_ratings()) {
+    calibrate_ratings(ranks, model, tastes.ratings, std::bind_front(sampler_of, std::cref(tastes)));
+  }
   log.note(fmt::format("{} with a vector of their own, the rest in {}; sharpness {:.2f}",
                        counted(tastes.embeddings.head, "item"),
                        counted(tastes.embeddings.size() - tastes.embeddings.head, "group"),
@@ -92,6 +78,30 @@ std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& re
 }
 
 }  // namespace
+
+RoughFit fit_roughly(Collective& ranks, const Reference& reference, int32_t taste_factors,
+                     const model::FitOptions& options, Model& model, Log& log) {
+  log.phase("factorize");
+  Factors factors = factorize(ranks, reference, taste_factors, options.seed, log);
+  RatingFit rating_fit;
+  if (model.has_ratings()) {
+    log.phase("fit ratings");
+    rating_fit = fit_ratings(ranks, reference, factors, model, log);
+  }
+
+  log.phase("cluster");
+  cluster::Clustering clustering = cluster_tastes(ranks, reference, factors, options, log);
+  record_clusters(ranks, reference, clustering, model);
+  const int32_t more_traits = model.has_ratings() ? rating_traits : 0;
+  RoughFit fit;
+  fit.tastes.traits =
+      fit_gaussians(ranks, reference.rows, side_by_side(factors, rating_fit.traits, more_traits),
+                    taste_factors + more_traits, taste_factors, clustering);
+  fit.tastes.embeddings = std::move(factors.embeddings);
+  fit.tastes.ratings = std::move(rating_fit.ratings);
+  fit.cluster_of = std::move(clustering.cluster_of);
+  return fit;
+}
 
 const model::Method method{
     .name = "latent",

@@ -38,29 +38,34 @@ void multiply(const Product& product) {
   }
 }
 
-void add_gradients(std::span<const double> tastes, const float* residuals, int32_t columns,
-                   double* sums) {
+void add_gradients(std::span<const double> tastes, int32_t taste_factors, const float* residuals,
+                   int32_t columns, double* sums) {
   const hn::CappedTag<double, lane_block> tag;
   const hn::Rebind<float, decltype(tag)> narrow;
   for (int64_t column = 0; column < columns; column += hn::Lanes(tag)) {
-    hn::Vec<decltype(tag)> parts[taste_factors + 1];
-#pragma GCC unroll 17
-    for (auto& part : parts) part = hn::Zero(tag);
-    for (size_t user = 0; user < tastes.size() / taste_factors; ++user) {
-      const auto residual =
-          hn::PromoteTo(tag, hn::LoadU(narrow, residuals + user * columns + column));
-#pragma GCC unroll 16
-      for (int factor = 0; factor < taste_factors; ++factor) {
-        // Fusing changes nothing where nothing is rounded.
-        parts[factor] = hn::MulAdd(hn::Set(tag, tastes[user * taste_factors + factor]), residual,
-                                   parts[factor]);
-      }
-      parts[taste_factors] = hn::Add(parts[taste_factors], residual);
-    }
-#pragma GCC unroll 17
-    for (int row = 0; row <= taste_factors; ++row) {
+    const auto add_to = [&](int64_t row, hn::Vec<decltype(tag)> part) {
       double* place = sums + row * columns + column;
-      hn::StoreU(hn::Add(hn::LoadU(tag, place), parts[row]), tag, place);
+      hn::StoreU(hn::Add(hn::LoadU(tag, place), part), tag, place);
+    };
+    for (int32_t first = 0; first < taste_factors; first += usual_factors) {
+      hn::Vec<decltype(tag)> parts[usual_factors];
+#pragma GCC unroll 16
+      for (auto& part : parts) part = hn::Zero(tag);
+      auto total = hn::Zero(tag);
+      for (int64_t user = 0; user * taste_factors < std::ssize(tastes); ++user) {
+        const auto residual =
+            hn::PromoteTo(tag, hn::LoadU(narrow, residuals + user * columns + column));
+        const double* taste = &tastes[user * taste_factors + first];
+#pragma GCC unroll 16
+        for (int factor = 0; factor < usual_factors; ++factor) {
+          // Fusing changes nothing where nothing is rounded.
+          parts[factor] = hn::MulAdd(hn::Set(tag, taste[factor]), residual, parts[factor]);
+        }
+        total = hn::Add(total, residual);
+      }
+#pragma GCC unroll 16
+      for (int factor = 0; factor < usual_factors; ++factor) add_to(first + factor, parts[factor]);
+      if (first == 0) add_to(taste_factors, total);
     }
   }
 }
@@ -122,28 +127,29 @@ int32_t place_of_highest(std::span<float> values, const float* noise, float weig
   return 0;
 }
 
-void add_to_items(const int64_t* vector, std::span<const int32_t> items, int32_t first_item,
-                  int64_t* table) {
-  const hn::CappedTag<int64_t, taste_factors> tag;
-  for (const int32_t item : items) {
-    int64_t* sums = table + int64_t{item - first_item} * taste_factors;
-    for (size_t factor = 0; factor < taste_factors; factor += hn::Lanes(tag)) {
-      hn::StoreU(hn::Add(hn::LoadU(tag, sums + factor), hn::LoadU(tag, vector + factor)), tag,
-                 sums + factor);
+void add_to_items(std::span<const int64_t> vector, std::span<const int32_t> items,
+                  int32_t first_item, int64_t* table) {
+  const hn::CappedTag<int64_t, usual_factors> tag;
+  for (size_t first = 0; first < vector.size(); first += usual_factors) {
+    for (const int32_t item : items) {
+      int64_t* sums = table + (item - first_item) * vector.size() + first;
+      for (size_t factor = 0; factor < usual_factors; factor += hn::Lanes(tag)) {
+        hn::StoreU(hn::Add(hn::LoadU(tag, sums + factor), hn::LoadU(tag, &vector[first + factor])),
+                   tag, sums + factor);
+      }
     }
   }
 }
 
-void add_from_items(float* vector, std::span<const int32_t> items, int32_t first_item,
+void add_from_items(std::span<float> vector, std::span<const int32_t> items, int32_t first_item,
                     const float* table) {
   const Floats tag;
-  for (size_t factor = 0; factor < taste_factors; factor += hn::Lanes(tag)) {
-    auto sum = hn::LoadU(tag, vector + factor);
+  for (size_t factor = 0; factor < vector.size(); factor += hn::Lanes(tag)) {
+    auto sum = hn::LoadU(tag, &vector[factor]);
     for (const int32_t item : items) {
-      sum =
-          hn::Add(sum, hn::LoadU(tag, table + int64_t{item - first_item} * taste_factors + factor));
+      sum = hn::Add(sum, hn::LoadU(tag, table + (item - first_item) * vector.size() + factor));
     }
-    hn::StoreU(sum, tag, vector + factor);
+    hn::StoreU(sum, tag, &vector[factor]);
   }
 }
 
@@ -162,9 +168,9 @@ HWY_EXPORT(add_from_items);
 
 void multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(multiply)(product); }
 
-void add_gradients(std::span<const double> tastes, const float* residuals, int32_t columns,
-                   double* sums) {
-  HWY_DYNAMIC_DISPATCH(add_gradients)(tastes, residuals, columns, sums);
+void add_gradients(std::span<const double> tastes, int32_t taste_factors, const float* residuals,
+                   int32_t columns, double* sums) {
+  HWY_DYNAMIC_DISPATCH(add_gradients)(tastes, taste_factors, residuals, columns, sums);
 }
 
 int64_t expect_counts(std::span<float> scores, float activity, int32_t head) {
@@ -175,12 +181,12 @@ int32_t place_of_highest(std::span<float> values, const float* noise, float weig
   return HWY_DYNAMIC_DISPATCH(place_of_highest)(values, noise, weight);
 }
 
-void add_to_items(const int64_t* vector, std::span<const int32_t> items, int32_t first_item,
-                  int64_t* table) {
+void add_to_items(std::span<const int64_t> vector, std::span<const int32_t> items,
+                  int32_t first_item, int64_t* table) {
   HWY_DYNAMIC_DISPATCH(add_to_items)(vector, items, first_item, table);
 }
 
-void add_from_items(float* vector, std::span<const int32_t> items, int32_t first_item,
+void add_from_items(std::span<float> vector, std::span<const int32_t> items, int32_t first_item,
                     const float* table) {
   HWY_DYNAMIC_DISPATCH(add_from_items)(vector, items, first_item, table);
 }

@@ -24,8 +24,8 @@ void multiply(const Product& product);
 
 /// Adds each user's row of `residuals` to `taste_factors + 1` rows of `sums`: times each factor of
 /// their taste, and then as it is. All are whole numbers, so the sums are exact under 2^53.
-void add_gradients(std::span<const double> tastes, const float* residuals, int32_t columns,
-                   double* sums);
+void add_gradients(std::span<const double> tastes, int32_t taste_factors, const float* residuals,
+                   int32_t columns, double* sums);
 
 /// Expected counts are whole multiples of 1 / count_unit, and at most `max_expected_count`.
 constexpr float count_unit = 1 << 18;
@@ -38,10 +38,10 @@ int64_t expect_counts(std::span<float> scores, float activity, int32_t head);
 /// Adds `weight` times `noise` to the padded `values`, and returns the first place of the highest.
 int32_t place_of_highest(std::span<float> values, const float* noise, float weight);
 
-// Both take tables with `taste_factors` numbers for each item from `first_item` on.
-void add_to_items(const int64_t* vector, std::span<const int32_t> items, int32_t first_item,
-                  int64_t* table);
-void add_from_items(float* vector, std::span<const int32_t> items, int32_t first_item,
+// Both take tables with a row as long as `vector` for each item from `first_item` on.
+void add_to_items(std::span<const int64_t> vector, std::span<const int32_t> items,
+                  int32_t first_item, int64_t* table);
+void add_from_items(std::span<float> vector, std::span<const int32_t> items, int32_t first_item,
                     const float* table);
 
 }  // namespace ratesynth::methods::latent

@@ -47,7 +47,7 @@ std::vector<Moments> sum_moments(Collective& ranks, const Interactions& rows,
   return moments;
 }
 
-double taste_distance(const Moments& a, const Moments& b) {
+double taste_distance(const Moments& a, const Moments& b, int32_t taste_factors) {
   double distance = 0;
   for (int32_t row = Moments::first_trait; row < Moments::first_trait + taste_factors; ++row) {
     distance += (a.mean(row) - b.mean(row)) * (a.mean(row) - b.mean(row));
@@ -56,7 +56,7 @@ double taste_distance(const Moments& a, const Moments& b) {
 }
 
 /// Adds each small pool to the nearest, and returns the cluster that holds each cluster's pool.
-std::vector<int32_t> pool_small_clusters(std::vector<Moments>& moments) {
+std::vector<int32_t> pool_small_clusters(std::vector<Moments>& moments, int32_t taste_factors) {
   std::vector<int32_t> pool_of(moments.size());
   std::iota(pool_of.begin(), pool_of.end(), 0);
   std::vector<int32_t> pools = pool_of;
@@ -66,8 +66,9 @@ std::vector<int32_t> pool_small_clusters(std::vector<Moments>& moments) {
     const int32_t small = *smallest;
     if (moments[small].users() >= least_pool_size) break;
     pools.erase(smallest);
-    const int32_t nearest = std::ranges::min(
-        pools, {}, [&](int32_t pool) { return taste_distance(moments[pool], moments[small]); });
+    const int32_t nearest = std::ranges::min(pools, {}, [&](int32_t pool) {
+      return taste_distance(moments[pool], moments[small], taste_factors);
+    });
     std::vector<double>& sums = moments[nearest].sums;
     std::ranges::transform(sums, moments[small].sums, sums.begin(), std::plus());
     std::ranges::replace(pool_of, small, nearest);
@@ -79,9 +80,9 @@ std::vector<int32_t> pool_small_clusters(std::vector<Moments>& moments) {
 
 TraitGaussians fit_gaussians(Collective& ranks, const Interactions& rows,
                              std::span<const float> traits, int32_t dimensions,
-                             const cluster::Clustering& clustering) {
+                             int32_t taste_factors, const cluster::Clustering& clustering) {
   std::vector<Moments> moments = sum_moments(ranks, rows, traits, dimensions, clustering);
-  const std::vector<int32_t> pool_of = pool_small_clusters(moments);
+  const std::vector<int32_t> pool_of = pool_small_clusters(moments, taste_factors);
 
   // Over the log degree and the traits.
   const int32_t size = dimensions + 1;

@@ -14,13 +14,14 @@ std::vector<int64_t> count_items(Collective& ranks, const Interactions& rows) {
 }
 
 void sum_by_item(Collective& ranks, const Interactions& rows, std::span<const float> vectors,
-                 const std::function<void(ItemSums&)>& visit) {
+                 int32_t taste_factors, const std::function<void(ItemSums&)>& visit) {
   using Sum = FixedPoint<20>;
   constexpr int64_t chunk_items = 1 << 16;
   LookupTable<int64_t> fixed_vectors(vectors.size());
   std::ranges::transform(vectors, fixed_vectors.begin(), Sum::encode);
 
   ItemSums chunk;
+  chunk.taste_factors = taste_factors;
   for (int64_t user = 0; user < rows.users(); ++user) {
     chunk.row_parts.push_back(rows.row(user).first(0));
   }
@@ -34,8 +35,8 @@ void sum_by_item(Collective& ranks, const Interactions& rows, std::span<const fl
       const int32_t* end = rows.items.data() + rows.offsets[user + 1];
       if (chunk.items.end < rows.item_count) end = std::lower_bound(begin, end, chunk.items.end);
       part = {begin, end};
-      add_to_items(&fixed_vectors[user * taste_factors], part, static_cast<int32_t>(first),
-                   table.data());
+      add_to_items({&fixed_vectors[user * taste_factors], static_cast<size_t>(taste_factors)}, part,
+                   static_cast<int32_t>(first), table.data());
     }
     ranks.allreduce(table, Reduction::sum);
     chunk.sums.resize(table.size());

@@ -11,11 +11,11 @@ namespace ratesynth::methods::latent {
 namespace {
 
 /// This rank's share of a trial's ratings, as score bins.
-std::vector<float> trial_scores(const Collective& ranks, const Model& model, const Tastes& tastes) {
+std::vector<float> trial_scores(const Collective& ranks, const Model& model,
+                                const SamplerMaker& make_sampler) {
   std::vector<float> bins(score_bins);
   std::iota(bins.begin(), bins.end(), 0.0F);
-  const auto sampler =
-      sampler_of(tastes, bins, random_key(model.seed, Purpose("latent trials"), 1)[0]);
+  const auto sampler = make_sampler(bins, random_key(model.seed, Purpose("latent trials"), 1)[0]);
   std::vector<float> scores;
   model::TrialUsers(model, rating_trial_interactions)
       .draw(ranks, *sampler, 0, [&](const Interactions& rows) {
@@ -82,13 +82,13 @@ double variance_of(Collective& ranks, std::span<const float> bins) {
 
 }  // namespace
 
-void calibrate_ratings(Collective& ranks, const Model& model, Tastes& tastes) {
-  RatingModel& ratings = tastes.ratings;
+void calibrate_ratings(Collective& ranks, const Model& model, RatingModel& ratings,
+                       const SamplerMaker& make_sampler) {
   ratings.cuts.resize(score_bins - 1);
   std::iota(ratings.cuts.begin(), ratings.cuts.end(), 1);
-  const std::vector<float> noisy = trial_scores(ranks, model, tastes);
+  const std::vector<float> noisy = trial_scores(ranks, model, make_sampler);
   const double noise = std::exchange(ratings.noise, 0);
-  const std::vector<float> signals = trial_scores(ranks, model, tastes);
+  const std::vector<float> signals = trial_scores(ranks, model, make_sampler);
 
   // Real level scores rise one for one with the signal. Rounding to levels is noise of its own, so
   // synthetic ones do that only with less noise in the score than the fit found.

@@ -39,6 +39,7 @@ class GibbsSampler {
     factor_variances_.fill(first_factor_variance);
 
     const std::vector<float> scores = level_scores(model.rating_scale);
+    const int32_t taste_factors = embeddings_.taste_factors();
     for (int64_t user = 0; user < rows_.users(); ++user) {
       const float* taste = &factors.tastes[user * taste_factors];
       for (int64_t entry = rows_.offsets[user]; entry < rows_.offsets[user + 1]; ++entry) {

@@ -1,6 +1,7 @@
 #include <bit>
 #include <numbers>
 
+#include <cmath>
 #include "methods/latent/rater.hpp"
 #include "methods/latent/sampler_kernels.hpp"
 #include "methods/latent/tail.hpp"
@@ -13,11 +14,6 @@ namespace ratesynth::methods::latent {
 
 namespace {
 
-float whole_coordinate(float scaled) {
-  return std::min(std::max(scaled, -max_whole_coordinate), max_whole_coordinate) + rounder -
-         rounder;
-}
-
 // Pareto sampling (Rosen 1997): a user has the items with the highest score plus logistic noise.
 // The head's items compete one by one. The tail enters as a few places that share its whole rate,
 // and each place that wins is then given an item.
@@ -27,20 +23,24 @@ class ParetoSampler final : public Sampler {
       : tastes_(tastes),
         seed_(seed),
 
-        dimensions_(taste_factors + (levels.empty() ? 0 : rating_traits)),
+        taste_factors_(tastes.embeddings.taste_factors()),
+        max_whole_coordinate_(
+            std::floor(max_whole_length / std::sqrt(static_cast<float>(taste_factors_)))),
+        dimensions_(taste_factors_ + (levels.empty() ? 0 : rating_traits)),
         tail_(tastes.embeddings),
 
         thresholds_(tastes.traits.intercepts.size() / tastes.traits.dimensions) {
     const Embeddings& embeddings = tastes.embeddings;
+    columns_.taste_factors = taste_factors_;
     columns_.head = padded(embeddings.head);
     columns_.groups = padded(embeddings.size() - embeddings.head);
-    columns_.vectors.resize(columns_.size() * taste_factors);
+    columns_.vectors.resize(columns_.size() * taste_factors_);
     for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
       const int32_t column = column_of(embeddings, embedding);
-      for (int32_t factor = 0; factor < taste_factors; ++factor) {
-        columns_.vectors[(column / lane_block * taste_factors + factor) * lane_block +
+      for (int32_t factor = 0; factor < taste_factors_; ++factor) {
+        columns_.vectors[(column / lane_block * taste_factors_ + factor) * lane_block +
                          column % lane_block] =
-            whole_coordinate(embeddings.vectors[embedding * taste_factors + factor] *
+            whole_coordinate(embeddings.vectors[embedding * taste_factors_ + factor] *
                              coordinate_unit);
       }
     }
@@ -66,7 +66,11 @@ class ParetoSampler final : public Sampler {
     taste_scale_ = static_cast<float>(tastes_.sharpness * std::numbers::log2e * coordinate_unit);
   }
 
-  void fill(UserBlock& block) override {
+  void fill(UserBlock& block) override { draw(block, true); }
+  void rate(UserBlock& block) override { draw(block, false); }
+
+ private:
+  void draw(UserBlock& block, bool chooses_items) {
     Interactions& rows = block.rows;
     for (int64_t first = 0; first < rows.users(); first += scored_users) {
       const int64_t batch = std::min<int64_t>(scored_users, rows.users() - first);
@@ -80,16 +84,20 @@ class ParetoSampler final : public Sampler {
       for (int64_t line = 0; line < batch; ++line) {
         const int64_t offset = rows.offsets[first + line];
         const std::span row(rows.items.data() + offset, rows.degree(first + line));
-        choose_items(line, block.clusters[first + line], row);
+        if (chooses_items) choose_items(line, block.clusters[first + line], row);
         if (!rater_) continue;
 
-        rater_->rate(&traits_[line][taste_factors], &affinities_[line * columns_.size()],
+        rater_->rate(&traits_[line][taste_factors_], &affinities_[line * columns_.size()],
                      noise_key_from(streams_[line]), row, rows.values.data() + offset);
       }
     }
   }
 
- private:
+  float whole_coordinate(float scaled) const {
+    return std::min(std::max(scaled, -max_whole_coordinate_), max_whole_coordinate_) + rounder -
+           rounder;
+  }
+
   void lay_out_gaussians() {
     const TraitGaussians& traits = tastes_.traits;
     const auto append_row = [&](const std::vector<float>& rows, int64_t row) {
@@ -114,11 +122,10 @@ class ParetoSampler final : public Sampler {
 
   void draw_user(int64_t line, int64_t cluster, int32_t degree) {
     float* const traits = traits_[line].data();
-    draw_traits(&gaussians_[cluster * (2 + dimensions_) * padded(dimensions_)], dimensions_,
-                log_of(degree), noise_key_from(streams_[line]), traits);
-    for (int32_t factor = 0; factor < taste_factors; ++factor) {
-      whole_tastes_[line * taste_factors + factor] =
-          whole_coordinate(traits[factor] * taste_scale_);
+    draw_traits(&gaussians_[cluster * (2 + dimensions_) * padded(dimensions_)], taste_factors_,
+                dimensions_, log_of(degree), noise_key_from(streams_[line]), traits);
+    for (int32_t factor = 0; factor < taste_factors_; ++factor) {
+      whole_tastes_[factor * scored_users + line] = whole_coordinate(traits[factor] * taste_scale_);
     }
     noise_keys_[line] = noise_key_from(streams_[line]);
   }
@@ -154,6 +161,8 @@ class ParetoSampler final : public Sampler {
   const Tastes& tastes_;
   uint64_t seed_;
 
+  int32_t taste_factors_;
+  float max_whole_coordinate_;
   int32_t dimensions_;
   LookupTable<float> gaussians_;
   EmbeddingColumns columns_;
@@ -165,8 +174,8 @@ class ParetoSampler final : public Sampler {
   // For each user of the batch.
   std::vector<RandomStream> streams_;
   std::array<NoiseKey, scored_users> noise_keys_{};
-  std::array<float, scored_users * taste_factors> whole_tastes_{};
-  std::array<std::array<float, padded(taste_factors + rating_traits)>, scored_users> traits_{};
+  std::array<float, scored_users * most_factors> whole_tastes_{};
+  std::array<std::array<float, padded(most_factors + rating_traits)>, scored_users> traits_{};
   LookupTable<int32_t> keys_;
   LookupTable<float> affinities_;
 

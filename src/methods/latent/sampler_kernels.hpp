@@ -7,10 +7,10 @@
 
 namespace ratesynth::methods::latent {
 
-/// Tastes and vectors are rounded to whole numbers up to `max_whole_coordinate`, in units of
-/// 1 / coordinate_unit. Sixteen products then sum exactly in a float, fused or not.
+/// Tastes and vectors are rounded to whole numbers, in units of 1 / coordinate_unit, and no longer
+/// than this. A user's products then sum exactly in a float, fused or not.
+constexpr float max_whole_length = 2047;
 constexpr int32_t coordinate_unit = 1 << 6;
-constexpr float max_whole_coordinate = 511;
 /// Added to a float under 2^22, this rounds it to a whole number and leaves that in the low bits.
 constexpr float rounder = 3 << 22;
 /// Scores and keys are whole numbers, and rise by this much when the odds double. They are finer
@@ -36,6 +36,7 @@ inline NoiseKey noise_key_from(RandomStream& random) {
 struct EmbeddingColumns {
   int32_t head = 0;
   int32_t groups = 0;
+  int32_t taste_factors = 0;
   /// For each `lane_block` columns, a row of them for each factor.
   LookupTable<float> vectors;
   LookupTable<int32_t> biases;
@@ -46,12 +47,12 @@ struct EmbeddingColumns {
 /// Draws the padded `traits` from one cluster's Gaussian. `gaussian` has padded rows: the
 /// intercepts, the slopes, and `dimensions` columns of the root. The first traits do not depend on
 /// how many follow.
-void draw_traits(const float* gaussian, int32_t dimensions, float log_degree, NoiseKey noise_key,
-                 float* traits);
+void draw_traits(const float* gaussian, int32_t taste_factors, int32_t dimensions, float log_degree,
+                 NoiseKey noise_key, float* traits);
 
-/// Scores `scored_users` users, a row of `columns.size()` each. `affinities`, unless null, gets
-/// taste . vector. `keys` gets that as a score plus the bias, and in the head plus logistic noise
-/// too.
+/// Scores `scored_users` users, a row of `columns.size()` each. `tastes` has a row for each factor.
+/// `affinities`, unless null, gets taste . vector. `keys` gets that as a score plus the bias, and
+/// in the head plus logistic noise too.
 void score_columns(const EmbeddingColumns& columns, const float* tastes, const NoiseKey* noise_keys,
                    int32_t* keys, float* affinities);
 

@@ -14,12 +14,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace ratesynth::methods::latent::HWY_NAMESPACE {
 
-void draw_traits(const float* gaussian, int32_t dimensions, float log_degree, NoiseKey noise_key,
-                 float* traits) {
-  constexpr size_t most_traits = padded(taste_factors + rating_traits);
+void draw_traits(const float* gaussian, int32_t taste_factors, int32_t dimensions, float log_degree,
+                 NoiseKey noise_key, float* traits) {
+  const size_t most_traits = padded(taste_factors + rating_traits);
   const size_t row = padded(dimensions);
   // Two triangles are near enough to a normal for a taste, and have no far tails.
-  alignas(64) std::array<float, most_traits> normals;
+  alignas(64) std::array<float, padded(most_factors + rating_traits)> normals;
   for (size_t trait = 0; trait < row; trait += hn::Lanes(reals)) {
     const auto sum = hn::Add(triangle(counting_from(trait), noise_key),
                              triangle(counting_from(most_traits + trait), noise_key));
@@ -45,17 +45,18 @@ void score_columns(const EmbeddingColumns& columns, const float* tastes, const N
                    int32_t* HWY_RESTRICT keys, float* HWY_RESTRICT affinities) {
   const size_t size = columns.size();
   const size_t head = columns.head;
+  const size_t taste_factors = columns.taste_factors;
   for (size_t column = 0; column < size; column += hn::Lanes(reals)) {
     const float* vectors =
         &columns.vectors[column / lane_block * lane_block * taste_factors + column % lane_block];
     hn::Vec<Reals> sums[scored_users];
     for (auto& sum : sums) sum = hn::Set(reals, rounder);
 #pragma GCC unroll 4
-    for (int factor = 0; factor < taste_factors; ++factor) {
+    for (size_t factor = 0; factor < taste_factors; ++factor) {
       const auto vector = hn::Load(reals, vectors + factor * lane_block);
       for (int user = 0; user < scored_users; ++user) {
         sums[user] =
-            hn::MulAdd(hn::Set(reals, tastes[user * taste_factors + factor]), vector, sums[user]);
+            hn::MulAdd(hn::Set(reals, tastes[factor * scored_users + user]), vector, sums[user]);
       }
     }
     const auto biases =
@@ -114,9 +115,10 @@ HWY_EXPORT(draw_traits);
 HWY_EXPORT(score_columns);
 HWY_EXPORT(rate_items);
 
-void draw_traits(const float* gaussian, int32_t dimensions, float log_degree, NoiseKey noise_key,
-                 float* traits) {
-  HWY_DYNAMIC_DISPATCH(draw_traits)(gaussian, dimensions, log_degree, noise_key, traits);
+void draw_traits(const float* gaussian, int32_t taste_factors, int32_t dimensions, float log_degree,
+                 NoiseKey noise_key, float* traits) {
+  HWY_DYNAMIC_DISPATCH(draw_traits)
+  (gaussian, taste_factors, dimensions, log_degree, noise_key, traits);
 }
 
 void score_columns(const EmbeddingColumns& columns, const float* tastes, const NoiseKey* noise_keys,

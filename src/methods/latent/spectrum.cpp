@@ -17,12 +17,13 @@ namespace {
 class SubspaceIteration {
  public:
   SubspaceIteration(Collective& ranks, const Interactions& rows, int64_t first_user,
-                    int64_t total_users, uint64_t seed)
+                    int64_t total_users, int32_t taste_factors, uint64_t seed)
       : user_weights(rows.users()),
         item_weights(rows.item_count),
         basis(rows.users() * taste_factors),
         ranks_(ranks),
         rows_(rows),
+        taste_factors_(taste_factors),
         total_users_(static_cast<double>(total_users)) {
     for (int64_t user = 0; user < rows.users(); ++user) {
       RandomStream random(seed, Purpose("latent subspace"), first_user + user);
@@ -50,38 +51,38 @@ class SubspaceIteration {
   std::vector<float> basis;
 
  private:
-  void weigh(std::vector<float>& vectors) const {
-    for (size_t place = 0; place < vectors.size(); ++place) {
-      vectors[place] *= user_weights[place / taste_factors];
+  void weigh(std::span<float> vectors, std::span<const float> weights) const {
+    for (size_t row = 0; row * taste_factors_ < vectors.size(); ++row) {
+      const float weight = weights[row];
+      for (float& entry : vectors.subspan(row * taste_factors_, taste_factors_)) entry *= weight;
     }
   }
 
   std::vector<float> multiplied() const {
     std::vector<float> weighted = basis;
-    weigh(weighted);
+    weigh(weighted, user_weights);
     std::vector<float> image(basis.size());
-    sum_by_item(ranks_, rows_, weighted, [&](ItemSums& chunk) {
-      for (size_t place = 0; place < chunk.sums.size(); ++place) {
-        chunk.sums[place] *= item_weights[chunk.items.begin + place / taste_factors];
-      }
+    sum_by_item(ranks_, rows_, weighted, taste_factors_, [&](ItemSums& chunk) {
+      weigh(chunk.sums, std::span(item_weights).subspan(chunk.items.begin));
       for (int64_t user = 0; user < rows_.users(); ++user) {
-        add_from_items(&image[user * taste_factors], chunk.row_parts[user],
-                       static_cast<int32_t>(chunk.items.begin), chunk.sums.data());
+        add_from_items(std::span(image).subspan(user * taste_factors_, taste_factors_),
+                       chunk.row_parts[user], static_cast<int32_t>(chunk.items.begin),
+                       chunk.sums.data());
       }
     });
-    weigh(image);
+    weigh(image, user_weights);
     return image;
   }
 
   void orthogonalize() {
     using Sum = FixedPoint<28>;
-    std::vector<int64_t> sums(taste_factors * taste_factors);
-    for (size_t first = 0; first < basis.size(); first += taste_factors) {
+    std::vector<int64_t> sums(taste_factors_ * taste_factors_);
+    for (size_t first = 0; first < basis.size(); first += taste_factors_) {
       const float* vector = &basis[first];
-      for (int32_t row = 0; row < taste_factors; ++row) {
+      for (int32_t row = 0; row < taste_factors_; ++row) {
         const double scaled = vector[row] * Sum::scale;
         for (int32_t column = 0; column <= row; ++column) {
-          sums[row * taste_factors + column] += static_cast<int64_t>(scaled * vector[column]);
+          sums[row * taste_factors_ + column] += static_cast<int64_t>(scaled * vector[column]);
         }
       }
     }
@@ -91,23 +92,23 @@ class SubspaceIteration {
       root[place] = Sum::decode(sums[place]) / total_users_;
     }
     // Anything smaller is rounding, left where the matrix has a lower rank than the basis.
-    take_cholesky_root(root, taste_factors, 1e-6);
+    take_cholesky_root(root, taste_factors_, 1e-6);
 
-    std::array<float, taste_factors * taste_factors> by_column{};
-    for (int32_t column = 0; column < taste_factors; ++column) {
-      const double pivot = root[column * (taste_factors + 1)];
-      for (int32_t row = column; row < taste_factors && pivot > 0; ++row) {
+    std::array<float, most_factors * most_factors> by_column{};
+    for (int32_t column = 0; column < taste_factors_; ++column) {
+      const double pivot = root[column * (taste_factors_ + 1)];
+      for (int32_t row = column; row < taste_factors_ && pivot > 0; ++row) {
         const double entry =
-            row == column ? 1 - 1 / pivot : root[row * taste_factors + column] / pivot;
-        by_column[column * taste_factors + row] = static_cast<float>(entry);
+            row == column ? 1 - 1 / pivot : root[row * taste_factors_ + column] / pivot;
+        by_column[column * taste_factors_ + row] = static_cast<float>(entry);
       }
-      if (pivot == 0) by_column[column * (taste_factors + 1)] = 1;
+      if (pivot == 0) by_column[column * (taste_factors_ + 1)] = 1;
     }
-    for (int32_t column = 0; column < taste_factors; ++column) {
-      for (size_t first = 0; first < basis.size(); first += taste_factors) {
+    for (int32_t column = 0; column < taste_factors_; ++column) {
+      for (size_t first = 0; first < basis.size(); first += taste_factors_) {
         const float along = basis[first + column];
-        for (int32_t row = 0; row < taste_factors; ++row) {
-          basis[first + row] -= along * by_column[column * taste_factors + row];
+        for (int32_t row = 0; row < taste_factors_; ++row) {
+          basis[first + row] -= along * by_column[column * taste_factors_ + row];
         }
       }
     }
@@ -115,15 +116,18 @@ class SubspaceIteration {
 
   Collective& ranks_;
   const Interactions& rows_;
+  int32_t taste_factors_;
   double total_users_;
 };
 
 }  // namespace
 
 std::vector<float> embed_users(Collective& ranks, const Reference& reference,
-                               std::span<const int64_t> item_counts, uint64_t seed) {
+                               std::span<const int64_t> item_counts, int32_t taste_factors,
+                               uint64_t seed) {
   const Interactions& rows = reference.rows;
-  SubspaceIteration iteration(ranks, rows, reference.first_user, reference.total_users, seed);
+  SubspaceIteration iteration(ranks, rows, reference.first_user, reference.total_users,
+                              taste_factors, seed);
   // Adding the mean to each degree keeps the vectors from settling on tiny islands of the graph.
   const auto interactions = static_cast<double>(reference.total_interactions);
   const double mean_degree = interactions / static_cast<double>(reference.total_users);
@@ -149,7 +153,7 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
 
 double leading_energy(const Interactions& rows, uint64_t seed) {
   SingleRank alone;
-  SubspaceIteration iteration(alone, rows, 0, rows.users(), seed);
+  SubspaceIteration iteration(alone, rows, 0, rows.users(), usual_factors, seed);
   for (int64_t user = 0; user < rows.users(); ++user) {
     iteration.user_weights[user] = static_cast<float>(1 / std::sqrt(rows.degree(user)));
   }

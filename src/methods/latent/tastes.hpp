@@ -25,10 +25,11 @@ struct Embeddings {
   /// Real users of each item. They weigh the items within a group.
   std::vector<uint32_t> item_counts;
   std::vector<float> biases;
-  /// `taste_factors` for each embedding.
+  /// `taste_factors()` for each embedding.
   std::vector<float> vectors;
 
   int32_t size() const { return static_cast<int32_t>(biases.size()); }
+  int32_t taste_factors() const { return static_cast<int32_t>(vectors.size() / biases.size()); }
 
   void list(Fields& add) {
     add("head", head);
@@ -102,6 +103,8 @@ class Sampler : public model::ItemSampler {
  public:
   /// Takes up a change to the tastes' biases or sharpness.
   virtual void retune() = 0;
+  /// Gives values to rows that something else has filled. The sampler was made with levels.
+  virtual void rate(UserBlock& block) = 0;
 };
 
 /// Keeps a reference to the tastes. `levels` are the values of ratings, or empty for binary rows.

@@ -15,9 +15,12 @@ bool has_numbers(const std::vector<float>& values, int64_t count, float limit = 
 
 void validate_embeddings(const Embeddings& embeddings, int32_t items) {
   const int64_t size = std::ssize(embeddings.biases);
-  require(size <= max_embeddings && 0 <= embeddings.head && embeddings.head <= size,
+  require(0 < size && size <= max_embeddings && 0 <= embeddings.head && embeddings.head <= size,
           "the number of embeddings is impossible");
-  require(has_numbers(embeddings.biases, size, bias_limit) &&
+  const int32_t taste_factors = embeddings.taste_factors();
+  require(0 < taste_factors && taste_factors <= most_factors &&
+              taste_factors % usual_factors == 0 &&
+              has_numbers(embeddings.biases, size, bias_limit) &&
               has_numbers(embeddings.vectors, size * taste_factors),
           "the embeddings' biases or vectors are missing or out of range");
   require(std::ssize(embeddings.of_item) == items && std::ssize(embeddings.item_counts) == items,
@@ -55,7 +58,7 @@ void validate_ratings(const Tastes& tastes, const Model& model) {
 void Tastes::validate(const Model& model) const {
   validate_embeddings(embeddings, model.items());
 
-  const int64_t dimensions = taste_factors + (model.has_ratings() ? rating_traits : 0);
+  const int64_t dimensions = embeddings.taste_factors() + (model.has_ratings() ? rating_traits : 0);
   const int64_t count = model.clusters() * dimensions;
   require(traits.dimensions == dimensions && has_numbers(traits.intercepts, count) &&
               has_numbers(traits.slopes, count) && has_numbers(traits.roots, count * dimensions),

@@ -34,11 +34,11 @@ TEST(LatentSharedPairs, CountsPairsOfItemsThatTwoUsersHave) {
 
 TEST(LatentItemSums, CoverACatalogueOfSeveralChunks) {
   const auto rows = test::make_rows(200'000, {{5, 65'535, 65'536, 199'999}, {65'536}});
-  std::vector<float> vectors(taste_factors, 1);
-  vectors.resize(2 * taste_factors, 0.25F);
+  std::vector<float> vectors(usual_factors, 1);
+  vectors.resize(2 * usual_factors, 0.25F);
   std::vector<std::pair<int64_t, float>> found;
   SingleRank alone;
-  sum_by_item(alone, rows, vectors, [&](ItemSums& chunk) {
+  sum_by_item(alone, rows, vectors, usual_factors, [&](ItemSums& chunk) {
     for (int64_t item = chunk.items.begin; item < chunk.items.end; ++item) {
       if (chunk.of(item)[15] != 0) found.emplace_back(item, chunk.of(item)[15]);
     }
@@ -125,23 +125,23 @@ TEST(LatentTail, GivesEveryItemToAUserWhoLikesOneGroup) {
 TEST(LatentGaussians, RecoverTheSlopeAndHideALoneUser) {
   // The first trait is 3 + 2 log(degree) and the second is +-1. User 0 is a cluster of their own.
   std::vector<std::vector<int32_t>> rows;
-  std::vector<float> traits(40 * taste_factors);
+  std::vector<float> traits(40 * usual_factors);
   for (int32_t user = 0; user < 40; ++user) {
     rows.push_back(user % 2 == 0 ? std::vector{0} : std::vector{0, 1, 2});
-    traits[user * taste_factors] = 3 + 2 * std::log(static_cast<float>(rows.back().size()));
-    traits[user * taste_factors + 1] = user < 20 ? 1 : -1;
+    traits[user * usual_factors] = 3 + 2 * std::log(static_cast<float>(rows.back().size()));
+    traits[user * usual_factors + 1] = user < 20 ? 1 : -1;
   }
   cluster::Clustering clustering{.cluster_of = std::vector<int32_t>(40, 1), .sizes = {1, 39}};
   clustering.cluster_of[0] = 0;
   SingleRank alone;
-  const TraitGaussians gaussians =
-      fit_gaussians(alone, test::make_rows(3, rows), traits, taste_factors, clustering);
-  for (const int32_t first : {0, taste_factors}) {
+  const TraitGaussians gaussians = fit_gaussians(alone, test::make_rows(3, rows), traits,
+                                                 usual_factors, usual_factors, clustering);
+  for (const int32_t first : {0, usual_factors}) {
     EXPECT_NEAR(gaussians.intercepts[first], 3, 1e-4);
     EXPECT_NEAR(gaussians.slopes[first], 2, 1e-4);
     EXPECT_NEAR(gaussians.intercepts[first + 1], 0, 1e-4);
-    EXPECT_EQ(gaussians.roots[first * taste_factors], 0);
-    EXPECT_NEAR(gaussians.roots[(first + 1) * taste_factors + 1], 1, 1e-4);
+    EXPECT_EQ(gaussians.roots[first * usual_factors], 0);
+    EXPECT_NEAR(gaussians.roots[(first + 1) * usual_factors + 1], 1, 1e-4);
   }
 }
 

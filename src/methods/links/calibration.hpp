@@ -1,0 +1,14 @@
+#pragma once
+
+#include "methods/links/counting.hpp"
+#include "methods/links/tastes.hpp"
+
+namespace ratesynth::methods::links {
+
+/// Collective. Sets the links and chances of `tastes` so that trial users have as much in common as
+/// real ones, and corrects links and background until items are as popular. Returns the factor
+/// from an item's linked share to its chance of following a link.
+double calibrate_walk(Collective& ranks, const Reference& reference, const CountedLinks& counted,
+                      const Model& model, Tastes& tastes, Log& log);
+
+}  // namespace ratesynth::methods::links

@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "methods/latent/tail.hpp"
+#include "methods/links/background.hpp"
+#include "methods/links/tastes.hpp"
+#include "ratesynth/core/random.hpp"
+#include "ratesynth/sampling/sort_row.hpp"
+#include "ratesynth/sampling/user_keys.hpp"
+
+namespace ratesynth::methods::links {
+namespace {
+
+using sampling::AliasRows;
+
+/// A bit for each of the users who grow at one time.
+using WalkerSet = uint16_t;
+constexpr int walker_count = std::numeric_limits<WalkerSet>::digits;
+/// After this many repeats in a row, a user has nearly all that their walk can reach.
+constexpr int32_t most_repeats = 64;
+
+/// All that a step needs of an item, in a quarter of a cache line.
+struct Node {
+  const AliasRows::Entry* links;
+  uint8_t link_count;
+  uint8_t follow_chance;
+  uint16_t embedding;
+  /// Those who have the item.
+  WalkerSet holders = 0;
+};
+
+/// A user who is growing.
+struct Walker {
+  RandomStream random{RandomKey{}};
+  int32_t cluster = 0;
+  /// The first `count` of the row are theirs so far, in the order in which they came.
+  std::span<int32_t> row;
+  int32_t count = 0;
+  int32_t repeats = 0;
+  /// With a taste of their own: what it chose, and the walk has not yet been offered.
+  std::vector<int32_t> offers;
+  /// Where they go on through the catalogue once nothing else is new.
+  int32_t last_resort = 0;
+
+  // The step under way.
+  const AliasRows::Entry* entry = nullptr;
+  uint64_t bits = 0;
+  int32_t candidate = 0;
+  /// For `entry` to point to when there is nothing to draw.
+  AliasRows::Entry certain{};
+};
+
+// A user grows by one item at a time, and each step waits for two loads from large tables. So
+// several users take each part of a step in turn, while the others' loads are under way.
+class Walk final : public model::ItemSampler {
+ public:
+  Walk(const Model& model, const Tastes& tastes, std::span<const float> levels, uint64_t seed)
+      : seed_(seed),
+        stay_chance_(static_cast<uint32_t>(tastes.stay_chance)),
+        links_(std::ssize(tastes.links.targets)),
+        items_by_embedding_(latent::items_by_embedding(tastes.background.embeddings, 0)),
+        sorted_(int64_t{std::ranges::max(model.degrees.keys)} + sampling::sort_slack) {
+    const Links& links = tastes.links;
+    std::vector<AliasRows::Weighted> row;
+    for (int32_t item = 0; item < model.items(); ++item) {
+      row.resize(links.offsets[item + 1] - links.offsets[item]);
+      for (int64_t link = links.offsets[item]; AliasRows::Weighted & weighted : row) {
+        const uint32_t strength = links.strengths[link];
+        weighted = {links.targets[link++], strength * strength};
+      }
+      links_.add_row(row);
+    }
+    nodes_.reserve(model.items());
+    for (int32_t item = 0; item < model.items(); ++item) {
+      nodes_.push_back({links_[item].data(), static_cast<uint8_t>(links_[item].size()),
+                        links.follow_chances[item],
+                        static_cast<uint16_t>(tastes.background.embeddings.of_item[item])});
+    }
+    if (tastes.has_own_tastes != 0) {
+      own_tastes_ = latent::sampler_of(tastes.background, {}, seed);
+    } else {
+      embeddings_by_cluster_ = embeddings_by_cluster(model, tastes.background);
+    }
+    if (!levels.empty()) rater_ = latent::sampler_of(tastes.background, levels, seed);
+  }
+
+  void fill(UserBlock& block) override {
+    if (own_tastes_) own_tastes_->fill(block);
+    const int64_t users = block.rows.users();
+    keys_.derive(seed_, Purpose("walk"), {block.first_user, block.first_user + users});
+    int64_t next_user = 0;
+    WalkerSet busy = 0;
+    const auto for_each_busy = [&](auto visit) {
+      for (unsigned left = busy; left != 0; left &= left - 1) {
+        visit(walkers_[std::countr_zero(left)], static_cast<WalkerSet>(left & -left));
+      }
+    };
+    for (; next_user < std::min<int64_t>(walker_count, users); ++next_user) {
+      start(walkers_[next_user], block, next_user);
+      busy |= 1U << next_user;
+    }
+    while (busy != 0) {
+      for_each_busy([&](Walker& walker, WalkerSet) {
+        walker.bits = walker.random.bits();
+        walker.entry = &choose_entry(walker);
+        __builtin_prefetch(walker.entry);
+      });
+      for_each_busy([&](Walker& walker, WalkerSet) {
+        walker.candidate = walker.entry->pick(walker.bits);
+        __builtin_prefetch(&nodes_[walker.candidate]);
+      });
+      for_each_busy([&](Walker& walker, WalkerSet self) {
+        take_if_new(walker, self);
+        if (walker.count < std::ssize(walker.row)) return;
+        finish(walker, self);
+        if (next_user < users) return start(walker, block, next_user++);
+        busy ^= self;
+      });
+    }
+    if (rater_) rater_->rate(block);
+  }
+
+ private:
+  void start(Walker& walker, UserBlock& block, int64_t user) const {
+    walker.random = RandomStream(keys_[user]);
+    walker.cluster = block.clusters[user];
+    walker.row =
+        std::span(block.rows.items).subspan(block.rows.offsets[user], block.rows.degree(user));
+    walker.count = 0;
+    walker.last_resort = static_cast<int32_t>(walker.random.below(std::ssize(nodes_)));
+    if (own_tastes_) walker.offers.assign(walker.row.begin(), walker.row.end());
+  }
+
+  /// Where the next candidate comes from: a random earlier item's links, or its group, or else the
+  /// background.
+  const AliasRows::Entry& choose_entry(Walker& walker) const {
+    if (walker.count > 0 && walker.repeats < most_repeats) {
+      const uint64_t bits = walker.random.bits();
+      const Node& source = nodes_[walker.row[sampling::scaled_below(bits >> 32, walker.count)]];
+      if (bits % chance_unit < source.follow_chance) {
+        return AliasRows::entry_for({source.links, source.link_count}, walker.bits);
+      }
+      if (bits / chance_unit % chance_unit < stay_chance_) {
+        return AliasRows::entry_for(items_by_embedding_[source.embedding], walker.bits);
+      }
+    }
+    int32_t item = 0;
+    if (own_tastes_) {
+      // They never run out: there were as many as the user needs, and the user has all that went.
+      std::swap(walker.offers[sampling::scaled_below(walker.bits, walker.offers.size())],
+                walker.offers.back());
+      item = walker.offers.back();
+      walker.offers.pop_back();
+    } else if (walker.repeats < most_repeats) {
+      const int32_t embedding = embeddings_by_cluster_.draw(walker.cluster, walker.random.bits());
+      return AliasRows::entry_for(items_by_embedding_[embedding], walker.bits);
+    } else {
+      item = walker.last_resort = (walker.last_resort + 1) % static_cast<int32_t>(nodes_.size());
+    }
+    return walker.certain = {item, item, 0};
+  }
+
+  void take_if_new(Walker& walker, WalkerSet self) {
+    WalkerSet& holders = nodes_[walker.candidate].holders;
+    const int32_t is_new = (holders & self) == 0;
+    holders |= self;
+    walker.row[walker.count] = walker.candidate;
+    walker.count += is_new;
+    walker.repeats = (walker.repeats + 1) & (is_new - 1);
+  }
+
+  void finish(const Walker& walker, WalkerSet self) {
+    for (const int32_t item : walker.row) nodes_[item].holders ^= self;
+    const auto sorted = std::span(sorted_).first(walker.row.size());
+    std::ranges::copy(walker.row, sorted.begin());
+    sampling::sort_row(sorted);
+    std::ranges::copy(sorted, walker.row.begin());
+  }
+
+  uint64_t seed_;
+  uint32_t stay_chance_;
+  AliasRows links_;
+  LookupTable<Node> nodes_;
+  AliasRows items_by_embedding_;
+  // The background is one of these two.
+  AliasRows embeddings_by_cluster_;
+  std::unique_ptr<latent::Sampler> own_tastes_;
+  std::unique_ptr<latent::Sampler> rater_;
+
+  sampling::UserKeys keys_;
+  std::array<Walker, walker_count> walkers_;
+  LookupTable<int32_t> sorted_;
+};
+
+}  // namespace
+
+std::unique_ptr<model::ItemSampler> sampler_of(const Model& model, const Tastes& tastes,
+                                               std::span<const float> levels, uint64_t seed) {
+  return std::make_unique<Walk>(model, tastes, levels, seed);
+}
+
+std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed) const {
+  return sampler_of(model, *this, model.rating_scale.levels, seed);
+}
+
+}  // namespace ratesynth::methods::links
