@@ -13,6 +13,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Fused multiply-adds round differently, and only some processors have them.
@@ -24,6 +25,11 @@ if(RATESYNTH_SANITIZE)
 endif()
 
 include(src/dependencies.cmake)
+if(Parquet_FOUND)
+  # Whatever is linked here finds the Parquet module through its run path.
+  list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+endif()
 add_subdirectory(src)
 include(src/packaging.cmake)
 

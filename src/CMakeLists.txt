@@ -2,7 +2,7 @@
 function(ratesynth_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/parquet/arrow/[^/]*$")
   add_library(ratesynth_${name} STATIC ${sources})
   list(TRANSFORM module_USES PREPEND ratesynth_)
   target_include_directories(ratesynth_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
@@ -17,7 +17,9 @@ endfunction()
 
 ratesynth_module(core)
 ratesynth_module(comm USES core LIBRARIES MPI::MPI_CXX)
-ratesynth_module(input USES core
+ratesynth_module(parquet USES core LIBRARIES ${CMAKE_DL_LIBS})
+include(parquet/plugin.cmake)
+ratesynth_module(input USES core parquet
                  LIBRARIES LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv FastFloat::fast_float
                            date::date)
 ratesynth_module(cluster USES core)
@@ -25,7 +27,7 @@ ratesynth_module(sampling USES core)
 ratesynth_module(model USES core cluster)
 ratesynth_module(methods USES model sampling)
 ratesynth_module(generate USES model sampling)
-ratesynth_module(store USES methods LIBRARIES hdf5_library ZLIB::ZLIB ${XXHASH_LIBRARY})
+ratesynth_module(store USES methods parquet LIBRARIES hdf5_library ZLIB::ZLIB ${XXHASH_LIBRARY})
 ratesynth_module(recommend USES core LIBRARIES eigen)
 ratesynth_module(evaluate USES core recommend)
 ratesynth_module(pipeline USES input methods generate store evaluate)

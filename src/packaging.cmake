@@ -5,6 +5,11 @@ include(GNUInstallDirs)
 set_target_properties(ratesynth PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 # The scripts find the binary at ../../../bin, so these two folders are fixed.
 install(TARGETS ratesynth RUNTIME DESTINATION bin)
+if(Parquet_FOUND)
+  set_property(TARGET ratesynth APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib/ratesynth)
+  set_target_properties(parquet_plugin PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS parquet_plugin LIBRARY DESTINATION lib/ratesynth)
+endif()
 install(DIRECTORY jobs cluster-configs DESTINATION share/ratesynth USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE)
 install(FILES README.md TYPE DOC OPTIONAL)

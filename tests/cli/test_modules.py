@@ -4,7 +4,7 @@ import re
 from harness import CHECKOUT
 
 LIBRARIES = {"mpi.h": "MPI", "hdf5.h": "HDF5", "boost/": "Boost", "Eigen/": "Eigen",
-             "archive": "libarchive", "hwy/": "Highway",
+             "archive": "libarchive", "arrow/": "Arrow", "hwy/": "Highway",
              "zlib.h": "zlib", "xxhash.h": "xxHash", "fast_float/": "fast_float",
              "nlohmann/": "nlohmann-json"}
 

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <parquet/schema.h>
+
+#include "ratesynth/core/errors.hpp"
+#include "ratesynth/parquet/plugin.hpp"
+
+// What the files of the shared module have in common.
+
+namespace ratesynth::parquet {
+
+namespace pq = ::parquet;
+
+/// Runs `work`, and turns what Arrow and Thrift throw into an `Error`.
+template <class Work>
+auto calling_arrow(Work work) {
+  try {
+    return work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& cause) {
+    throw Error(cause.what());
+  }
+}
+
+std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardLayout& layout);
+
+std::unique_ptr<ShardFileWriter> create_shard_file(const std::filesystem::path& path,
+                                                   const ShardLayout& layout);
+std::unique_ptr<ShardFileReader> open_shard_file(const std::filesystem::path& path,
+                                                 const ShardLayout& layout);
+
+}  // namespace ratesynth::parquet

@@ -1,0 +1,13 @@
+# What `tests/run.sh --conda` adds to the environment.yml in the folder above.
+name: ratesynth
+channels: [conda-forge, nodefaults]
+dependencies:
+  - gmock=1.17
+  - rapidcheck
+  - python=3.13
+  - pytest
+  - h5py=3.16
+  - scipy
+  - pandas=3
+  - pyarrow=25
+  - python-duckdb=1
