@@ -41,6 +41,7 @@ target_link_libraries(comm_tests PRIVATE ratesynth_comm ratesynth_methods test_s
 target_compile_options(comm_tests PRIVATE -O0)
 set(mpi_test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
 foreach(ranks 1 2 3 5)
   add_test(NAME comm_on_${ranks}_ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}

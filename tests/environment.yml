@@ -9,5 +9,8 @@ dependencies:
   - h5py=3.16
   - scipy
   - pandas=3
+  - anndata
+  - scikit-learn
+  - time
   - pyarrow=25
   - python-duckdb=1

@@ -59,13 +59,54 @@ install_packages() {
   say "Going on, in case they are provided in another way."
 }
 
+conda_program() {
+  local program
+  # A shell's `micromamba` or `conda` is often a function, which these variables stand behind.
+  for program in micromamba mamba "${MAMBA_EXE:-}" conda "${CONDA_EXE:-}"; do
+    type -P "$program" && return
+  done
+  say "--conda needs micromamba, mamba or conda on PATH. Each installs without root; micromamba is"
+  say "a single file: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+  return 1
+}
+
+# make_conda_environment CHECKOUT FILE... sets $conda_prefix to an environment that has the packages
+# of the checkout's named environment files.
+make_conda_environment() {
+  local checkout=$1 packages program verb=create
+  shift
+  conda_prefix=$(realpath -m "${RATESYNTH_CONDA_PREFIX:-$checkout/build-conda/env}")
+  # The three programs agree on a list of packages, but not on how to take two files.
+  mapfile -t packages < <(cd "$checkout" && sed -n 's/^  - //p' "$@")
+  local record=$conda_prefix/conda-meta/ratesynth-packages
+  if [[ -f $record ]] && ! grep -qvxFf "$record" < <(printf '%s\n' "${packages[@]}"); then return; fi
+
+  if [[ $conda_prefix == *[[:space:]]* ]]; then
+    say "conda's compilers cannot live in a path with a space: $conda_prefix"
+    say "Set RATESYNTH_CONDA_PREFIX to another folder."
+    return 1
+  fi
+  program=$(conda_program) || return
+  [[ ! -f $conda_prefix/conda-meta/history ]] || verb=install
+  say "Installing from conda-forge into $conda_prefix: ${packages[*]}"
+  "$program" "$verb" --yes --quiet --prefix "$conda_prefix" --override-channels \
+    --channel conda-forge "${packages[@]}" >&2 || return
+  printf '%s\n' "${packages[@]}" >"$record"
+}
+
+# Takes the same arguments, and makes the environment's tools and libraries the ones in use.
+enter_conda_environment() {
+  make_conda_environment "$@"
+  export PATH=$conda_prefix/bin:$PATH CMAKE_PREFIX_PATH=$conda_prefix
+  export CC=$conda_prefix/bin/cc CXX=$conda_prefix/bin/c++
+}
+
 explain_requirements() {
   say "
-ratesynth needs a C++20 compiler (GCC 12 or Clang 14), CMake 3.20, MPI, HDF5, Eigen 3,
-Boost.Program_options, fmt, nlohmann-json, fast_float, Highway 1, xxHash, libarchive and
-zlib. Its tests also need GoogleTest, RapidCheck and a Python with pytest, h5py and SciPy.
-Install or load what is missing (on a cluster, see 'module avail') and run this again.
-docs/install.md has the details."
+ratesynth could not be configured; CMake's message above names what is missing or too old.
+Run this again with --conda to get everything from conda-forge, which needs no root. Ubuntu 22.04
+and Debian 11 need that, since their Highway is too old. Or install or load the libraries that
+docs/install.md lists (on a cluster, see 'module avail')."
 }
 
 # A compiler takes up to 1.5 GB, and a login node's cores are shared.
@@ -78,16 +119,16 @@ build_jobs() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$cores}"
 }
 
-# configure CHECKOUT [CMAKE_FLAG...] prepares CHECKOUT/build.
+# configure CHECKOUT BUILD_FOLDER [CMAKE_FLAG...]
 configure() {
-  local checkout=$1
-  shift
+  local checkout=$1 build=$2
+  shift 2
   # The variable, unlike -G, yields to the generator of an existing build folder.
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   # Compiling each target as one file is quicker. A build folder that exists keeps its own choice.
-  [[ -f $checkout/build/CMakeCache.txt ]] ||
+  [[ -f $build/CMakeCache.txt ]] ||
     set -- -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@"
-  cmake -S "$checkout" -B "$checkout/build" --log-level=WARNING "$@" >&2 || {
+  cmake -S "$checkout" -B "$build" --log-level=WARNING "$@" >&2 || {
     explain_requirements
     return 1
   }
