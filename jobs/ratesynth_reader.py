@@ -4,6 +4,7 @@
     first_thousand = dataset.read(0, 1000)
     for block in dataset.blocks():
         ...
+    in_order = dataset.events(0, 1000)  # from a model with order
 
 Rows count from 0 within the folder; row r is user number `dataset.first_user + r`.
 """
@@ -13,16 +14,32 @@ import json
 import os
 from pathlib import Path
 from types import TracebackType
-from typing import Dict, Iterator, List, Optional, Tuple, Type, Union
+from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple, Type, Union
 
 import h5py
 import numpy as np
 from scipy import sparse
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = (1, 2)
+FEATURES = {"has_order", "has_times", "has_repeats", "test_after"}
 GROUPS = {"train": "X", "test": "layers/test"}
+EVENT_GROUPS = {"train": "events", "test": "test_events"}
 # Room for a few chunks, so that small consecutive reads inflate each one only once.
 CHUNK_CACHE_BYTES = 16 << 20
+
+
+class Events(NamedTuple):
+    """Row r has `items[offsets[r]:offsets[r + 1]]`, oldest first. Times are in Unix seconds."""
+
+    offsets: np.ndarray
+    items: np.ndarray
+    times: Optional[np.ndarray] = None
+    ratings: Optional[np.ndarray] = None
+
+
+def open_hdf5(path: Path) -> h5py.File:
+    # A finished file never changes, and a lock fails on some NFS and Lustre mounts.
+    return h5py.File(path, "r", locking=False, rdcc_nbytes=CHUNK_CACHE_BYTES)
 
 
 class Dataset:
@@ -34,8 +51,10 @@ class Dataset:
             raise FileNotFoundError(f"{folder} has no manifest.json: it is not a finished dataset")
         self.manifest = json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
         options, totals = self.manifest["options"], self.manifest["totals"]
-        if self.manifest["format_version"] != FORMAT_VERSION:
+        if self.manifest["format_version"] not in FORMAT_VERSIONS:
             raise ValueError(f"{folder} has a format version that this reader does not know")
+        if unknown := set(self.manifest.get("features", [])) - FEATURES:
+            raise ValueError(f"{folder} needs a later reader: this one lacks {sorted(unknown)}")
         if options["format"] != "hdf5":
             raise ValueError(f"{folder} is in the {options['format']} format, not hdf5")
 
@@ -43,7 +62,11 @@ class Dataset:
         self.items: int = totals["items"]
         self.first_user: int = options["first_user"]
         self.catalog_scale: int = options["catalog_scale"]
-        self.has_split = bool(options["leave_one_out"] or options["test_fraction"])
+        self.has_split = bool(
+            options["leave_one_out"] or options["test_fraction"] or "test_after" in options
+        )
+        self.has_order: bool = self.manifest.get("has_order", False)
+        self.has_repeats: bool = self.manifest.get("has_repeats", False)
         # The first row of each shard, then the number of rows.
         self.shard_starts: List[int] = [
             shard["first_user"] - self.first_user for shard in self.manifest["shards"]
@@ -51,7 +74,7 @@ class Dataset:
 
     def item_ids(self) -> List[str]:
         """The reference's own ids. Item j is a variant of `item_ids()[j // catalog_scale]`."""
-        with h5py.File(self.folder / "items.h5", "r") as file:
+        with open_hdf5(self.folder / "items.h5") as file:
             return list(file["ids"].asstr("utf-8")[:])
 
     def read(
@@ -63,6 +86,14 @@ class Dataset:
         """
         with Cursor(self) as cursor:
             return cursor.read(start, self.users if stop is None else stop, split)
+
+    def events(self, start: int = 0, stop: Optional[int] = None, split: str = "train") -> Events:
+        """The events behind the same rows. A user's "test" events follow their "train" ones."""
+        with Cursor(self) as cursor:
+            return cursor.events(start, self.users if stop is None else stop, split)
+
+    def cursor(self) -> "Cursor":
+        return Cursor(self)
 
     def blocks(self, users: int = 65536, split: str = "train") -> Iterator[sparse.csr_matrix]:
         """All rows in order, `users` at a time."""
@@ -78,7 +109,7 @@ class Cursor:
         self._dataset = dataset
         self._shard = -1
         self._file: Optional[h5py.File] = None
-        self._arrays: Dict[str, Tuple[h5py.Dataset, ...]] = {}
+        self._arrays: Dict[str, Dict[str, h5py.Dataset]] = {}
 
     def __enter__(self) -> "Cursor":
         return self
@@ -97,38 +128,50 @@ class Cursor:
         self._shard, self._file, self._arrays = -1, None, {}
 
     def read(self, start: int, stop: int, split: str = "train") -> sparse.csr_matrix:
+        offsets, arrays = self._gather(GROUPS, start, stop, split)
+        shape = (stop - start, self._dataset.items)
+        return sparse.csr_matrix((arrays["data"], arrays["indices"], offsets), shape=shape)
+
+    def events(self, start: int, stop: int, split: str = "train") -> Events:
+        if not self._dataset.has_order:
+            raise ValueError(
+                f"{self._dataset.folder} has no events: fit with --keep-times or --keep-order"
+            )
+        offsets, arrays = self._gather(EVENT_GROUPS, start, stop, split)
+        return Events(offsets, **arrays)
+
+    def _gather(
+        self, groups: Dict[str, str], start: int, stop: int, split: str
+    ) -> Tuple[np.ndarray, Dict[str, np.ndarray]]:
+        """The rows' offsets, and their part of each array beside `indptr`, across shards."""
         dataset, starts = self._dataset, self._dataset.shard_starts
-        if split not in GROUPS:
+        if split not in groups:
             raise ValueError(f'the split must be "train" or "test", not {split!r}')
         if split == "test" and not dataset.has_split:
             raise ValueError(f"{dataset.folder} has no held-out items")
         if not 0 <= start <= stop <= dataset.users:
             raise IndexError(f"rows {start} to {stop} are not within 0 to {dataset.users}")
-        if start == stop:
-            return sparse.csr_matrix((0, dataset.items), dtype=np.float32)
 
-        pieces = []
-        while start < stop:
-            shard = bisect.bisect_right(starts, start) - 1
+        lengths = []
+        pieces: List[Dict[str, np.ndarray]] = []
+        # With no rows, one empty piece still gives the arrays their names and types.
+        while start < stop or not pieces:
+            shard = bisect.bisect_right(starts, start, hi=len(starts) - 1) - 1
             end = min(stop, starts[shard + 1])
-            pieces.append(self._rows(shard, split, start - starts[shard], end - starts[shard]))
+            arrays = self._group(shard, groups[split])
+            offsets = arrays["indptr"][start - starts[shard]:end - starts[shard] + 1]
+            entries = slice(int(offsets[0]), int(offsets[-1]))
+            lengths.append(np.diff(offsets))
+            pieces.append({name: arrays[name][entries] for name in arrays if name != "indptr"})
             start = end
-        return pieces[0] if len(pieces) == 1 else sparse.vstack(pieces, format="csr")
+        joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+        return np.concatenate([[0], *lengths]).cumsum(), joined
 
-    def _rows(self, shard: int, split: str, start: int, stop: int) -> sparse.csr_matrix:
+    def _group(self, shard: int, name: str) -> Dict[str, h5py.Dataset]:
         if self._file is None or shard != self._shard:
             self.close()
-            path = self._dataset.folder / self._dataset.manifest["shards"][shard]["file"]
-            self._file = h5py.File(path, "r", rdcc_nbytes=CHUNK_CACHE_BYTES)
-            self._shard = shard
-        if split not in self._arrays:
-            group = self._file[GROUPS[split]]
-            self._arrays[split] = (group["data"], group["indices"], group["indptr"])
-
-        data, indices, indptr = self._arrays[split]
-        offsets = indptr[start:stop + 1]
-        entries = slice(int(offsets[0]), int(offsets[-1]))
-        return sparse.csr_matrix(
-            (data[entries], indices[entries], offsets - offsets[0]),
-            shape=(stop - start, self._dataset.items),
-        )
+            file_name = self._dataset.manifest["shards"][shard]["file"]
+            self._file, self._shard = open_hdf5(self._dataset.folder / file_name), shard
+        if name not in self._arrays:
+            self._arrays[name] = dict(self._file[name])
+        return self._arrays[name]

@@ -3,16 +3,19 @@
     batches = UserBatches(Dataset("run/dataset"), batch_users=512)
     for batch in DataLoader(batches, batch_size=None, num_workers=2):
         embedding_bag(batch.train.items, batch.train.offsets)  # include_last_offset=True
+
+With `sequence_length`, the batches hold padded sequences of events instead.
 """
 
-from typing import Iterator, NamedTuple, Optional
+from typing import Iterator, NamedTuple, Optional, Union
 
+import numpy as np
 import torch
 import torch.distributed
 from scipy import sparse
 from torch.utils.data import IterableDataset, get_worker_info
 
-from ratesynth_reader import Cursor, Dataset
+from ratesynth_reader import Cursor, Dataset, Events
 
 
 class Rows(NamedTuple):
@@ -27,12 +30,22 @@ class Rows(NamedTuple):
         return torch.repeat_interleave(self.offsets[1:] - self.offsets[:-1])
 
 
+class Sequences(NamedTuple):
+    """A row for each user, oldest first. Where `present` is false, `items` has the dataset's number
+    of items, which is no item's, and `times` and `ratings` have 0. A model may lack those two."""
+
+    items: torch.Tensor
+    present: torch.Tensor
+    times: Optional[torch.Tensor]
+    ratings: Optional[torch.Tensor]
+
+
 class Batch(NamedTuple):
     """`users` are global user numbers. `test` is None unless it was asked for."""
 
     users: torch.Tensor
-    train: Rows
-    test: Optional[Rows]
+    train: Union[Rows, Sequences]
+    test: Union[Rows, Sequences, None]
 
 
 def to_rows(matrix: sparse.csr_matrix) -> Rows:
@@ -40,6 +53,25 @@ def to_rows(matrix: sparse.csr_matrix) -> Rows:
         torch.from_numpy(matrix.indptr).long(),
         torch.from_numpy(matrix.indices).long(),
         torch.from_numpy(matrix.data),
+    )
+
+
+def to_sequences(events: Events, length: int, padding: int, latest: bool) -> Sequences:
+    """Each user's latest events, padded on the left; or else their earliest, on the right."""
+    begins, ends = events.offsets[:-1, None], events.offsets[1:, None]
+    places = (ends - length if latest else begins) + np.arange(length)
+    present = (begins <= places) & (places < ends)
+
+    def padded(values: np.ndarray, filler: int) -> torch.Tensor:
+        matrix = np.full(places.shape, filler, values.dtype)
+        matrix[present] = values[places[present]]
+        return torch.from_numpy(matrix)
+
+    return Sequences(
+        padded(events.items, padding).long(),
+        torch.from_numpy(present),
+        None if events.times is None else padded(events.times, 0),
+        None if events.ratings is None else padded(events.ratings, 0),
     )
 
 
@@ -52,7 +84,8 @@ class UserBatches(IterableDataset):
     independent draws, so they need no shuffling.
 
     `users` limits the data to the first so many. `rank` and `ranks` default to those of the
-    initialised process group.
+    initialised process group. With `sequence_length`, `train` and `test` are `Sequences` of that
+    width: the latest training events padded on the left, and the next ones padded on the right.
     """
 
     def __init__(
@@ -63,6 +96,7 @@ class UserBatches(IterableDataset):
         with_test: bool = False,
         rank: Optional[int] = None,
         ranks: Optional[int] = None,
+        sequence_length: Optional[int] = None,
     ) -> None:
         grouped = torch.distributed.is_available() and torch.distributed.is_initialized()
         if rank is None:
@@ -73,8 +107,13 @@ class UserBatches(IterableDataset):
             raise ValueError(f"rank {rank} is not one of {ranks}")
         if batch_users < 1:
             raise ValueError("batch_users must be positive")
+        if sequence_length is not None and sequence_length < 1:
+            raise ValueError("sequence_length must be positive")
+        if sequence_length and not dataset.has_order:
+            raise ValueError("sequences need a model fitted with --keep-times or --keep-order")
 
         self.dataset = dataset
+        self.sequence_length = sequence_length
         self.with_test = with_test
         self.users = dataset.users if users is None else min(users, dataset.users)
         self.steps = -(-self.users // (ranks * batch_users))
@@ -89,13 +128,19 @@ class UserBatches(IterableDataset):
         worker, workers = (info.id, info.num_workers) if info else (0, 1)
         steps = range(self.steps * worker // workers, self.steps * (worker + 1) // workers)
         # Files are opened here, after the fork: HDF5 handles cannot be shared between processes.
-        with Cursor(self.dataset) as cursor:
+        with self.dataset.cursor() as cursor:
             for step in steps:
                 batch = self.first_batch + step
                 start = self.users * batch // self.all_batches
                 stop = self.users * (batch + 1) // self.all_batches
                 yield Batch(
                     torch.arange(start, stop) + self.dataset.first_user,
-                    to_rows(cursor.read(start, stop)),
-                    to_rows(cursor.read(start, stop, "test")) if self.with_test else None,
+                    self._part(cursor, start, stop, "train"),
+                    self._part(cursor, start, stop, "test") if self.with_test else None,
                 )
+
+    def _part(self, cursor: Cursor, start: int, stop: int, split: str) -> Union[Rows, Sequences]:
+        if self.sequence_length is None:
+            return to_rows(cursor.read(start, stop, split))
+        events = cursor.events(start, stop, split)
+        return to_sequences(events, self.sequence_length, self.dataset.items, split == "train")

@@ -1,19 +1,19 @@
 #!/usr/bin/env python3
 """Trains a recommender on a ratesynth dataset with DistributedDataParallel, and reports its recall
-on the held-out items beside that of Most Popular.
+and NDCG on the held-out items beside those of Most Popular.
 
-The model is a denoising autoencoder: a user is the sum of their items' vectors. All parameters
-belong to items, so its size does not depend on the number of users. Start one process, or several
-with srun, mpirun or torchrun.
+The autoencoder learns from each user's set of items, and SASRec from their order. Neither grows
+with the number of users. Start one process, or several with srun, mpirun or torchrun.
 """
 
 import argparse
 import json
 import os
+import socket
 import sys
 import time
 from pathlib import Path
-from typing import Dict, Tuple
+from typing import Any, Dict, Optional, Tuple
 
 import torch
 import torch.distributed as distributed
@@ -22,43 +22,18 @@ from torch.utils.data import DataLoader
 
 from ratesynth_reader import Dataset
 from ratesynth_torch import Rows, UserBatches
+from train_models import Autoencoder, SasRec
+from train_sources import RealEvents, Shuffled
 
-# The rank, the number of ranks and the rank within the node: torchrun, Open MPI, MPICH, srun.
+# The rank and the number of ranks: torchrun, Open MPI, MPICH, srun.
 LAUNCHER_VARIABLES = (
-    ("RANK", "WORLD_SIZE", "LOCAL_RANK"),
-    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
-    ("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
-    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"),
+    ("RANK", "WORLD_SIZE"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 )
-INPUT_DROPOUT = 0.5
-NEGATIVE_ITEMS = 4096
 MAX_SCORES_AT_ONCE = 1 << 24
 SECONDS_BETWEEN_REPORTS = 30
-
-
-class Autoencoder(torch.nn.Module):
-    def __init__(self, items: int, factors: int) -> None:
-        super().__init__()
-        self.encoder = torch.nn.EmbeddingBag(items, factors, mode="sum", include_last_offset=True)
-        self.decoder = torch.nn.Parameter(0.01 * torch.randn(items, factors))
-        self.bias = torch.nn.Parameter(torch.zeros(items))
-        torch.nn.init.normal_(self.encoder.weight, std=0.1)
-
-    def tastes(self, rows: Rows) -> torch.Tensor:
-        weights = rows.offsets.diff().float().rsqrt()[rows.owners()]
-        weights = torch.nn.functional.dropout(weights, INPUT_DROPOUT, self.training)
-        return torch.tanh(self.encoder(rows.items, rows.offsets, per_sample_weights=weights))
-
-    def scores(self, rows: Rows) -> torch.Tensor:
-        return self.tastes(rows) @ self.decoder.T + self.bias
-
-    def forward(self, rows: Rows) -> torch.Tensor:
-        """The loss: a softmax over the batch's own items and a sample of all the others."""
-        negatives = torch.randint(len(self.bias), (NEGATIVE_ITEMS,), device=rows.items.device)
-        candidates, columns = torch.cat([rows.items, negatives]).unique(return_inverse=True)
-        logits = self.tastes(rows) @ self.decoder[candidates].T + self.bias[candidates]
-        likelihoods = logits.log_softmax(dim=1)[rows.owners(), columns[:len(rows.items)]]
-        return -likelihoods.sum() / max(len(rows.items), 1)
 
 
 def positive(text: str) -> int:
@@ -77,40 +52,71 @@ def parse_arguments() -> argparse.Namespace:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("dataset", type=Path, help="an HDF5 dataset folder with held-out items")
+    add("dataset", type=Path,
+        help="an HDF5 dataset folder with held-out items; or, for sasrec, a CSV of real events")
+    add("--model", choices=["autoencoder", "sasrec"], default="autoencoder", help="what to train")
+    add("--history", type=positive, default=20, help="the latest events that sasrec attends to")
+    add("--shuffle", action="store_true", help="take each user's order away from sasrec")
     add("--out", type=Path, help="a folder for metrics.json and model.pt")
     add("--users", type=positive, help="train on only the first so many users")
     add("--epochs", type=positive, default=1, help="passes over the users")
     add("--batch-users", type=positive, default=256, help="users a step on each rank")
     add("--factors", type=positive, default=64, help="the length of an item's vectors")
     add("--learning-rate", type=float, default=0.01, help="for Adam")
-    add("--test-users", type=positive, default=10000, help="users on whom recall is measured")
-    add("--top", type=positive, default=20, help="the length of a list of recommendations")
+    add("--test-users", type=positive, default=10000, help="users on whom the scores are measured")
+    add("--top", type=positive, default=argparse.SUPPRESS,
+        help="the length of a list of recommendations (default: 20, or 10 for sasrec)")
     add("--workers", type=int, default=0, help="DataLoader processes for each rank")
     add("--seed", type=int, default=1, help="for the weights, dropout and negative samples")
     add("--rendezvous", default="env://", help="PyTorch's init_method, such as file:///SHARED/NEW")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    sequential = arguments.model == "sasrec"
+    if not sequential and (arguments.shuffle or arguments.dataset.is_file()):
+        parser.error("--shuffle and a file of real events need --model sasrec")
+    arguments.top = getattr(arguments, "top", 10 if sequential else 20)
+    arguments.sequence_length = arguments.history + 1 if sequential else None
+    return arguments
+
+
+def open_source(arguments: argparse.Namespace) -> Any:
+    path = arguments.dataset
+    source: Any = RealEvents(path) if path.is_file() else Dataset(path)
+    if not source.has_split:
+        raise ValueError("make the dataset with --leave-one-out, --test-fraction or --test-after")
+    if arguments.sequence_length and not source.has_order:
+        raise ValueError("--model sasrec needs a model fitted with --keep-times or --keep-order")
+    return Shuffled(source, arguments.seed) if arguments.shuffle else source
+
+
+def claim_device(store: distributed.Store) -> torch.device:
+    """Ranks count themselves on each node, since not every launcher numbers them there, and the
+    batch script's own SLURM_LOCALID of 0 reaches all that mpirun starts."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    arrival = store.add(f"ranks on {socket.gethostname()}", 1) - 1
+    return torch.device("cuda", arrival % torch.cuda.device_count())
 
 
 def join_ranks(rendezvous: str) -> torch.device:
-    rank, ranks, local_rank = 0, 1, 0
-    for rank_name, ranks_name, local_name in LAUNCHER_VARIABLES:
+    rank, ranks = 0, 1
+    for rank_name, ranks_name in LAUNCHER_VARIABLES:
         if rank_name in os.environ and ranks_name in os.environ:
             rank, ranks = int(os.environ[rank_name]), int(os.environ[ranks_name])
-            local_rank = int(os.environ.get(local_name, os.environ.get("SLURM_LOCALID", "0")))
             break
 
-    device, backend = torch.device("cpu"), "gloo"
-    if torch.cuda.is_available():
-        device, backend = torch.device("cuda", local_rank % torch.cuda.device_count()), "nccl"
+    store = distributed.HashStore()
+    if ranks > 1:
+        store, _, _ = next(distributed.rendezvous(rendezvous, rank, ranks))
+    device = claim_device(store)
+    if device.type == "cuda":
         torch.cuda.set_device(device)
-    meeting = {"init_method": rendezvous} if ranks > 1 else {"store": distributed.HashStore()}
-    distributed.init_process_group(backend, rank=rank, world_size=ranks, **meeting)
+    backend = "nccl" if device.type == "cuda" else "gloo"
+    distributed.init_process_group(backend, store=store, rank=rank, world_size=ranks)
     return device
 
 
-def on_device(rows: Rows, device: torch.device) -> Rows:
-    return Rows(*(tensor.to(device) for tensor in rows))
+def on_device(part: Any, device: torch.device) -> Any:
+    return type(part)(*(None if tensor is None else tensor.to(device) for tensor in part))
 
 
 def report(message: str) -> None:
@@ -118,19 +124,23 @@ def report(message: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
-def train(model: Autoencoder, batches: UserBatches, arguments: argparse.Namespace) -> torch.Tensor:
+def train(
+    model: torch.nn.Module, batches: UserBatches, arguments: argparse.Namespace
+) -> torch.Tensor:
     """Collective. Returns how often each item was seen, which is all Most Popular needs."""
-    replica = DistributedDataParallel(model)
+    device = next(model.parameters()).device
+    replica = DistributedDataParallel(model, device_ids=[device] if device.type == "cuda" else None)
     optimizer = torch.optim.Adam(model.parameters(), lr=arguments.learning_rate)
     loader = DataLoader(batches, batch_size=None, num_workers=arguments.workers)
-    counts = torch.zeros_like(model.bias, dtype=torch.int64)
+    counts = torch.zeros(batches.dataset.items, dtype=torch.int64, device=device)
     last_report = time.monotonic()
     for epoch in range(1, arguments.epochs + 1):
         for step, batch in enumerate(loader, 1):
-            rows = on_device(batch.train, counts.device)
-            counts.index_add_(0, rows.items, torch.ones_like(rows.items))
+            part = on_device(batch.train, device)
+            items = model.seen(part).items
+            counts.index_add_(0, items, torch.ones_like(items))
             optimizer.zero_grad()
-            loss = replica(rows)
+            loss = replica(part)
             loss.backward()
             optimizer.step()
             if step == len(batches) or time.monotonic() - last_report > SECONDS_BETWEEN_REPORTS:
@@ -140,71 +150,96 @@ def train(model: Autoencoder, batches: UserBatches, arguments: argparse.Namespac
     return counts
 
 
-def recall_sum(scores: torch.Tensor, seen: Rows, held_out: Rows, top: int) -> torch.Tensor:
-    """Sums, over users, the share of their held-out items among their best `top` unseen ones."""
-    scores[seen.owners(), seen.items] = -torch.inf
+def score_sums(
+    scores: torch.Tensor, seen: Optional[Rows], wanted: Rows, top: int
+) -> torch.Tensor:
+    """The recall and the NDCG of each user's best `top` items but those `seen`, summed."""
+    if seen is not None:
+        scores[seen.owners(), seen.items] = -torch.inf
     best = scores.topk(min(top, scores.shape[1])).indices
-    owners = held_out.owners()
-    hits = (best[owners] == held_out.items[:, None]).any(dim=1)
-    return (hits / held_out.offsets.diff()[owners]).sum()
+    owners = wanted.owners()
+    hits = best[owners] == wanted.items[:, None]
+    counts = wanted.offsets.diff()[owners]
+    gains = 1 / torch.arange(2.0, best.shape[1] + 2, device=scores.device).log2()
+    ideal = gains.cumsum(dim=0)[counts.clamp(max=len(gains)) - 1]
+    recall, ndcg = hits.sum(dim=1) / counts, (hits * gains).sum(dim=1) / ideal
+    return torch.stack([recall.sum(), ndcg.sum()])
 
 
-def measure_recall(
-    model: Autoencoder, counts: torch.Tensor, dataset: Dataset, arguments: argparse.Namespace
-) -> Tuple[float, float, int]:
-    """Collective. The recall of the model and of Most Popular, and how many users it is over."""
+def measure(
+    model: torch.nn.Module, counts: torch.Tensor, source: Any, arguments: argparse.Namespace
+) -> Tuple[Dict[str, float], int]:
+    """Collective. The scores of the model and of Most Popular, and how many users they are over."""
     model.eval()
-    batch_users = max(1, min(1024, MAX_SCORES_AT_ONCE // dataset.items))
-    sums = torch.zeros(3, dtype=torch.float64, device=counts.device)
-    for batch in UserBatches(dataset, batch_users, arguments.test_users, with_test=True):
-        assert batch.test is not None
-        seen, held_out = on_device(batch.train, sums.device), on_device(batch.test, sums.device)
+    batch_users = max(1, min(1024, MAX_SCORES_AT_ONCE // source.items))
+    length = arguments.sequence_length
+    sums = torch.zeros(5, dtype=torch.float64, device=counts.device)
+    for batch in UserBatches(
+        source, batch_users, arguments.test_users, with_test=True, sequence_length=length
+    ):
+        part = on_device(batch.train, sums.device)
+        wanted = model.wanted(on_device(batch.test, sums.device))
+        # Where users return to items, the next event may be one of those.
+        seen = None if length and source.has_repeats else model.seen(part)
         popularity = counts.float().repeat(len(batch.users), 1)
         with torch.no_grad():
-            sums[0] += recall_sum(model.scores(seen), seen, held_out, arguments.top)
-        sums[1] += recall_sum(popularity, seen, held_out, arguments.top)
-        sums[2] += (held_out.offsets.diff() > 0).sum()
+            sums[0:2] += score_sums(model.scores(part), seen, wanted, arguments.top)
+        sums[2:4] += score_sums(popularity, seen, wanted, arguments.top)
+        sums[4] += (wanted.offsets.diff() > 0).sum()
     distributed.all_reduce(sums)
-    recall, popular_recall, users = sums.tolist()
-    return recall / max(users, 1), popular_recall / max(users, 1), int(users)
+    *totals, users = sums.tolist()
+    names = ["recall", "ndcg", "popular_recall", "popular_ndcg"]
+    return {name: total / max(users, 1) for name, total in zip(names, totals)}, int(users)
+
+
+def save(model: torch.nn.Module, metrics: str, folder: Path) -> None:
+    """A job that is killed meanwhile leaves the earlier files whole."""
+    torch.save(model.state_dict(), folder / "model.pt.part")
+    (folder / "metrics.json.part").write_text(metrics + "\n")
+    for name in ("model.pt", "metrics.json"):
+        (folder / f"{name}.part").replace(folder / name)
 
 
 def main() -> None:
     arguments = parse_arguments()
     try:
-        dataset = Dataset(arguments.dataset)
-        if not dataset.has_split:
-            raise ValueError("make the dataset with --leave-one-out or --test-fraction")
+        source = open_source(arguments)
         if arguments.out:
             arguments.out.mkdir(parents=True, exist_ok=True)
-    except (OSError, ValueError) as error:
+    except (OSError, EOFError, ValueError) as error:
         sys.exit(f"error: {error}")
 
     device = join_ranks(arguments.rendezvous)
     # DistributedDataParallel gives every rank the weights of rank 0.
     torch.manual_seed(arguments.seed + distributed.get_rank())
-    model = Autoencoder(dataset.items, arguments.factors).to(device)
-    batches = UserBatches(dataset, arguments.batch_users, arguments.users)
+    if arguments.sequence_length:
+        model = SasRec(source.items, arguments.factors, arguments.history).to(device)
+    else:
+        model = Autoencoder(source.items, arguments.factors).to(device)
+    batches = UserBatches(
+        source, arguments.batch_users, arguments.users, sequence_length=arguments.sequence_length
+    )
     start = time.monotonic()
     counts = train(model, batches, arguments)
     seconds = time.monotonic() - start
-    recall, popular_recall, test_users = measure_recall(model, counts, dataset, arguments)
+    scores, test_users = measure(model, counts, source, arguments)
 
     if distributed.get_rank() == 0:
-        metrics: Dict[str, float] = {
+        facts = {
+            "model": arguments.model,
             "ranks": distributed.get_world_size(),
             "users": batches.users,
             "steps": len(batches) * arguments.epochs,
             "seconds": round(seconds, 2),
             "test_users": test_users,
             "top": arguments.top,
-            "recall": recall,
-            "popular_recall": popular_recall,
         }
-        print(json.dumps(metrics, indent=2))
+        metrics = json.dumps({**facts, **scores}, indent=2)
+        print(metrics, flush=True)
         if arguments.out:
-            torch.save(model.state_dict(), arguments.out / "model.pt")
-            (arguments.out / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+            save(model, metrics, arguments.out)
+    # Under SLURM_WAIT, the first task to end starts the clock for killing the one that saves.
+    distributed.barrier(device_ids=[device.index] if device.type == "cuda" else None)
     distributed.destroy_process_group()
 
 

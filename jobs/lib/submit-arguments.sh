@@ -52,6 +52,11 @@ set_option() {
 }
 
 add_to_stage() {
+  # train.py has a --model of its own.
+  if [[ $1 == train && $2 =~ ^--model(=|$) ]]; then
+    train_arguments+=("$2")
+    return
+  fi
   case $2 in
     --out | --out=* | --part | --part=*) usage_error "submit.sh sets ${2%%=*} of --$1 itself" ;;
     --site | --site=* | --name | --name=* | --model | --model=* | --parts | --parts=*)
@@ -66,6 +71,17 @@ add_to_stage() {
   esac
 }
 
+check_trained_model() {
+  [[ " ${train_arguments[*]} " =~ \ --model[\ =]([^\ ]*) ]] || return 0
+  local trained=${BASH_REMATCH[1]} flags=" ${fit_arguments[*]} "
+  [[ $trained == autoencoder || $trained == sasrec ]] ||
+    usage_error "--train has the models autoencoder and sasrec; a file belongs before the first stage"
+  if [[ $trained == sasrec ]] && wants fit; then
+    [[ $flags =~ \ --(keep-times|keep-order|keep-repeats|config)[\ =] ]] ||
+      usage_error "--model sasrec needs order: add --keep-times or --keep-order to --fit"
+  fi
+}
+
 check_arguments() {
   [[ -n $site ]] || usage_error "--site is required"
   [[ -n $name$run_folder && (-z $name || -z $run_folder) ]] ||
@@ -76,11 +92,12 @@ check_arguments() {
   if wants scaling && [[ ! ${scaling_arguments[0]:-} =~ ^[0-9.]+[KMBTkmbt]?$ ]]; then
     usage_error "--scaling starts with a number of users, such as 100M"
   fi
+  check_trained_model
   if wants generate && wants train; then
     local flags=" ${generate_arguments[*]} "
-    [[ $flags =~ \ --(leave-one-out|test-fraction|config)[\ =] ]] ||
+    [[ $flags =~ \ --(leave-one-out|test-fraction|test-after|config)[\ =] ]] ||
       usage_error "--train needs held-out items: add --leave-one-out or --test-fraction to --generate"
-    [[ ! $flags =~ \ --format[\ =](csv|recbole|adjacency)\  ]] ||
+    [[ ! $flags =~ \ --format[\ =] || $flags =~ \ --format[\ =]hdf5\  ]] ||
       usage_error "--train reads the hdf5 format only"
   fi
 }

@@ -1,5 +1,6 @@
 """The reader, the PyTorch dataset and the trainer in jobs/."""
 
+import fcntl
 import json
 import sys
 
@@ -53,6 +54,16 @@ def test_the_reader_refuses_what_it_cannot_read(folder, sample_model, tmp_path):
     run(BINARY, "generate", sample_model, "--users", "5", "--out", tmp_path / "whole")
     with pytest.raises(ValueError, match="no held-out"):
         Dataset(tmp_path / "whole").read(split="test")
+    with pytest.raises(ValueError, match="--keep-times"):
+        Dataset(tmp_path / "whole").events()
+
+
+def test_the_reader_asks_for_no_lock(folder):
+    dataset = Dataset(folder / "hdf5")
+    with open(folder / "hdf5/shard-00000.h5") as shard, open(folder / "hdf5/items.h5") as items:
+        for file in (shard, items):
+            fcntl.flock(file, fcntl.LOCK_EX)
+        assert dataset.read(0, 5).nnz > 0 and len(dataset.item_ids()) == 600
 
 
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
@@ -78,17 +89,48 @@ def test_ranks_get_disjoint_users_in_equally_many_steps(folder, ranks, workers, 
     assert np.array_equal(matrix, (from_csv(folder, "shard") + from_csv(folder, "test"))[:users])
 
 
-def test_recall_skips_seen_items_and_averages_within_each_user():
+def test_scores_skip_seen_items_and_average_within_each_user():
     torch = pytest.importorskip("torch")
     from ratesynth_torch import to_rows
-    from train import recall_sum
+    from train import score_sums
 
     def rows(*lists):
         return to_rows(sparse.csr_matrix([[item in row for item in range(5)] for row in lists]))
 
     scores = torch.tensor([[5.0, 4, 3, 2, 1]] * 3)
     # The lists are (1, 2), (0, 1) and (0, 1): one of two, nothing held out, one of one.
-    assert recall_sum(scores, rows([0], [4], [3]), rows([2, 3], [], [0]), top=2) == 1.5
+    recall, ndcg = score_sums(scores, rows([0], [4], [3]), rows([2, 3], [], [0]), top=2)
+    second = 1 / np.log2(3)
+    assert (recall, ndcg.item()) == (1.5, pytest.approx(second / (1 + second) + 1))
+
+
+def test_ranks_of_a_node_take_different_gpus(monkeypatch):
+    torch = pytest.importorskip("torch")
+    import train
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    store, devices = torch.distributed.HashStore(), []
+    for node in ["left", "right", "left", "left", "right"]:
+        monkeypatch.setattr(train.socket, "gethostname", lambda: node)
+        devices.append(train.claim_device(store).index)
+    assert devices == [0, 0, 1, 2, 1]
+
+
+def test_a_save_that_fails_leaves_the_earlier_files(tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch")
+    from train import save
+
+    def die_halfway(_, path):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    save(torch.nn.Linear(2, 3), "{}", tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["metrics.json", "model.pt"]
+    monkeypatch.setattr(torch, "save", die_halfway)
+    with pytest.raises(KeyboardInterrupt):
+        save(torch.nn.Linear(2, 4), "[]", tmp_path)
+    assert torch.load(tmp_path / "model.pt")["bias"].shape == (3,)
 
 
 def test_training_ends_when_a_rank_has_no_user(folder, tmp_path):

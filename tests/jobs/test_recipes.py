@@ -32,7 +32,10 @@ def test_a_python_recipe_runs(folder, heading, module):
     pytest.importorskip(module)
     section = PAGE.split(f"\n## {heading}\n")[1].split("\n## ")[0]
     for code in blocks("python", section):
-        assert run(sys.executable, "-B", "-c", code, cwd=folder,
+        # Workers that import the script anew, as from Python 3.14 on.
+        spawning = "import multiprocessing\nmultiprocessing.set_start_method('spawn', force=True)\n"
+        (folder / "recipe.py").write_text(spawning + code)
+        assert run(sys.executable, "-B", "recipe.py", cwd=folder,
                    env={**ENVIRONMENT, "PYTHONPATH": str(JOBS)}).stdout
 
 
@@ -48,5 +51,7 @@ def test_the_lightgcn_files_have_no_line_that_crashes_it(folder):
                    for name in ("train.txt", "test.txt"))
     assert all(re.fullmatch(r"\d+( \d+)+", line) for line in train + test)
     assert [int(line.split()[0]) for line in train] == list(range(10_000))
+    [batch] = re.findall(r"--testbatch (\d+)`", PAGE)
+    assert len(test) % int(batch) != 0
     entries = sum(line.count(" ") for line in train + test)
     assert entries == manifest(folder / "adjacency")["totals"]["interactions"]

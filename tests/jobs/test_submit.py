@@ -50,6 +50,8 @@ def test_a_dry_run_prints_the_chain_and_makes_nothing(tmp_path, site):
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--generate", "--users", "lots"], "lots"),
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--generate", "--users", "5", "--train"],
      "held-out"),
+    ([*SLURM, "--name", "x", "--fit", "r.csv", "--train", "--model", "sasrec"], "needs order"),
+    ([*SLURM, "--name", "x", "--train", "--model=m.h5"], "before the first stage"),
     ([*SLURM, "--out", "x", "--generate", "--users", "5"], "no model"),
     ([*SLURM, "--out", "x", "--train"], "no dataset"),
     ([*SLURM, "--out", "x", "--fit", "r.csv", "--scaling"], "number of users"),
