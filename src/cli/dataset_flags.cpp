@@ -17,8 +17,11 @@ FlagGroup dataset_flags() {
        seed_flag(),
        {"format", "NAME", formats},
        {"compress", "", "deflate the shards; smaller, and slower to write"},
-       {"test-fraction", "F", "hold out this share of each user's items, never their last"},
-       {"leave-one-out", "", "hold out one item of each user who has two or more"},
+       {"test-fraction", "F",
+        "hold out this share of each user's items, never all; with order, their latest events"},
+       {"leave-one-out", "",
+        "hold out one item of each user who has two or more; with order, the latest"},
+       {"test-after", "TIME", "hold out every event later than TIME, a date or Unix seconds"},
        {"catalog-scale", "M", "give each real item M variants, for M times the items"},
        {"shard-users", "N",
         "users in each shard; by default it follows from --users and the model"},
@@ -59,6 +62,7 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   request.target.folder = arguments.required_text("out");
   request.target.part = part_of(arguments).value_or(store::Part());
   request.target.overwrite = arguments.has("overwrite");
+  request.test_after = arguments.text("test-after");
   request.shard_users = arguments.count("shard-users", 1, most_users);
   if (arguments.has("json") && !arguments.has("dry-run")) {
     throw UsageError("--json goes with --dry-run");

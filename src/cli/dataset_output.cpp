@@ -22,24 +22,26 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
     return fmt::format("{} ({})", with_commas(bytes), byte_size(static_cast<double>(bytes)));
   };
   if (as_json) {
-    const nlohmann::ordered_json json{{"users", plan.users},
-                                      {"items", plan.items},
-                                      {"interactions", forecast.interactions},
-                                      {"shards", plan.shards()},
-                                      {"shard_users", plan.shard_users},
-                                      {"part_shards", part.size()},
-                                      {"bytes", forecast.bytes},
-                                      {"bytes_to_write", forecast.bytes_to_write},
-                                      {"free_bytes", forecast.free_bytes},
-                                      {"memory_bytes_per_rank", forecast.memory_bytes},
-                                      {"fits", !forecast.lacks_room()},
-                                      {"warnings", warnings}};
+    nlohmann::ordered_json json{{"users", plan.users},
+                                {"items", plan.items},
+                                {"interactions", forecast.interactions},
+                                {"shards", plan.shards()},
+                                {"shard_users", plan.shard_users},
+                                {"part_shards", part.size()},
+                                {"bytes", forecast.bytes},
+                                {"bytes_to_write", forecast.bytes_to_write},
+                                {"free_bytes", forecast.free_bytes},
+                                {"memory_bytes_per_rank", forecast.memory_bytes},
+                                {"fits", !forecast.lacks_room()},
+                                {"warnings", warnings}};
+    if (plan.timeline.order) json["events"] = forecast.events;
     console.result(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
   } else {
     console.result(fmt::format(
-        "users          {}\nitems          {}\ninteractions   {}\nshards         {} of {}\n"
+        "users          {}\nitems          {}\ninteractions   {}\n{}shards         {} of {}\n"
         "bytes          {}\nto write now   {}\nfree space     {}\nmemory a rank  {}",
         with_commas(plan.users), with_commas(plan.items), with_commas(forecast.interactions),
+        plan.timeline.order ? fmt::format("events         {}\n", with_commas(forecast.events)) : "",
         with_commas(plan.shards()), counted(plan.shard_users, "user"), in_bytes(forecast.bytes),
         in_bytes(forecast.bytes_to_write), in_bytes(forecast.free_bytes),
         in_bytes(forecast.memory_bytes)));
@@ -72,12 +74,16 @@ std::string totals_text(const store::Manifest& manifest) {
   for (const store::ShardRecord& record : manifest.shards) {
     users += manifest.plan.users_of(record.shard).size();
   }
-  const std::string held_out =
-      manifest.plan.splits() ? fmt::format(" ({} held out)", with_commas(totals.test_interactions))
-                             : "";
+  const auto part_text = [&](int64_t all, int64_t held_out, std::string_view noun) {
+    return counted(all, noun) +
+           (manifest.plan.splits() ? fmt::format(" ({} held out)", with_commas(held_out)) : "");
+  };
+  const std::string events = manifest.plan.timeline.order
+                                 ? " from " + part_text(totals.events, totals.test_events, "event")
+                                 : "";
   return fmt::format(
       "{}, {} and {}{} in {} ({})", counted(users, "user"), counted(manifest.plan.items, "item"),
-      counted(totals.interactions, "interaction"), held_out,
+      part_text(totals.interactions, totals.test_interactions, "interaction"), events,
       counted(std::ssize(manifest.shards), "shard"), byte_size(static_cast<double>(totals.bytes)));
 }
 

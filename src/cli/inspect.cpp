@@ -36,6 +36,13 @@ Facts model_facts(const model::Model& model) {
     facts["lowest_rating"] = levels.front();
     facts["highest_rating"] = levels.back();
   }
+  const Timeline timeline = model.timeline();
+  facts.update({{"has_order", timeline.order},
+                {"has_times", timeline.times},
+                {"has_repeats", timeline.repeats}});
+  if (timeline.order) facts["events"] = model.events;
+  if (timeline.times)
+    facts.update({{"first_time", model.time_span.front()}, {"last_time", model.time_span.back()}});
   facts["cluster_sizes"] = model.cluster_sizes;
   return facts;
 }
@@ -44,6 +51,7 @@ Facts dataset_facts(const store::FolderState& state) {
   Facts facts{{"complete", state.has_manifest}};
   const Facts manifest = Facts::parse(to_json(state.manifest));
   for (const char* key : {"users", "items", "interactions"}) facts[key] = manifest["totals"][key];
+  if (state.manifest.plan.timeline.order) facts["events"] = manifest["totals"]["events"];
   facts["finished_shards"] = state.manifest.shards.size();
   facts.update(manifest);
   return facts;
@@ -64,7 +72,9 @@ std::string as_table(const Facts& facts) {
     if (value.is_null()) text = "none";
     if (value.is_boolean()) text = value ? "yes" : "no";
     if (value.is_number_float()) text = fmt::format("{:.7g}", value.get<double>());
-    if (value.is_number_integer() && key != "seed") text = with_commas(value);
+    if (value.is_number_integer() && key != "seed" && !key.ends_with("_time") &&
+        key != "test_after")
+      text = with_commas(value);
     lines.push_back(fmt::format("{:<22}{}", name, text));
   }
   return fmt::to_string(fmt::join(lines, "\n"));

@@ -7,6 +7,7 @@ namespace {
 ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
   const pipeline::DatasetRequest request = dataset_request(arguments);
   pipeline::FitRequest fit = fit_request(arguments);
+  pipeline::check(request, fit.source.reading.timeline);
   if (const auto path = arguments.text("save-model")) {
     on_root(job.ranks, [&] { pipeline::check_apart(*path, request.target.folder); });
     if (!arguments.has("dry-run")) fit.model_path = *path;

@@ -8,6 +8,8 @@
 
 namespace ratesynth::generate {
 
+constexpr int64_t users_in_cache = 2048;
+
 struct Generator::Stages {
   const model::Model& model;
   GeneratorOptions options;
@@ -38,37 +40,62 @@ void Generator::generate(Range users, UserBlock& block) {
   const GeneratorOptions& options = stages_->options;
   if (!stages_->items) stages_->items = model.tastes->make_sampler(model, options.seed);
 
-  Interactions& rows = block.rows;
-  const auto resize = [&](int64_t entries) {
-    rows.items.resize(entries);
-    rows.values.resize(model.has_ratings() ? entries : 0);
-  };
-
   stages_->profiles.draw(users, block);
-  rows.item_count = stages_->item_count;
-  resize(rows.size() + model::row_slack);
+  block.rows.item_count = stages_->item_count;
+  block.held_out.item_count = options.splits() ? stages_->item_count : 0;
+  block.held_out.clear();
+  block.held_out_events.clear();
+  if (!model.timeline().order) block.events.clear();
+  const auto resize = [&](int64_t slack) {
+    block.rows.items.resize(block.rows.size() + slack);
+    block.rows.values.resize(model.has_ratings() ? block.rows.items.size() : 0);
+  };
+  resize(model::row_slack);
   stages_->items->fill(block);
   if (options.catalog_scale > 1) {
     stages_->variant_keys.derive(options.seed, Purpose("variants"), users);
-    choose_variants(stages_->variant_keys, options.catalog_scale, rows);
+    choose_variants(stages_->variant_keys, options.catalog_scale, block.rows);
+    copy_variants(block.rows, options.catalog_scale, block.events);
   }
-  resize(rows.size());
-
-  block.held_out.clear();
-  if (options.splits()) stages_->splitter.split(block);
+  resize(0);
+  if (!options.splits()) return;
+  model.timeline().order ? stages_->splitter.split_events(block) : stages_->splitter.split(block);
 }
 
 InteractionCounts Generator::count(Range users) {
-  constexpr int64_t users_in_cache = 2048;
+  const Timeline timeline = stages_->model.timeline();
+  const bool must_generate = timeline.repeats || stages_->options.test_after;
+  const int64_t step = must_generate ? block_users(stages_->model) : users_in_cache;
   InteractionCounts counts;
   UserBlock block;
-  for (int64_t first = users.begin; first < users.end; first += users_in_cache) {
-    stages_->profiles.draw(overlap({first, first + users_in_cache}, users), block);
-    if (stages_->options.splits()) stages_->splitter.draw_counts(block);
+  for (int64_t first = users.begin; first < users.end; first += step) {
+    const Range some = overlap({first, first + step}, users);
+    if (must_generate) {
+      generate(some, block);
+      counts.add(block);
+      continue;
+    }
+    stages_->profiles.draw(some, block);
+    if (stages_->options.splits())
+      stages_->splitter.draw_counts(first, block.rows.offsets, block.held_out.offsets);
     counts.training += block.rows.size() - block.held_out.size();
     counts.held_out += block.held_out.size();
   }
+  if (timeline.order && !must_generate) {
+    counts.training_events = counts.training;
+    counts.held_out_events = counts.held_out;
+  }
   return counts;
+}
+
+int64_t Generator::count_interactions(Range users) {
+  int64_t interactions = 0;
+  UserBlock block;
+  for (int64_t first = users.begin; first < users.end; first += users_in_cache) {
+    stages_->profiles.draw(overlap({first, first + users_in_cache}, users), block);
+    interactions += block.rows.size();
+  }
+  return interactions;
 }
 
 Interactions generate_rows(const model::Model& model, const GeneratorOptions& options,

@@ -20,22 +20,55 @@ void deal(std::span<const T> row, const uint32_t* bits, uint32_t to_hold, T* kep
 
 }  // namespace
 
-void Splitter::draw_counts(UserBlock& block) {
-  const int64_t users = block.rows.users();
-  keys_.derive(options_.seed, Purpose("held out"), {block.first_user, block.first_user + users});
-  std::vector<int64_t>& offsets = block.held_out.offsets;
-  offsets.resize(users + 1);
+void Splitter::draw_counts(int64_t first_user, const std::vector<int64_t>& whole,
+                           std::vector<int64_t>& held) {
+  const int64_t users = std::ssize(whole) - 1;
+  keys_.derive(options_.seed, Purpose("held out"), {first_user, first_user + users});
+  held.resize(users + 1);
   for (int64_t user = 0; user < users; ++user) {
-    const int32_t degree = block.rows.degree(user);
+    const auto degree = static_cast<int32_t>(whole[user + 1] - whole[user]);
     // Rounding at random keeps the expected share exact for users with few items.
     const auto share =
         static_cast<int32_t>(degree * options_.test_fraction + keys_[user][0] * 0x1p-32);
-    offsets[user + 1] = offsets[user] + std::min(options_.leave_one_out ? 1 : share, degree - 1);
+    held[user + 1] = held[user] + std::min(options_.leave_one_out ? 1 : share, degree - 1);
   }
 }
 
+void Splitter::split_events(UserBlock& block) {
+  Events& events = block.events;
+  Events& held = block.held_out_events;
+  if (options_.test_after) {
+    held.offsets.resize(events.users() + 1);
+    for (int64_t user = 0; user < events.users(); ++user) {
+      const std::span<const int64_t> times = events.times_of(user);
+      held.offsets[user + 1] =
+          held.offsets[user] +
+          (times.end() - std::ranges::upper_bound(times, *options_.test_after));
+    }
+  } else {
+    draw_counts(block.first_user, events.offsets, held.offsets);
+  }
+  const auto move_latest = [&](auto& all, auto& latest) {
+    latest.resize(all.empty() ? 0 : held.size());
+    if (latest.empty()) return;
+    int64_t kept = 0;
+    for (int64_t user = 0; user < events.users(); ++user) {
+      const int64_t cut = events.offsets[user + 1] - held.length(user);
+      std::copy_n(all.begin() + cut, held.length(user), latest.begin() + held.offsets[user]);
+      for (int64_t entry = events.offsets[user]; entry < cut; ++entry) all[kept++] = all[entry];
+    }
+    all.resize(kept);
+  };
+  move_latest(events.items, held.items);
+  move_latest(events.times, held.times);
+  move_latest(events.values, held.values);
+  for (size_t user = 0; user < events.offsets.size(); ++user)
+    events.offsets[user] -= held.offsets[user];
+  derive_rows(block);
+}
+
 void Splitter::split(UserBlock& block) {
-  draw_counts(block);
+  draw_counts(block.first_user, block.rows.offsets, block.held_out.offsets);
   Interactions& rows = block.rows;
   Interactions& held = block.held_out;
   const bool has_values = !rows.values.empty();

@@ -37,15 +37,22 @@ class ProfileSampler {
 /// powers of two, which joins the homes into a small world. `rows.items` needs a vector of slack.
 void choose_variants(const sampling::UserKeys& keys, int32_t scale, Interactions& rows);
 
-/// Holds out a uniform sample of each user's items, and always leaves them one to train on.
+/// Gives each event the variant that its item has in the user's row.
+void copy_variants(const Interactions& rows, int32_t scale, Events& events);
+
+/// Holds out a uniform sample of each user's items, or their latest events. Unless it cuts at one
+/// moment, it always leaves them one to train on.
 class Splitter {
  public:
   explicit Splitter(const GeneratorOptions& options) : options_(options) {}
 
-  /// Sets `held_out.offsets` from the whole rows' offsets.
-  void draw_counts(UserBlock& block);
+  /// The offsets of what is held out, from those of the whole rows or events.
+  void draw_counts(int64_t first_user, const std::vector<int64_t>& whole,
+                   std::vector<int64_t>& held);
   /// Moves the held-out items from `rows` to `held_out`.
   void split(UserBlock& block);
+  /// Likewise from `events` to `held_out_events`, which the rows then follow.
+  void split_events(UserBlock& block);
 
  private:
   GeneratorOptions options_;

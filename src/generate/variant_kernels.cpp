@@ -63,6 +63,14 @@ namespace ratesynth::generate {
 
 HWY_EXPORT(choose_variants);
 
+void copy_variants(const Interactions& rows, int32_t scale, Events& events) {
+  for (int64_t user = 0; user < events.users(); ++user) {
+    for (int64_t entry = events.offsets[user]; entry < events.offsets[user + 1]; ++entry) {
+      events.items[entry] = *std::ranges::lower_bound(rows.row(user), events.items[entry] * scale);
+    }
+  }
+}
+
 void choose_variants(const sampling::UserKeys& keys, int32_t scale, Interactions& rows) {
   HWY_DYNAMIC_DISPATCH(choose_variants)(keys, scale, rows);
 }

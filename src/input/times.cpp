@@ -176,6 +176,17 @@ std::string time_text(int64_t unix_seconds) {
   return date::format("%F %T", date::sys_seconds(std::chrono::seconds(unix_seconds)));
 }
 
+std::optional<int64_t> parse_time(std::string_view text) {
+  int64_t time = no_time;
+  try {
+    time = TimeFormat(std::span(&text, 1), 0).read(text);
+  } catch (const LineError&) {
+    // Day and month could be either.
+  }
+  if (time == no_time) return std::nullopt;
+  return std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(time)).count();
+}
+
 bool is_date(std::string_view cell) {
   if (const auto number = plain_number(cell)) return is_yyyymmdd(*number);
   if (cell.find_first_of("-/.T ") == cell.npos) return false;

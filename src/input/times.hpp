@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ratesynth/input/moments.hpp"
+
 namespace ratesynth::input {
 
 // While they are read and sorted, times are nanoseconds since 1970, from the year 1678 to 2261.
@@ -16,9 +18,6 @@ constexpr int64_t no_time = std::numeric_limits<int64_t>::min();
 
 /// `count` units of `unit_ns` since 1970, or `no_time` outside those years.
 int64_t time_from_count(int64_t count, int64_t unit_ns);
-/// "2019-03-04 10:11:12"
-std::string time_text(int64_t unix_seconds);
-
 /// Whether a cell looks like a date, and not like any other number.
 bool is_date(std::string_view cell);
 /// Whether it looks like a date, or like a Unix time after 1980.

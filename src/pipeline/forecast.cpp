@@ -77,9 +77,8 @@ Forecast estimate(const model::Model& model, generate::Generator& generator,
   const store::FolderSurvey survey = store::survey_folder(target);
   double degree = model.mean_degree();
   if (plan.users <= (is_thorough ? 20'000'000 : 200'000)) {
-    const InteractionCounts counts = generator.count(plan.all_users());
-    degree =
-        static_cast<double>(counts.training + counts.held_out) / static_cast<double>(plan.users);
+    degree = static_cast<double>(generator.count_interactions(plan.all_users())) /
+             static_cast<double>(plan.users);
   }
   const ShardCosts costs = probe_costs(model, generator, plan, is_thorough ? 32 : 4);
   const auto bytes_of = [&](int64_t shards, int64_t users) {
@@ -93,6 +92,9 @@ Forecast estimate(const model::Model& model, generate::Generator& generator,
   }
   Forecast expected{
       .interactions = capped(static_cast<double>(plan.users) * degree),
+      .events =
+          capped(static_cast<double>(plan.users) * degree *
+                 (static_cast<double>(model.events) / static_cast<double>(model.interactions))),
       .bytes = capped(bytes_of(plan.shards(), plan.users) + bytes_beside_shards(model, plan)),
       .bytes_to_write = capped(to_write),
       .free_bytes = store::room_for(target, survey),

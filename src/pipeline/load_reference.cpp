@@ -21,10 +21,15 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
   agree(ranks, [&] {
     dataset = std::make_unique<store::DatasetReader>(folder);
     ids = dataset->item_ids();
-    if (options.needs_ratings() && !dataset->manifest().plan.has_ratings) {
-      throw Error(fmt::format("{}: {} needs ratings, but this dataset has none", folder.string(),
-                              options.rating_option()));
-    }
+    const store::DatasetPlan& plan = dataset->manifest().plan;
+    const auto check = [&](bool is_lacking, const std::string& name, std::string_view what) {
+      require(!is_lacking, fmt::format("{}: {} needs {}, but this dataset has none",
+                                       folder.string(), name, what));
+    };
+    check(options.needs_ratings() && !plan.has_ratings, options.rating_option(), "ratings");
+    check(options.timeline.times && !plan.timeline.times, option("keep_times"), "times");
+    check(options.timeline.order && !plan.timeline.order,
+          option(options.timeline.repeats ? "keep_repeats" : "keep_order"), "order");
   });
   const Range all = dataset->manifest().plan.all_users();
   const Range share = even_share(all.size(), ranks.size(), ranks.rank());
@@ -35,7 +40,9 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
                       : fmt::format("{}#{}", ids[item / scale], item % scale);
   };
   const auto read = [&](const auto& take) { dataset->read(mine, take); };
-  return input::adopt_rows(ranks, {folder.string(), mine.begin, read, item_id}, options);
+  const auto read_events = [&](const auto& take) { dataset->read_events(mine, take); };
+  return input::adopt_rows(ranks, {folder.string(), mine.begin, read, item_id, read_events},
+                           options);
 }
 
 }  // namespace

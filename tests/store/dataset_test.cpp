@@ -41,7 +41,25 @@ class Dataset : public testing::Test {
       block.rows.add_row(rows.row(user).first(kept), rows.row_values(user).first(kept));
       block.held_out.add_row(rows.row(user).subspan(kept), rows.row_values(user).subspan(kept));
     }
+    if (target.plan.timeline.order) add_events(block);
     return block;
+  }
+
+  /// Each user's items backwards and then the first again, from before 1970 on.
+  void add_events(UserBlock& block) const {
+    for (auto [part, events] :
+         {std::pair(&block.rows, &block.events), {&block.held_out, &block.held_out_events}}) {
+      for (int64_t user = 0; user < part->users(); ++user) {
+        const int64_t degree = part->degree(user);
+        for (int64_t step = 0; step <= degree && degree > 0; ++step) {
+          const int64_t entry = part->offsets[user + 1] - 1 - step % degree;
+          events->items.push_back(part->items[entry]);
+          if (target.plan.has_ratings) events->values.push_back(part->values[entry]);
+          if (target.plan.timeline.times) events->times.push_back((step / 2 - 1) * 3'000'000'000);
+        }
+        events->offsets.push_back(std::ssize(events->items));
+      }
+    }
   }
 
   /// Writes at most `most_shards`, and returns those that were pending.
@@ -50,8 +68,9 @@ class Dataset : public testing::Test {
     ShardWriter writer(target.folder, job.scratch(), target.plan);
     for (size_t done = 0; done < std::min(most_shards, job.pending().size()); ++done) {
       const UserBlock block = block_for(target.plan.users_of(job.pending()[done]));
-      writer.write(job.pending()[done], {block.rows.size(), block.held_out.size()},
-                   [&] { return &block; });
+      InteractionCounts counts;
+      counts.add(block);
+      writer.write(job.pending()[done], counts, [&] { return &block; });
     }
     job.finish();
     return job.pending();
@@ -81,7 +100,7 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
   std::set<uint64_t> checksums;
   target.overwrite = true;
   for (const Format* format : formats()) {
-    if (!format->holds_ratings) continue;
+    if (!format->holds_ratings || format->needs_order) continue;
     for (const bool compress : {false, true}) {
       target.plan.format = format;
       target.plan.compress = compress;
@@ -94,6 +113,61 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
     }
   }
   EXPECT_EQ(checksums.size(), 1);
+}
+
+TEST_F(Dataset, ResumesAndReadsBackEventsWithOneChecksumInEveryFormat) {
+  target.overwrite = true;
+  for (const bool is_full : {false, true}) {
+    target.plan.has_ratings = is_full;
+    target.plan.compress = is_full;
+    target.plan.timeline = {.order = true, .times = is_full, .repeats = true};
+    std::set<uint64_t> checksums;
+    for (const Format* format : formats()) {
+      if (is_full && !format->holds_times) continue;
+      SCOPED_TRACE(format->name);
+      target.plan.format = format;
+      run_job(1);
+      EXPECT_THAT(run_job(), testing::ElementsAre(1, 2, 3));
+      const DatasetReader reader(target.folder);
+      for (const Range users : {target.plan.users_of(0), Range{first_user + 70, first_user + 90}}) {
+        Events read;
+        reader.read_events(users, [&](const Events& events) { read = events; });
+        EXPECT_TRUE(read == whole_events(block_for(users)));
+      }
+      EXPECT_EQ(reader.manifest().plan.format_version(), 2);
+      EXPECT_EQ(reader.manifest().totals().events,
+                whole_events(block_for(target.plan.all_users())).size());
+      checksums.insert(reader.manifest().shards[1].checksum);
+    }
+    EXPECT_EQ(checksums.size(), 1);
+    std::filesystem::remove_all(target.folder);
+  }
+}
+
+TEST_F(Dataset, NeverReadsAChangedByteAsOtherEvents) {
+  target.overwrite = true;
+  target.plan.timeline = {.order = true, .times = true, .repeats = true};
+  const Range users = target.plan.users_of(3);
+  for (const Format* format : formats()) {
+    if (!format->holds_times) continue;
+    target.plan.format = format;
+    run_job();
+    const auto path = target.folder / target.plan.files_of(3).front();
+    const std::string sound = read_file(path);
+    int refused = 0;
+    for (size_t place = 0; place < sound.size(); place += 71) {
+      std::string bytes = sound;
+      bytes[place] ^= 1;
+      std::ofstream(path, std::ios::binary) << bytes;
+      Events read;
+      const std::string error = test::error_of([&] {
+        DatasetReader(target.folder).read_events(users, [&](const Events& some) { read = some; });
+        EXPECT_TRUE(read == whole_events(block_for(users)));
+      });
+      refused += error.find("altered") != std::string::npos ? 1 : 0;
+    }
+    EXPECT_GT(refused, 10) << format->name;
+  }
 }
 
 TEST_F(Dataset, NeverReadsAChangedByteAsOtherUsers) {

@@ -11,12 +11,14 @@ struct GeneratorOptions {
   uint64_t seed = default_seed;
   /// How many variants each real item has.
   int32_t catalog_scale = 1;
-  /// The share of each user's items to hold out, in [0, 1).
+  /// The share of each user's items to hold out, in [0, 1). With order, of their latest events.
   double test_fraction = 0;
   /// Hold out one item of each user instead.
   bool leave_one_out = false;
+  /// Hold out the events later than this instead, which may be all of a user's. It needs times.
+  std::optional<int64_t> test_after = {};
 
-  bool splits() const { return test_fraction > 0 || leave_one_out; }
+  bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
 };
 
 /// The model's items times the scale. Throws an `Error` past 2^31 - 1.
@@ -31,8 +33,10 @@ class Generator {
 
   /// Replaces the contents of `block` with `users`, and reuses its memory.
   void generate(Range users, UserBlock& block);
-  /// What `generate` would make, at a small part of its cost.
+  /// What `generate` would make. It costs little, unless there are repeats or a cut in time.
   InteractionCounts count(Range users);
+  /// Training and held-out together, which always costs little.
+  int64_t count_interactions(Range users);
 
  private:
   struct Stages;
@@ -41,6 +45,9 @@ class Generator {
 
 /// The rows of `users`, in memory.
 Interactions generate_rows(const model::Model& model, const GeneratorOptions& options, Range users);
+
+/// Interactions or, with repeats, events.
+double entries_for_each_user(const model::Model& model);
 
 /// A round number of users for each shard. Shards grow in size and in number as the square root of
 /// the dataset, from about 4 million interactions each, so that large runs keep many ranks busy and

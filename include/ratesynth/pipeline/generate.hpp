@@ -24,6 +24,8 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
 /// What a dataset will come to, from counting some of its users and encoding a few in memory.
 struct Forecast {
   int64_t interactions = 0;
+  /// With order. With repeats it is the expected number.
+  int64_t events = 0;
   /// Of the whole folder.
   int64_t bytes = 0;
   /// Of the shards of this part that are not finished yet.

@@ -10,10 +10,14 @@ struct DatasetRequest {
   /// Its plan lacks the shard size and what only the model can tell.
   store::DatasetTarget target;
   std::optional<int64_t> shard_users;
+  /// A date and time as a ratings file might have it.
+  std::optional<std::string> test_after = {};
 };
 
 /// Refuses what no model could satisfy, so that no fit is wasted on it.
 void check(const DatasetRequest& request);
+/// Refuses what no model with this timeline could.
+void check(const DatasetRequest& request, Timeline timeline);
 /// Refuses to keep a model inside the dataset's folder.
 void check_apart(const std::filesystem::path& model_path, const std::filesystem::path& folder);
 

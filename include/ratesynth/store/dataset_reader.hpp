@@ -20,6 +20,11 @@ class DatasetReader {
   /// interactions come as one row.
   void read(Range wanted, const std::function<void(const Interactions&)>& take) const;
 
+  /// Likewise their events, if the plan's timeline has order.
+  void read_events(Range wanted, const std::function<void(const Events&)>& take) const;
+  /// Likewise, with the held-out part kept apart.
+  void read_blocks(Range wanted, const std::function<void(const UserBlock&)>& take) const;
+
  private:
   std::filesystem::path folder_;
   Manifest manifest_;

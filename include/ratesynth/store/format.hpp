@@ -16,6 +16,9 @@ struct Format {
   std::string_view name;
   std::string_view ending;
   bool holds_ratings = true;
+  bool holds_times = true;
+  /// A model without order would give it an accidental one.
+  bool needs_order = false;
   /// One HDF5 file holds the training rows, the held-out rows and the users' clusters. Otherwise
   /// held-out rows have a file of their own, and clusters are left out.
   bool is_container = false;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "ratesynth/core/events.hpp"
 #include "ratesynth/core/range.hpp"
 #include "ratesynth/core/vocabulary.hpp"
 #include "ratesynth/store/format.hpp"
@@ -24,13 +27,17 @@ struct DatasetPlan {
   bool compress = false;
   double test_fraction = 0;
   bool leave_one_out = false;
+  /// In Unix seconds.
+  std::optional<int64_t> test_after = {};
   int32_t catalog_scale = 1;
   /// The real items times the catalogue scale.
   int32_t items = 0;
   bool has_ratings = false;
+  /// What the shards hold of the model's.
+  Timeline timeline = {};
   uint64_t items_checksum = 0;
 
-  bool splits() const { return test_fraction > 0 || leave_one_out; }
+  bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
   int64_t shards() const { return divide_up(users, shard_users); }
   Range all_users() const { return {first_user, first_user + users}; }
   Range users_of(int64_t shard) const;
@@ -54,6 +61,9 @@ struct ShardRecord {
   uint64_t cluster_checksum = 0;
   /// Of the first `head_bytes` of the file. See `Manifest::items_file_checksum`.
   uint64_t head_checksum = 0;
+  // With order, like the interactions.
+  int64_t events = 0;
+  int64_t test_events = 0;
 
   bool operator==(const ShardRecord&) const = default;
 };

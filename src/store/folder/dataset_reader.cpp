@@ -17,14 +17,23 @@ Vocabulary DatasetReader::item_ids() const {
 }
 
 void DatasetReader::read(Range wanted, const std::function<void(const Interactions&)>& take) const {
+  read_blocks(wanted, [&](const UserBlock& block) {
+    manifest_.plan.splits() ? take(whole_rows(block)) : take(block.rows);
+  });
+}
+
+void DatasetReader::read_events(Range wanted,
+                                const std::function<void(const Events&)>& take) const {
+  read_blocks(wanted, [&](const UserBlock& block) { take(whole_events(block)); });
+}
+
+void DatasetReader::read_blocks(Range wanted,
+                                const std::function<void(const UserBlock&)>& take) const {
   const DatasetPlan& plan = manifest_.plan;
   for (const ShardRecord& record : manifest_.shards) {
     if (overlap(wanted, plan.users_of(record.shard)).empty()) continue;
-    naming_failures("read", folder_ / plan.files_of(record.shard).front(), [&] {
-      read_shard(folder_, plan, record, wanted, [&](const UserBlock& block) {
-        plan.splits() ? take(whole_rows(block)) : take(block.rows);
-      });
-    });
+    naming_failures("read", folder_ / plan.files_of(record.shard).front(),
+                    [&] { read_shard(folder_, plan, record, wanted, take); });
   }
 }
 

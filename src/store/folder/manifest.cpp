@@ -24,6 +24,7 @@ Json options_json(const DatasetPlan& plan) {
           {"compress", plan.compress},
           {"test_fraction", plan.test_fraction},
           {"leave_one_out", plan.leave_one_out},
+          {"test_after", plan.test_after ? Json(*plan.test_after) : Json()},
           {"catalog_scale", plan.catalog_scale}};
 }
 
@@ -38,13 +39,18 @@ Json plan_json(const DatasetPlan& plan) {
           {"method", plan.method},
           {"seed", plan.seed},
           {"has_ratings", plan.has_ratings},
+          {"has_order", plan.timeline.order},
+          {"has_times", plan.timeline.times},
+          {"has_repeats", plan.timeline.repeats},
           {"items_checksum", hash_text(plan.items_checksum)},
           {"options", options_json(plan)}};
 }
 
 /// The keys of `plan_json` that came after version 1. One that has its default is left out of the
 /// manifest; any other is a feature that the manifest needs.
-const std::vector<Json::json_pointer> optional_keys{};
+const std::vector<Json::json_pointer> optional_keys{
+    "/has_order"_json_pointer, "/has_times"_json_pointer, "/has_repeats"_json_pointer,
+    "/options/test_after"_json_pointer};
 
 /// Removes the unused optional keys.
 Features prune(const DatasetPlan& plan, Json& json) {
@@ -72,11 +78,19 @@ void complete(Json& json) {
   check_features(json.value("features", Features()), known);
 }
 
+void add_event_counts(const DatasetPlan& plan, const ShardRecord& record, Json& json) {
+  if (!plan.timeline.order) return;
+  json["events"] = record.events;
+  json["test_events"] = record.test_events;
+}
+
 Json totals_json(const Manifest& manifest) {
   const ShardRecord totals = manifest.totals();
-  return {{"users", manifest.plan.users},        {"items", manifest.plan.items},
-          {"interactions", totals.interactions}, {"test_interactions", totals.test_interactions},
-          {"shards", manifest.plan.shards()},    {"bytes", totals.bytes}};
+  Json json{{"users", manifest.plan.users},        {"items", manifest.plan.items},
+            {"interactions", totals.interactions}, {"test_interactions", totals.test_interactions},
+            {"shards", manifest.plan.shards()},    {"bytes", totals.bytes}};
+  add_event_counts(manifest.plan, totals, json);
+  return json;
 }
 
 Json shard_json(const DatasetPlan& plan, const ShardRecord& record) {
@@ -92,6 +106,7 @@ Json shard_json(const DatasetPlan& plan, const ShardRecord& record) {
     shard["cluster_checksum"] = hash_text(record.cluster_checksum);
     shard["head_checksum"] = hash_text(record.head_checksum);
   }
+  add_event_counts(plan, record, shard);
   if (files.size() > 1) shard["test_file"] = files.back();
   return shard;
 }
@@ -122,7 +137,10 @@ DatasetPlan plan_from(const Json& json) {
                    .catalog_scale = narrowed(options.at("catalog_scale"), "variants"),
                    .items = narrowed(json.at("totals").at("items"), "items"),
                    .has_ratings = json.at("has_ratings"),
+                   .timeline = {json.at("has_order"), json.at("has_times"), json.at("has_repeats")},
                    .items_checksum = hash_from(json.at("items_checksum"))};
+  if (const Json& moment = options.at("test_after"); !moment.is_null())
+    plan.test_after = moment.get<int64_t>();
   const Range counts{1, user_number_limit};
   if (!counts.contains(plan.users) || !counts.contains(plan.shard_users) ||
       !Range{0, counts.end}.contains(plan.first_user) || plan.shards() > max_shards ||
@@ -150,7 +168,9 @@ Manifest manifest_from(Json json) {
         .bytes = shard.at("bytes"),
         .checksum = hash_from(shard.at("checksum")),
         .cluster_checksum = is_container ? hash_from(shard.at("cluster_checksum")) : 0,
-        .head_checksum = is_container ? hash_from(shard.at("head_checksum")) : 0};
+        .head_checksum = is_container ? hash_from(shard.at("head_checksum")) : 0,
+        .events = shard.value("events", int64_t{0}),
+        .test_events = shard.value("test_events", int64_t{0})};
     const Range users = plan.users_of(record.shard);
     if (first_user != users.begin || shard.at("users") != users.size() ||
         shard.at("file") != plan.files_of(record.shard).front()) {
@@ -191,6 +211,8 @@ ShardRecord Manifest::totals() const {
     sum.interactions += record.interactions;
     sum.test_interactions += record.test_interactions;
     sum.bytes += record.bytes;
+    sum.events += record.events;
+    sum.test_events += record.test_events;
   }
   return sum;
 }

@@ -32,9 +32,11 @@ std::filesystem::path new_receipts_path(const std::filesystem::path& folder) {
 }
 
 std::string receipt_line(const ShardRecord& record) {
-  return fmt::format("{} {} {} {} {} {} {} done\n", record.shard, record.interactions,
+  const std::string events =
+      record.events > 0 ? fmt::format("{} {} ", record.events, record.test_events) : "";
+  return fmt::format("{} {} {} {} {} {} {} {}done\n", record.shard, record.interactions,
                      record.test_interactions, record.bytes, record.checksum,
-                     record.cluster_checksum, record.head_checksum);
+                     record.cluster_checksum, record.head_checksum, events);
 }
 
 std::vector<ShardRecord> read_receipts(const std::filesystem::path& folder,
@@ -44,9 +46,11 @@ std::vector<ShardRecord> read_receipts(const std::filesystem::path& folder,
     if (!name.starts_with(receipts_prefix)) continue;
     std::ifstream receipts(work_folder(folder) / name);
     ShardRecord record;
-    for (std::string last_word; receipts >> record.shard >> record.interactions >>
-                                record.test_interactions >> record.bytes >> record.checksum >>
-                                record.cluster_checksum >> record.head_checksum >> last_word;) {
+    while (receipts >> record.shard >> record.interactions >> record.test_interactions >>
+           record.bytes >> record.checksum >> record.cluster_checksum >> record.head_checksum) {
+      if (plan.timeline.order) receipts >> record.events >> record.test_events;
+      std::string last_word;
+      receipts >> last_word;
       if (last_word != "done" || !Range{0, plan.shards()}.contains(record.shard)) break;
       // Another build of zlib or HDF5 can give a shard that was made again another size.
       if (!by_shard.contains(record.shard) || is_in_place(folder, plan, record)) {

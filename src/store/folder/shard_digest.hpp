@@ -16,19 +16,24 @@ class ShardDigest {
   ShardRecord record(int64_t shard) const;
 
  private:
+  /// Of rows or of events.
   struct Part {
-    Checksum degrees;
+    Checksum lengths;
     Checksum items;
     Checksum values;
-    int64_t interactions = 0;
+    Checksum times;
+    int64_t entries = 0;
   };
-  void add(const Interactions& rows, Part& part);
+  template <class Rows>
+  void add(const Rows& rows, Part& part);
 
   Part training_;
   Part held_out_;
+  Part training_events_;
+  Part held_out_events_;
   Checksum clusters_;
   const DatasetPlan& plan_;
-  Buffer<int32_t> degrees_;
+  Buffer<int32_t> lengths_;
 };
 
 }  // namespace ratesynth::store

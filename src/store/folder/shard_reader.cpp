@@ -24,6 +24,14 @@ void check_rows(const Interactions& rows, int32_t least_degree) {
   }
 }
 
+void check_events(const Events& events, int32_t item_count) {
+  bool is_sound = std::ranges::all_of(events.items,
+                                      [&](int32_t item) { return item >= 0 && item < item_count; });
+  for (int64_t user = 0; user < events.users(); ++user)
+    is_sound &= std::ranges::is_sorted(events.times_of(user));
+  require(is_sound, "an event is out of order, or its item out of range");
+}
+
 /// Runs `work`, which finds faults in a file's contents.
 template <class Work>
 auto as_alteration(Work work) {
@@ -51,7 +59,8 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   ShardFiles shard{{},
                    plan,
                    plan.users_of(record.shard),
-                   {record.interactions - record.test_interactions, record.test_interactions}};
+                   {record.interactions - record.test_interactions, record.test_interactions,
+                    record.events - record.test_events, record.test_events}};
   for (const std::string& name : plan.files_of(record.shard)) shard.paths.push_back(folder / name);
   if (plan.format->is_container &&
       checksum_of(read_file(shard.paths.front(), head_bytes)) != record.head_checksum) {
@@ -60,7 +69,8 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   const auto decoder = as_alteration([&] { return plan.format->make_decoder(shard); });
 
   wanted = overlap(wanted, shard.users);
-  const int64_t mean_degree = std::max<int64_t>(1, record.interactions / shard.users.size());
+  const int64_t mean_degree =
+      std::max<int64_t>(1, std::max(record.interactions, record.events) / shard.users.size());
   const int64_t step = divide_up(interactions_in_a_block, mean_degree);
   ShardDigest digest(plan);
   UserBlock block;
@@ -68,8 +78,10 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   for (block.first_user = wanted.begin; block.first_user < wanted.end; block.first_user += step) {
     as_alteration([&] {
       decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
-      check_rows(block.rows, 1);
+      check_rows(block.rows, plan.test_after ? 0 : 1);
       check_rows(block.held_out, 0);
+      check_events(block.events, plan.items);
+      check_events(block.held_out_events, plan.items);
     });
     digest.add(block);
     take(block);

@@ -19,10 +19,12 @@ ShardWriter::ShardWriter(std::filesystem::path folder, std::filesystem::path scr
 std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts counts,
                                               const BlockSource& next_block) {
   const std::vector<std::string> names = plan_.files_of(shard);
-  if (counts.training + counts.held_out > int32_limit) {
-    throw Error(fmt::format("{} would hold {} interactions, past 2^31 - 1; lower {}", names.front(),
-                            with_commas(counts.training + counts.held_out), option("shard_users")));
-  }
+  const int64_t entries =
+      std::max(counts.training + counts.held_out, counts.training_events + counts.held_out_events);
+  require(entries <= int32_limit,
+          fmt::format("{} would hold {} {}, past 2^31 - 1; lower {}", names.front(),
+                      with_commas(entries), plan_.timeline.order ? "events" : "interactions",
+                      option("shard_users")));
   std::deque<PendingFile> files;
   std::vector<std::filesystem::path> paths;
   paths.reserve(names.size());
@@ -60,11 +62,13 @@ std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts c
 }
 
 int64_t encoded_bytes(const DatasetPlan& plan, const UserBlock& block) {
+  InteractionCounts counts;
+  counts.add(block);
   const auto encoder =
       plan.format->make_encoder({std::vector<std::filesystem::path>(plan.files_of(0).size()),
                                  plan,
                                  {block.first_user, block.first_user + block.rows.users()},
-                                 {block.rows.size(), block.held_out.size()}});
+                                 counts});
   encoder->append(block);
   return encoder->finish();
 }

@@ -27,8 +27,8 @@ class ShardEncoder {
 class ShardDecoder {
  public:
   virtual ~ShardDecoder() = default;
-  /// Replaces the block's contents with `users`, who come after any read before. The rows' offsets
-  /// are sound; their items and values are unchecked.
+  /// Replaces the block's contents with `users`, who come after any read before. Offsets
+  /// are sound, and the rest is unchecked. A format that stores only events calls `derive_rows`.
   virtual void read(Range users, UserBlock& block) = 0;
 };
 

@@ -6,7 +6,8 @@
 namespace ratesynth::store {
 
 std::span<const Format* const> formats() {
-  static constexpr std::array table{&hdf5_format, &csv_format, &recbole_format, &adjacency_format};
+  static constexpr std::array table{&hdf5_format, &csv_format, &recbole_format, &adjacency_format,
+                                    &sequences_format};
   return table;
 }
 

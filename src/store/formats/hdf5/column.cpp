@@ -7,9 +7,8 @@
 namespace ratesynth::store {
 namespace {
 
-constexpr int64_t value_bytes = 4;
 /// Half of HDF5's default chunk cache, so that readers of short runs inflate each chunk once.
-constexpr int64_t longest_chunk = 1 << 17;
+constexpr int64_t most_chunk_bytes = 1 << 19;
 
 hdf5::Handle column_properties(int64_t chunk_length) {
   hdf5::Handle properties = hdf5::array_properties();
@@ -21,13 +20,22 @@ hdf5::Handle column_properties(int64_t chunk_length) {
   return properties;
 }
 
+template <int64_t ValueBytes>
+void shuffle(const uint8_t* bytes, int64_t count, uint8_t* planes, int64_t plane_length) {
+  for (int64_t plane = 0; plane < ValueBytes; ++plane) {
+    uint8_t* out = planes + plane * plane_length;
+    for (int64_t i = 0; i < count; ++i) out[i] = bytes[i * ValueBytes + plane];
+  }
+}
+
 }  // namespace
 
 Hdf5Column::Hdf5Column(hid_t parent, const char* name, hid_t type, int64_t length, bool compress)
     : type_(type),
-      chunk_length_(compress ? std::min(length, longest_chunk) : 0),
+      value_bytes_(static_cast<int64_t>(H5Tget_size(type))),
+      chunk_length_(compress ? std::min(length, most_chunk_bytes / value_bytes_) : 0),
       array_(hdf5::create_array(parent, name, type, length, column_properties(chunk_length_))),
-      shuffled_(chunk_length_ * value_bytes) {}
+      shuffled_(chunk_length_ * value_bytes_) {}
 
 void Hdf5Column::append(const void* values, int64_t count) {
   if (chunk_length_ == 0) {
@@ -37,11 +45,9 @@ void Hdf5Column::append(const void* values, int64_t count) {
   }
   for (const auto* bytes = static_cast<const uint8_t*>(values); count > 0;) {
     const int64_t taken = std::min(count, chunk_length_ - in_chunk_);
-    for (int64_t plane = 0; plane < value_bytes; ++plane) {
-      uint8_t* out = &shuffled_[plane * chunk_length_ + in_chunk_];
-      for (int64_t i = 0; i < taken; ++i) out[i] = bytes[i * value_bytes + plane];
-    }
-    bytes += taken * value_bytes;
+    (value_bytes_ == 4 ? shuffle<4> : shuffle<8>)(bytes, taken, &shuffled_[in_chunk_],
+                                                  chunk_length_);
+    bytes += taken * value_bytes_;
     count -= taken;
     in_chunk_ += taken;
     if (in_chunk_ == chunk_length_) write_chunk();
@@ -51,7 +57,7 @@ void Hdf5Column::append(const void* values, int64_t count) {
 // HDF5's own filters, done here because zlib's run-length strategy is two to three times as fast on
 // shuffled indices and loses little. Any reader inflates the result.
 void Hdf5Column::write_chunk() {
-  for (int64_t plane = 0; plane < value_bytes; ++plane) {
+  for (int64_t plane = 0; plane < value_bytes_; ++plane) {
     std::fill_n(shuffled_.data() + plane * chunk_length_ + in_chunk_, chunk_length_ - in_chunk_, 0);
   }
   z_stream stream{};

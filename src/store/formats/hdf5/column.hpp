@@ -5,7 +5,7 @@
 
 namespace ratesynth::store {
 
-/// An array of 4-byte numbers of known length, written from its start to its end.
+/// An array of numbers of known length, written from its start to its end.
 class Hdf5Column {
  public:
   Hdf5Column(hid_t parent, const char* name, hid_t type, int64_t length, bool compress);
@@ -18,6 +18,7 @@ class Hdf5Column {
   void write_chunk();
 
   hid_t type_;
+  int64_t value_bytes_;
   /// 0 when uncompressed: such an array is contiguous, and can be memory-mapped.
   int64_t chunk_length_;
   hdf5::Handle array_;

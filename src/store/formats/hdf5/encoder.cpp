@@ -12,18 +12,42 @@ void write_encoding(hid_t object, const char* type, const char* version = "0.1.0
   hdf5::write_text(object, "encoding-version", version);
 }
 
+/// Where each user's entries end in the arrays beside it.
+class IndptrWriter {
+ public:
+  IndptrWriter(hid_t group, int64_t users, bool compress)
+      : column_(group, "indptr", H5T_NATIVE_INT32, users + 1, compress) {}
+
+  /// This takes room in the file, so it comes after the first text, which must lie in the head.
+  void start() { column_.append(&entries_, 1); }
+
+  void append(const std::vector<int64_t>& offsets) {
+    ends_.resize(offsets.size() - 1);
+    std::transform(offsets.begin() + 1, offsets.end(), ends_.begin(),
+                   [before = entries_](int64_t end) { return before + static_cast<int32_t>(end); });
+    entries_ += static_cast<int32_t>(offsets.back());
+    column_.append(ends_.data(), std::ssize(ends_));
+  }
+  void close() { column_.close(); }
+
+ private:
+  Hdf5Column column_;
+  int32_t entries_ = 0;
+  Buffer<int32_t> ends_;
+};
+
 /// A group in anndata's CSR encoding.
 class MatrixWriter {
  public:
   MatrixWriter(hid_t parent, const char* name, const DatasetPlan& plan, int64_t users,
                int64_t entries)
       : group_(hdf5::create_group(parent, name)),
-        indptr_(group_, "indptr", H5T_NATIVE_INT32, users + 1, plan.compress),
+        indptr_(group_, users, plan.compress),
         indices_(group_, "indices", H5T_NATIVE_INT32, entries, plan.compress) {
     write_encoding(group_, "csr_matrix");
     const std::array<int64_t, 2> shape{users, plan.items};
     hdf5::write_attribute(group_, "shape", H5T_NATIVE_INT64, 2, shape.data());
-    indptr_.append(&entries_, 1);
+    indptr_.start();
     if (plan.has_ratings) {
       data_.emplace(group_, "data", H5T_NATIVE_FLOAT, entries, plan.compress);
       return;
@@ -37,11 +61,7 @@ class MatrixWriter {
   }
 
   void append(const Interactions& rows) {
-    ends_.resize(rows.users());
-    std::transform(rows.offsets.begin() + 1, rows.offsets.end(), ends_.begin(),
-                   [before = entries_](int64_t end) { return before + static_cast<int32_t>(end); });
-    entries_ += static_cast<int32_t>(rows.size());
-    indptr_.append(ends_.data(), rows.users());
+    indptr_.append(rows.offsets);
     indices_.append(rows.items.data(), rows.size());
     if (data_) data_->append(rows.values.data(), rows.size());
   }
@@ -55,11 +75,45 @@ class MatrixWriter {
 
  private:
   hdf5::Handle group_;
-  Hdf5Column indptr_;
+  IndptrWriter indptr_;
   Hdf5Column indices_;
   std::optional<Hdf5Column> data_;
-  int32_t entries_ = 0;
-  Buffer<int32_t> ends_;
+};
+
+class EventsWriter {
+ public:
+  EventsWriter(hid_t file, const char* name, const DatasetPlan& plan, int64_t users, int64_t events)
+      : group_(hdf5::create_group(file, name)),
+        indptr_(group_, users, plan.compress),
+        items_(group_, "items", H5T_NATIVE_INT32, events, plan.compress) {
+    indptr_.start();
+    if (plan.timeline.times)
+      times_.emplace(group_, "times", H5T_NATIVE_INT64, events, plan.compress);
+    if (plan.has_ratings)
+      ratings_.emplace(group_, "ratings", H5T_NATIVE_FLOAT, events, plan.compress);
+  }
+
+  void append(const Events& events) {
+    indptr_.append(events.offsets);
+    items_.append(events.items.data(), events.size());
+    if (times_) times_->append(events.times.data(), events.size());
+    if (ratings_) ratings_->append(events.values.data(), events.size());
+  }
+
+  void close() {
+    indptr_.close();
+    items_.close();
+    if (times_) times_->close();
+    if (ratings_) ratings_->close();
+    group_.close();
+  }
+
+ private:
+  hdf5::Handle group_;
+  IndptrWriter indptr_;
+  Hdf5Column items_;
+  std::optional<Hdf5Column> times_;
+  std::optional<Hdf5Column> ratings_;
 };
 
 class Hdf5Encoder final : public ShardEncoder {
@@ -76,7 +130,15 @@ class Hdf5Encoder final : public ShardEncoder {
     // Not a "dataframe", which would need every user's number as a string.
     write_encoding(observations_, "dict");
     write_encoding(clusters_.array(), "array", "0.2.0");
+    if (shard.plan.timeline.order) {
+      events_.emplace(file_, "events", shard.plan, shard.users.size(),
+                      shard.counts.training_events);
+    }
     if (!shard.plan.splits()) return;
+    if (events_) {
+      held_out_events_.emplace(file_, "test_events", shard.plan, shard.users.size(),
+                               shard.counts.held_out_events);
+    }
     hdf5::Handle layers = hdf5::create_group(file_, "layers");
     write_encoding(layers, "dict");
     held_out_.emplace(layers, "test", shard.plan, shard.users.size(), shard.counts.held_out);
@@ -87,11 +149,15 @@ class Hdf5Encoder final : public ShardEncoder {
     training_.append(block.rows);
     clusters_.append(block.clusters.data(), block.rows.users());
     if (held_out_) held_out_->append(block.held_out);
+    if (events_) events_->append(block.events);
+    if (held_out_events_) held_out_events_->append(block.held_out_events);
   }
 
   int64_t finish() override {
     training_.close();
     if (held_out_) held_out_->close();
+    if (events_) events_->close();
+    if (held_out_events_) held_out_events_->close();
     clusters_.close();
     observations_.close();
     hdf5::checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
@@ -106,6 +172,8 @@ class Hdf5Encoder final : public ShardEncoder {
   hdf5::Handle observations_;
   Hdf5Column clusters_;
   std::optional<MatrixWriter> held_out_;
+  std::optional<EventsWriter> events_;
+  std::optional<EventsWriter> held_out_events_;
 };
 
 }  // namespace

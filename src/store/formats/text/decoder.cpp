@@ -17,8 +17,9 @@ class TextScanner {
  public:
   TextScanner(const std::filesystem::path& path, const ShardFiles& shard, const TextStyle& style)
       : stream_(gzopen(path.c_str(), "rb"), gzclose),
-        is_adjacency_(style.has_line_for_each_user()),
+        form_(style.line),
         has_ratings_(shard.plan.has_ratings),
+        has_times_(shard.plan.timeline.times),
         separator_(style.separator),
         users_left_(shard.users) {
     if (!stream_) throw Error(std::strerror(errno));
@@ -30,7 +31,8 @@ class TextScanner {
     start_line();
   }
 
-  void read(Range users, Interactions& rows) {
+  /// In the order of the file.
+  void read(Range users, Events& rows) {
     rows.clear();
     while (users_left_.begin < users.begin) read_line(rows), rows.clear();
     for (int64_t user = users.begin; user < users.end; ++user) {
@@ -75,21 +77,41 @@ class TextScanner {
     users_left_.begin = user;
   }
 
-  void read_line(Interactions& rows) {
-    char after = read_number(rows.items.emplace_back());
-    while (is_adjacency_ && after == separator_) after = read_number(rows.items.emplace_back());
-    if (has_ratings_) {
-      expect(after == separator_);
-      after = read_number(rows.values.emplace_back());
+  template <class Number>
+  char read_list(Buffer<Number>& numbers) {
+    refill();
+    expect(next_ != end_ && *next_++ == '"');
+    char after = ',';
+    while (after == ',') after = read_number(numbers.emplace_back());
+    expect(after == '"' && next_ != end_);
+    return *next_++;
+  }
+
+  void read_line(Events& rows) {
+    if (form_ == TextLine::lists) {
+      expect(read_list(rows.items) == ',' && read_list(rows.values) == ',' &&
+             read_list(rows.times) == '\n' && rows.values.size() == rows.items.size() &&
+             rows.times.size() == rows.items.size());
+    } else {
+      char after = read_number(rows.items.emplace_back());
+      while (form_ == TextLine::items && after == separator_)
+        after = read_number(rows.items.emplace_back());
+      const auto read_next = [&](auto& numbers) {
+        expect(after == separator_);
+        after = read_number(numbers.emplace_back());
+      };
+      if (has_ratings_) read_next(rows.values);
+      if (has_times_) read_next(rows.times);
+      expect(after == '\n');
     }
-    expect(after == '\n');
     ++line_;
     start_line();
   }
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_;
-  bool is_adjacency_;
+  TextLine form_;
   bool has_ratings_;
+  bool has_times_;
   char separator_;
   Range users_left_;
   Buffer<char> buffer_ = Buffer<char>(1 << 18);
@@ -100,16 +122,48 @@ class TextScanner {
 
 class TextDecoder final : public ShardDecoder {
  public:
-  TextDecoder(const ShardFiles& shard, const TextStyle& style) {
+  TextDecoder(const ShardFiles& shard, const TextStyle& style) : plan_(shard.plan) {
     for (const auto& path : shard.paths) scanners_.emplace_back(path, shard, style);
   }
 
   void read(Range users, UserBlock& block) override {
-    scanners_.front().read(users, block.rows);
-    if (scanners_.size() > 1) scanners_.back().read(users, block.held_out);
+    scanners_.front().read(users, block.events);
+    if (scanners_.size() > 1) scanners_.back().read(users, block.held_out_events);
+    if (plan_.timeline.order) {
+      drop_fillers(block.held_out_events, &block.events);
+      drop_fillers(block.events, nullptr);
+      derive_rows(block);
+    } else {
+      move_entries(block.events, block.rows);
+      move_entries(block.held_out_events, block.held_out);
+    }
   }
 
  private:
+  static void move_entries(Events& entries, Interactions& rows) {
+    rows.offsets.swap(entries.offsets);
+    rows.items.swap(entries.items);
+    rows.values.swap(entries.values);
+    entries.clear();
+  }
+
+  /// Those of `TextLine::lists`, which no checksum covers.
+  void drop_fillers(Events& events, const Events* earlier) const {
+    if (!plan_.has_ratings) {
+      require(std::ranges::count(events.values, 1) == std::ssize(events.values),
+              "it has ratings other than 1");
+      events.values.clear();
+    }
+    if (plan_.timeline.times) return;
+    for (int64_t user = 0; user < events.users(); ++user) {
+      int64_t place = earlier != nullptr ? earlier->length(user) : 0;
+      for (const int64_t time : events.times_of(user))
+        require(time == place++, "its times are not the events' places");
+    }
+    events.times.clear();
+  }
+
+  const DatasetPlan& plan_;
   std::deque<TextScanner> scanners_;
 };
 

@@ -86,18 +86,23 @@ class RatingTexts {
 
 class TextEncoder final : public ShardEncoder {
  public:
-  TextEncoder(const ShardFiles& shard, const TextStyle& style)
-      : is_adjacency_(style.has_line_for_each_user()),
-        has_ratings_(shard.plan.has_ratings),
-        separator_(style.separator) {
-    for (const auto& path : shard.paths) {
-      sinks_.emplace_back(path, shard.plan.compress).write(style.header(shard.plan));
-    }
+  TextEncoder(const ShardFiles& shard, const TextStyle& style) : style_(style), plan_(shard.plan) {
+    for (const auto& path : shard.paths)
+      sinks_.emplace_back(path, plan_.compress).write(style.header(plan_));
   }
 
   void append(const UserBlock& block) override {
-    write_rows(block.first_user, block.rows, sinks_.front());
-    write_rows(block.first_user, block.held_out, sinks_.back());
+    if (style_.line == TextLine::lists) {
+      write_lists(block.first_user, block.events, nullptr, sinks_.front());
+      write_lists(block.first_user, block.held_out_events, &block.events, sinks_.back());
+    } else if (plan_.timeline.order) {
+      write_rows(block.first_user, block.events, block.events.times.data(), sinks_.front());
+      write_rows(block.first_user, block.held_out_events, block.held_out_events.times.data(),
+                 sinks_.back());
+    } else {
+      write_rows(block.first_user, block.rows, nullptr, sinks_.front());
+      write_rows(block.first_user, block.held_out, nullptr, sinks_.back());
+    }
   }
 
   int64_t finish() override {
@@ -107,29 +112,40 @@ class TextEncoder final : public ShardEncoder {
   }
 
  private:
-  static constexpr int64_t longest_line = 128;
+  static constexpr int64_t longest_line = 256;
   static constexpr int64_t buffer_bytes = 1 << 18;
 
-  void write_rows(int64_t first_user, const Interactions& rows, TextSink& sink) {
+  static char* put(int64_t number, char* out) { return std::to_chars(out, out + 20, number).ptr; }
+
+  /// `Rows` is `Interactions` or `Events`.
+  template <class Rows>
+  void write_rows(int64_t first_user, const Rows& rows, const int64_t* times, TextSink& sink) {
+    // Copies, since a write through `out` might change any member.
     char* const start = buffer_.data();
     char* out = start;
-    const char separator = separator_;
+    const char separator = style_.separator;
+    const bool is_adjacency = style_.line == TextLine::items;
+    const int32_t* item = rows.items.data();
+    const float* rating = plan_.has_ratings ? rows.values.data() : nullptr;
+    const int64_t* time = plan_.timeline.times ? times : nullptr;
     for (int64_t user = 0; user < rows.users(); ++user) {
+      const int32_t* const end = rows.items.data() + rows.offsets[user + 1];
       // LightGCN crashes on a user with no items, so they get no line.
-      if (rows.degree(user) == 0) continue;
+      if (item == end) continue;
       Snippet<32> number;
-      number.end_at(
-          std::to_chars(number.letters.begin(), number.letters.end(), first_user + user).ptr);
-      const float* rating = has_ratings_ ? rows.row_values(user).data() : nullptr;
-      const bool is_adjacency = is_adjacency_;
+      number.end_at(put(first_user + user, number.letters.data()));
       if (is_adjacency) out = number.put(out);
-      for (const int32_t item : rows.row(user)) {
+      for (; item != end; ++item) {
         if (!is_adjacency) out = number.put(out);
         *out++ = separator;
-        out = std::to_chars(out, out + 10, static_cast<uint32_t>(item)).ptr;
+        out = std::to_chars(out, out + 10, static_cast<uint32_t>(*item)).ptr;
         if (rating != nullptr) {
           *out++ = separator;
           out = ratings_.of(*rating++).put(out);
+        }
+        if (time != nullptr) {
+          *out++ = separator;
+          out = put(*time++, out);
         }
         if (!is_adjacency) *out++ = '\n';
         if (out - start >= buffer_bytes) sink.write({start, std::exchange(out, start)});
@@ -139,9 +155,39 @@ class TextEncoder final : public ShardEncoder {
     sink.write({start, out});
   }
 
-  bool is_adjacency_;
-  bool has_ratings_;
-  char separator_;
+  void write_lists(int64_t first_user, const Events& events, const Events* earlier,
+                   TextSink& sink) {
+    char* const start = buffer_.data();
+    char* out = start;
+    for (int64_t user = 0; user < events.users(); ++user) {
+      const Range entries{events.offsets[user], events.offsets[user + 1]};
+      if (entries.empty()) continue;
+      const auto put_list = [&](auto put_entry) {
+        *out++ = ',';
+        for (int64_t entry = entries.begin; entry < entries.end; ++entry) {
+          *out++ = entry == entries.begin ? '"' : ',';
+          out = put_entry(entry);
+          if (out - start >= buffer_bytes) sink.write({start, std::exchange(out, start)});
+        }
+        *out++ = '"';
+      };
+      const int64_t entry_to_place =
+          (earlier != nullptr ? earlier->length(user) : 0) - entries.begin;
+      out = put(first_user + user, out);
+      put_list([&](int64_t entry) { return put(events.items[entry], out); });
+      put_list([&](int64_t entry) {
+        return ratings_.of(plan_.has_ratings ? events.values[entry] : 1).put(out);
+      });
+      put_list([&](int64_t entry) {
+        return put(plan_.timeline.times ? events.times[entry] : entry + entry_to_place, out);
+      });
+      *out++ = '\n';
+    }
+    sink.write({start, out});
+  }
+
+  const TextStyle& style_;
+  const DatasetPlan& plan_;
   std::deque<TextSink> sinks_;
   Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_line);
   RatingTexts ratings_;

@@ -4,19 +4,30 @@
 
 namespace ratesynth::store {
 
+enum class TextLine {
+  /// One interaction or event.
+  entry,
+  /// A user and all their items.
+  items,
+  /// A user, and quoted lists of their items, ratings and times. Readers need all three, so a
+  /// missing rating is 1 and a missing time is the event's place, from 0.
+  lists
+};
+
 struct TextStyle {
+  TextLine line;
   char separator;
-  /// Without names there is no header, and a line holds all of a user's items.
   std::string_view user_and_item_names = {};
   std::string_view rating_name = {};
+  std::string_view time_name = {};
 
-  bool has_line_for_each_user() const { return user_and_item_names.empty(); }
   /// With its line end.
   std::string header(const DatasetPlan& plan) const {
-    if (has_line_for_each_user()) return "";
-    std::string line(user_and_item_names);
-    if (plan.has_ratings) (line += separator) += rating_name;
-    return line + '\n';
+    if (line == TextLine::items) return "";
+    std::string names(user_and_item_names);
+    if (plan.has_ratings || line == TextLine::lists) (names += separator) += rating_name;
+    if (plan.timeline.times || line == TextLine::lists) (names += separator) += time_name;
+    return names + '\n';
   }
 };
 
@@ -28,18 +39,24 @@ constexpr Format text_format(std::string_view name, std::string_view ending) {
   return {.name = name,
           .ending = ending,
           .holds_ratings = !Style.rating_name.empty(),
+          .holds_times = !Style.time_name.empty(),
+          .needs_order = Style.line == TextLine::lists,
           .is_text = true,
-          .is_in_version_1 = true,
+          .is_in_version_1 = Style.line != TextLine::lists,
           .make_encoder = [](const ShardFiles& shard) { return make_text_encoder(shard, Style); },
           .make_decoder = [](const ShardFiles& shard) { return make_text_decoder(shard, Style); }};
 }
 
-inline constexpr TextStyle csv_style{',', "user,item", "rating"};
-inline constexpr TextStyle recbole_style{'\t', "user_id:token\titem_id:token", "rating:float"};
-inline constexpr TextStyle adjacency_style{' '};
+inline constexpr TextStyle csv_style{TextLine::entry, ',', "user,item", "rating", "timestamp"};
+inline constexpr TextStyle recbole_style{TextLine::entry, '\t', "user_id:token\titem_id:token",
+                                         "rating:float", "timestamp:float"};
+inline constexpr TextStyle adjacency_style{TextLine::items, ' '};
+inline constexpr TextStyle sequences_style{TextLine::lists, ',', "user_id,sequence_item_ids",
+                                           "sequence_ratings", "sequence_timestamps"};
 
 inline constexpr Format csv_format = text_format<csv_style>("csv", "csv");
 inline constexpr Format recbole_format = text_format<recbole_style>("recbole", "inter");
 inline constexpr Format adjacency_format = text_format<adjacency_style>("adjacency", "txt");
+inline constexpr Format sequences_format = text_format<sequences_style>("sequences", "csv");
 
 }  // namespace ratesynth::store

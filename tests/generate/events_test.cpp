@@ -1,0 +1,110 @@
+#include <gmock/gmock.h>
+
+#include "ratesynth/generate/generator.hpp"
+#include "support/models.hpp"
+
+namespace ratesynth::generate {
+namespace {
+
+/// Takes a user through their row backwards, an hour a step, from an hour of their own. With
+/// repeats they end by returning to their first item.
+struct BackwardTastes final : model::Tastes {
+  struct Sampler final : model::ItemSampler {
+    std::unique_ptr<model::ItemSampler> sets;
+    bool repeats = false;
+
+    void fill(UserBlock& block) override {
+      sets->fill(block);
+      Events& events = block.events;
+      events.clear();
+      for (int64_t user = 0; user < block.rows.users(); ++user) {
+        const int32_t degree = block.rows.degree(user);
+        for (int32_t step = 0; step < degree + (repeats ? 1 : 0); ++step) {
+          events.items.push_back(block.rows.row(user)[degree - 1 - step % degree]);
+          events.values.push_back(block.rows.row_values(user)[degree - 1 - step % degree]);
+          events.times.push_back(3600 * ((block.first_user + user) % 20 + step));
+        }
+        events.offsets.push_back(std::ssize(events.items));
+      }
+    }
+  };
+  std::shared_ptr<model::Tastes> sets;
+
+  void list(model::Fields&) override {}
+  void validate(const model::Model&) const override {}
+  std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model,
+                                                   uint64_t seed) const override {
+    auto sampler = std::make_unique<Sampler>();
+    sampler->sets = sets->make_sampler(model, seed);
+    sampler->repeats = model.timeline().repeats;
+    return sampler;
+  }
+};
+
+class GeneratedEvents : public testing::TestWithParam<bool> {
+ protected:
+  GeneratedEvents() {
+    const auto tastes = std::make_shared<BackwardTastes>();
+    tastes->sets = model.tastes;
+    model.tastes = tastes;
+    model.events = model.interactions + (GetParam() ? model.users : 0);
+    model.time_span = {0, 1'000'000};
+  }
+
+  /// Checks that the generator had counted it right.
+  UserBlock made(const GeneratorOptions& options) const {
+    constexpr Range users{7, 3007};
+    Generator generator(model, options);
+    UserBlock block;
+    generator.generate(users, block);
+    const InteractionCounts counts = generator.count(users);
+    EXPECT_EQ(counts.training, block.rows.size());
+    EXPECT_EQ(counts.held_out, block.held_out.size());
+    EXPECT_EQ(counts.training_events, block.events.size());
+    EXPECT_EQ(counts.held_out_events, block.held_out_events.size());
+    EXPECT_EQ(generator.count_interactions(users), counts.training + counts.held_out);
+    return block;
+  }
+
+  model::Model model = test::fitted(test::planted_rows({.with_ratings = true}),
+                                    {.clusters = 5, .keep_ratings = true});
+};
+
+INSTANTIATE_TEST_SUITE_P(WithAndWithoutRepeats, GeneratedEvents, testing::Bool());
+
+TEST_P(GeneratedEvents, HoldOutTheLatestOfTheSameEvents) {
+  const UserBlock whole = made({});
+  const UserBlock share = made({.test_fraction = 0.25});
+  const UserBlock last = made({.leave_one_out = true});
+  for (const UserBlock* block : {&share, &last}) {
+    EXPECT_TRUE(whole_events(*block) == whole.events);
+    EXPECT_TRUE(whole_rows(*block) == whole.rows);
+  }
+  EXPECT_NEAR(share.held_out_events.size(), 0.25 * whole.events.size(), 150);
+  for (int64_t user = 0; user < whole.events.users(); ++user) {
+    ASSERT_GE(share.events.length(user), 1);
+    ASSERT_EQ(last.held_out_events.length(user), whole.events.length(user) > 1 ? 1 : 0);
+  }
+  // A return is to an item that training has.
+  EXPECT_EQ(last.held_out.size(), GetParam() ? 0 : last.held_out_events.size());
+}
+
+TEST_P(GeneratedEvents, AreCutAtOneMomentEvenBeforeAUserStarts) {
+  const UserBlock block = made({.test_after = 36'000});
+  EXPECT_EQ(std::ranges::max(block.events.times), 36'000);
+  EXPECT_EQ(std::ranges::min(block.held_out_events.times), 39'600);
+  EXPECT_TRUE(whole_events(block) == made({}).events);
+  EXPECT_EQ(block.rows.degree(4), 0);
+}
+
+TEST_P(GeneratedEvents, HaveTheVariantsOfTheirRows) {
+  UserBlock block = made({.catalog_scale = 7});
+  const Interactions rows = block.rows;
+  derive_rows(block);
+  EXPECT_TRUE(block.rows == rows);
+  for (int32_t& item : block.events.items) item /= 7;
+  EXPECT_TRUE(block.events == made({}).events);
+}
+
+}  // namespace
+}  // namespace ratesynth::generate
