@@ -4,9 +4,13 @@
 
 #include "cli/command.hpp"
 #include "cli/flags.hpp"
+#include "ratesynth/core/text.hpp"
 
 namespace ratesynth::cli {
 namespace {
+
+/// Those that differ from one judged model to the next.
+const std::set<std::string> model_flags{"method", "clusters", "min-cluster-size", "min-support"};
 
 std::set<int32_t> cluster_counts(const std::string& list) {
   std::set<int32_t> counts;
@@ -24,21 +28,44 @@ std::set<int32_t> cluster_counts(const std::string& list) {
   return counts;
 }
 
+/// The reference, and the flags that were given for reading it and for every method alike.
+std::string reference_words(const Arguments& arguments) {
+  std::string words;
+  for (const std::string& operand : arguments.operands)
+    words += fmt::format(" {}", shell_quoted(operand));
+  for (const std::vector<Flag>& flags : {input_flags().flags, fit_flags().flags, {seed_flag()}}) {
+    for (const Flag& flag : flags) {
+      if (!arguments.has(flag.name) || model_flags.contains(flag.name)) continue;
+      words += fmt::format(" --{}", flag.name);
+      if (!flag.value_name.empty())
+        words += fmt::format(" {}", shell_quoted(*arguments.text(flag.name)));
+    }
+  }
+  return words;
+}
+
 ExitStatus run_evaluate(const Arguments& arguments, Job& job) {
   Arguments others = arguments;
   others.values.erase("clusters");
+  // It goes to whichever of the judged methods take it.
+  others.values.erase("min-support");
   pipeline::EvaluateRequest request{fit_request(others), arguments.required_text("out")};
   if (const auto list = arguments.text("clusters")) request.clusters = cluster_counts(*list);
+  request.fit.options.min_support = arguments.count("min-support");
+  request.default_method = !arguments.has("method");
   request.one_method = arguments.has("one-method");
   request.synthetic = arguments.text("synthetic");
-  request.sample_users =
-      arguments.count("sample-users", 2, int32_limit).value_or(request.sample_users);
+  request.sample_users = arguments.count("sample-users", 2, int32_limit);
+  request.spell_command = [words = reference_words(arguments)](std::string_view command,
+                                                               std::string_view options) {
+    return fmt::format("ratesynth {}{} {}", command, words, spell_options(options, as_flag));
+  };
   request.study = {.repeats = static_cast<int32_t>(
                        arguments.count("repeats", 1, 1000).value_or(request.study.repeats)),
                    .audit_users = arguments.count("audit-users"),
                    .similarity_threshold = arguments.number("similarity-threshold").value_or(0),
                    .seed = seed_of(arguments)};
-  for (const char* flag : {"method", "clusters", "min-cluster-size"}) {
+  for (const std::string& flag : model_flags) {
     if (request.synthetic && arguments.has(flag)) {
       job.console.warn(fmt::format("--{} has no effect with --synthetic", flag));
     }
@@ -53,8 +80,10 @@ FlagGroup evaluation_flags() {
           {{"out", "DIR", "the folder for report.html and report.json"},
            {"synthetic", "DIR", "judge this existing dataset, and fit nothing"},
            {"repeats", "R", "runs to average, each with its own fit and split (default 3)"},
-           {"one-method", "", "run only --method, without the other one beside it"},
-           {"sample-users", "N", "judge a larger reference on N random users (default 10K)"},
+           {"one-method", "", "run only --method, without the others beside it"},
+           {"sample-users", "N",
+            "judge a larger reference on N random users (default: 10K, or up to 100K where the "
+            "catalogue is sparse)"},
            {"audit-users", "N",
             "synthetic users to search for copies of real ones (default 20 for each real user, "
             "or 1M with --synthetic)"},

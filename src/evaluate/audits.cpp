@@ -57,11 +57,20 @@ std::vector<double> highest_jaccard(const Interactions& users, const Interaction
     const int64_t degree = users.degree(user);
     int64_t best_shared = 0;
     int64_t best_united = 1;
-    for (int64_t other = 0; other < others.users(); ++other) {
-      const int64_t united = degree + others.degree(other) - shared[other];
-      if (shared[other] * best_united > best_shared * united && other != self) [[unlikely]] {
-        best_shared = shared[other];
-        best_united = united;
+    // To do better, another user must share more than the best Jaccard of this one's items. Most
+    // blocks of users hold none who does, and finding that out is vectorised.
+    constexpr int64_t block = 64;
+    for (int64_t begin = 0; begin < others.users(); begin += block) {
+      const int64_t end = std::min(begin + block, others.users());
+      int32_t most = 0;
+      for (int64_t other = begin; other < end; ++other) most = std::max(most, shared[other]);
+      if (most * best_united <= best_shared * degree) continue;
+      for (int64_t other = begin; other < end; ++other) {
+        const int64_t united = degree + others.degree(other) - shared[other];
+        if (shared[other] * best_united > best_shared * united && other != self) {
+          best_shared = shared[other];
+          best_united = united;
+        }
       }
     }
     highest[user] = static_cast<double>(best_shared) / static_cast<double>(best_united);
@@ -107,16 +116,17 @@ void CopyFinder::look_at(std::span<const int32_t> row) {
     const auto watchers = watchers_.row(item);
     for (auto user = std::lower_bound(watchers.begin(), watchers.end(), candidates.begin);
          user != watchers.end() && *user < candidates.end; ++user) {
-      ++hits_[*user];
+      if (hits_[*user]++ == 0) users_hit_.push_back(*user);
     }
   }
-  for (int64_t user = candidates.begin; user < candidates.end; ++user) {
+  for (const int32_t user : users_hit_) {
     const int32_t missed = watched_count(degrees_[user]) - std::exchange(hits_[user], 0);
     if (missed > degrees_[user] / 5 || copied_[user] != 0) continue;
     int64_t shared = 0;
     for (const int32_t item : users_.row(user)) shared += in_row_[item];
     copied_[user] = is_copy(shared, degree, degrees_[user]) ? 1 : 0;
   }
+  users_hit_.clear();
   for (const int32_t item : known) in_row_[item] = 0;
 }
 
@@ -136,22 +146,22 @@ std::optional<double> area_under_curve(const std::vector<double>& positives,
 }
 
 std::optional<double> membership_auc(const Halves& real, const Interactions& synthetic) {
-  return area_under_curve(highest_jaccard(real.members, synthetic),
-                          highest_jaccard(real.outsiders, synthetic));
+  return area_under_curve(highest_jaccard(real.members.rows, synthetic),
+                          highest_jaccard(real.outsiders.rows, synthetic));
 }
 
 double borrowed_precision(const Interactions& outsiders, const Interactions& neighbours,
                           uint64_t seed) {
-  Split split = split_interactions(outsiders, seed);
+  Split split = with_bounded_test(split_interactions(outsiders, seed), seed);
   split.training.item_count = std::max(outsiders.item_count, neighbours.item_count);
   return score_recommender(*recommend::train_user_knn(split.training, neighbours), split.test)
       .precision;
 }
 
 std::optional<double> transfer(const Halves& real, const Interactions& synthetic, uint64_t seed) {
-  const double with_real = borrowed_precision(real.outsiders, real.members, seed);
+  const double with_real = borrowed_precision(real.outsiders.rows, real.members.rows, seed);
   if (with_real == 0) return std::nullopt;
-  return borrowed_precision(real.outsiders, synthetic, seed) / with_real;
+  return borrowed_precision(real.outsiders.rows, synthetic, seed) / with_real;
 }
 
 }  // namespace ratesynth::evaluate

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include <map>
+#include "evaluate/tables.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/core/text.hpp"
 
@@ -13,7 +15,7 @@ namespace {
 constexpr double chart_width = 520;
 constexpr double chart_height = 280;
 constexpr double plot_left = 60;
-constexpr double plot_right = chart_width - 20;
+constexpr double plot_right = chart_width - 34;
 constexpr double plot_top = 10;
 constexpr double plot_bottom = chart_height - 42;
 
@@ -28,20 +30,26 @@ double round_step(double value) {
   return 10 * power;
 }
 
+const std::map<double, std::string> duration_ticks{
+    {1, "1 s"},        {60, "1 min"},          {3600, "1 h"},
+    {86'400, "1 day"}, {2'592'000, "30 days"}, {315'576'000, "10 years"}};
+
 /// Places values between two pixels, with round ticks at both ends.
 class Ruler {
  public:
   Ruler(Scale scale, const std::vector<double>& values, double from_pixel, double to_pixel)
       : scale_(scale), from_pixel_(from_pixel), to_pixel_(to_pixel) {
     const double highest = values.empty() ? 0 : std::ranges::max(values);
+    const double lowest = values.empty() ? 1 : std::ranges::min(values);
     if (scale == Scale::logarithmic) {
-      set_logarithmic_ticks(values.empty() ? 1 : std::ranges::min(values), highest);
-      return;
-    }
-    const double step = highest > 0 ? round_step(highest / 6) : 1;
-    ticks_ = {0, step};
-    while (ticks_.back() < highest - step / 1000) {
-      ticks_.push_back(step * static_cast<double>(ticks_.size()));
+      set_logarithmic_ticks(lowest, highest);
+    } else if (scale == Scale::duration) {
+      set_duration_ticks(highest);
+    } else if (scale == Scale::date) {
+      const double step = std::max(highest - lowest, 1.0) / 4;
+      for (int tick = 0; tick <= 4; ++tick) ticks_.push_back(lowest + tick * step);
+    } else {
+      set_linear_ticks(highest);
     }
   }
 
@@ -55,11 +63,34 @@ class Ruler {
 
   std::string label(double value) const {
     if (scale_ == Scale::percent) return fmt::format("{:.3g}%", 100 * value);
+    if (scale_ == Scale::duration) {
+      const auto named = duration_ticks.find(value);
+      return named != duration_ticks.end() ? named->second : duration_text(value);
+    }
+    if (scale_ == Scale::date) {
+      const std::string moment = moment_text(value);
+      const bool spans_days = ticks_.back() - ticks_.front() >= 4 * 86'400;
+      return spans_days ? moment.substr(0, moment.find(' ')) : moment.substr(moment.size() - 11);
+    }
     if (value >= 1000 && value < 1e7) return with_commas(std::llround(value));
     return fmt::format("{:.3g}", value);
   }
 
  private:
+  void set_duration_ticks(double highest) {
+    for (const auto& [seconds, name] : duration_ticks) {
+      if (ticks_.size() < 2 || ticks_.back() < highest) ticks_.push_back(seconds);
+    }
+  }
+
+  void set_linear_ticks(double highest) {
+    const double step = highest > 0 ? round_step(highest / 6) : 1;
+    ticks_ = {0, step};
+    while (ticks_.back() < highest - step / 1000) {
+      ticks_.push_back(step * static_cast<double>(ticks_.size()));
+    }
+  }
+
   /// Values are counts, so 1 or more.
   void set_logarithmic_ticks(double lowest, double highest) {
     const bool decades_only = highest > 500 * lowest;
@@ -71,7 +102,7 @@ class Ruler {
   }
 
   double stretched(double value) const {
-    return scale_ == Scale::logarithmic ? portable_log(value) : value;
+    return scale_ == Scale::logarithmic || scale_ == Scale::duration ? portable_log(value) : value;
   }
 
   Scale scale_;

@@ -9,7 +9,8 @@ namespace ratesynth::evaluate {
 /// `text` as the content of an element or a quoted attribute.
 std::string escaped(std::string_view text);
 
-enum class Scale { linear, percent, logarithmic };
+/// A duration is in seconds, 1 or more, and a date in Unix seconds.
+enum class Scale { linear, percent, logarithmic, duration, date };
 
 struct Axis {
   std::string title;
@@ -30,7 +31,7 @@ struct Bars {
   std::vector<Estimate> heights;
 };
 
-/// Axes that are not logarithmic start at 0. Lines of few points have them marked.
+/// Linear and percent axes start at 0. Lines of few points have them marked.
 std::string line_chart(std::string_view title, const Axis& x, const Axis& y,
                        const std::vector<Line>& lines);
 /// Whiskers show the spread.

@@ -11,6 +11,11 @@ std::optional<double> average(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+std::optional<double> mean_distance_from_one(std::vector<double> ratios) {
+  for (double& value : ratios) value = std::abs(value - 1);
+  return average(ratios);
+}
+
 /// Hits are counts, so the variance of their difference is about their sum.
 bool differ_clearly(double better, double worse, double users) {
   const double hits_a_unit = users * list_length;
@@ -28,15 +33,15 @@ Measure shape_measure(double Shape::*field) {
   return [=](const Run& run) { return run.shape.*field; };
 }
 
-Measure rating_measure(double RatingShape::*field) {
+Measure factor_measure(size_t size, double TopNScores::*metric) {
   return [=](const Run& run) {
-    return run.ratings ? std::optional((*run.ratings).*field) : std::nullopt;
+    return run.factor_sweep ? std::optional((*run.factor_sweep)[size].*metric) : std::nullopt;
   };
 }
 
-Measure item_mean_measure() {
-  return [](const Run& run) {
-    return run.ratings ? run.ratings->item_mean_correlation : std::nullopt;
+Measure time_split_measure(size_t recommender, double TopNScores::*metric) {
+  return [=](const Run& run) {
+    return run.time_split ? std::optional((*run.time_split)[recommender].*metric) : std::nullopt;
   };
 }
 
@@ -80,16 +85,12 @@ int32_t Agreement::clear_pairs_kept() const {
   return clear_pairs - static_cast<int32_t>(clear_pairs_lost.size());
 }
 
-std::optional<double> Agreement::gap() const {
-  std::vector<double> gaps = ratios;
-  for (double& value : gaps) value = std::abs(value - 1);
-  return average(gaps);
-}
+std::optional<double> Agreement::gap() const { return mean_distance_from_one(ratios); }
 
 Agreement agreement(const Findings& dataset, const Findings& reference) {
-  const double users = reference.mean(shape_measure(&Shape::users)).value_or(0);
+  const double users = scored_users_of(reference);
   Agreement result;
-  for (size_t first = 0; first < recommend::all_algorithms.size(); ++first) {
+  for (size_t first = 0; first < recommend::paper_algorithm_count; ++first) {
     if (recommend::all_algorithms[first] != recommend::Algorithm::random &&
         reference.precision(first) > 0) {
       result.ratios.push_back(dataset.precision(first) / reference.precision(first));
@@ -107,6 +108,67 @@ Agreement agreement(const Findings& dataset, const Findings& reference) {
     }
   }
   return result;
+}
+
+std::vector<double> ratios_to_real(const Findings& dataset, const Findings& reference,
+                                   const std::vector<Measure>& measures) {
+  std::vector<double> ratios;
+  for (const Measure& measure : measures) {
+    const double real = reference.mean(measure).value_or(0);
+    if (const auto value = dataset.mean(measure); value && real > 0)
+      ratios.push_back(*value / real);
+  }
+  return ratios;
+}
+
+std::vector<double> precision_ratios(const Findings& dataset, const Findings& reference) {
+  std::vector<Measure> measures;
+  for (size_t index = 0; index < recommend::all_algorithms.size(); ++index) {
+    if (recommend::all_algorithms[index] != recommend::Algorithm::random) {
+      measures.push_back(top_n_measure(index));
+    }
+  }
+  return ratios_to_real(dataset, reference, measures);
+}
+
+std::vector<double> factor_ratios(const Findings& dataset, const Findings& reference) {
+  std::vector<Measure> measures(swept_factors.size());
+  for (size_t size = 0; size < measures.size(); ++size) measures[size] = factor_measure(size);
+  return ratios_to_real(dataset, reference, measures);
+}
+
+std::vector<double> hit_rate_ratios(const Findings& dataset, const Findings& reference) {
+  return ratios_to_real(
+      dataset, reference,
+      {order_measure(&OrderShape::hit_rate), order_measure(&OrderShape::shuffled_hit_rate)});
+}
+
+std::optional<size_t> best_size(const Findings& dataset) {
+  std::optional<size_t> best;
+  double highest = 0;
+  for (size_t size = 0; size < swept_factors.size(); ++size) {
+    const double precision = dataset.mean(factor_measure(size)).value_or(0);
+    if (precision > highest) best = size;
+    highest = std::max(highest, precision);
+  }
+  return best;
+}
+
+std::optional<double> realism_gap(const Findings& dataset, const Findings& reference) {
+  std::vector<double> ratios = precision_ratios(dataset, reference);
+  std::ranges::copy(hit_rate_ratios(dataset, reference), std::back_inserter(ratios));
+  if (const auto transfer = dataset.mean(&Run::transfer)) ratios.push_back(*transfer);
+  if (const auto gap = mean_distance_from_one(factor_ratios(dataset, reference))) {
+    ratios.push_back(1 + *gap);
+  }
+  return mean_distance_from_one(ratios);
+}
+
+double scored_users_of(const Findings& dataset) {
+  const auto rounded = [&](double Shape::*field) {
+    return std::llround(dataset.mean(shape_measure(field)).value_or(0));
+  };
+  return static_cast<double>(scored_users(rounded(&Shape::users), rounded(&Shape::items)));
 }
 
 std::optional<double> widest_error_gap(const Findings& dataset, const Findings& reference) {

@@ -72,7 +72,7 @@ RatingErrors score_predictor(recommend::RatingPredictor& predictor, const Intera
 RatingTrial draw_trial(const Interactions& rows, int32_t given, uint64_t seed) {
   constexpr int64_t sampled_users = 300;
   const Interactions sample =
-      without_unused_items(rows_of(rows, random_users(rows.users(), sampled_users, seed)));
+      without_unused_items({rows_of(rows, random_users(rows.users(), sampled_users, seed))}).rows;
   const int64_t active_users = sample.users() / 3;
 
   RatingTrial trial;

@@ -10,8 +10,6 @@
 namespace ratesynth::evaluate {
 namespace {
 
-std::string style_of(const Column& column) { return std::string(key_of(column.role)); }
-
 /// Tables with the same columns, in one panel.
 std::string table_panel(const std::vector<Table>& tables) {
   std::string html = R"(<div class="table"><table>)";
@@ -48,6 +46,13 @@ std::string folded(std::string_view title, std::string_view html) {
   return fmt::format("<details><summary>{}</summary>{}</details>\n", title, panels(html));
 }
 
+std::string recommendation_panel(const Report& report) {
+  const Recommendation advice = recommendation_of(report);
+  return fmt::format(R"(<section class="verdict advice"><small>Recommended</small><pre>{}</pre>)"
+                     "<p>{}</p></section>\n",
+                     escaped(advice.command), escaped(advice.reason));
+}
+
 std::string verdict_panel(const Column& column, const Report& report) {
   const Verdict verdict = verdict_on(column.findings, report);
   std::string topics;
@@ -58,7 +63,7 @@ std::string verdict_panel(const Column& column, const Report& report) {
   }
   return fmt::format(R"(<section class="verdict {}"><small>Verdict: {}</small><h2>{}</h2>)"
                      "<div class=\"topics\">{}</div></section>\n",
-                     style_of(column), escaped(column.title), escaped(verdict.headline), topics);
+                     column.style, escaped(column.title), escaped(verdict.headline), topics);
 }
 
 std::vector<Bars> bars_of(const std::vector<Column>& columns, size_t groups,
@@ -69,18 +74,19 @@ std::vector<Bars> bars_of(const std::vector<Column>& columns, size_t groups,
     for (size_t group = 0; group < groups; ++group) {
       heights[group] = column.findings.estimate(measure_of(group)).value_or(Estimate{});
     }
-    series.push_back({column.title, style_of(column), heights});
+    series.push_back({column.title, column.style, heights});
   }
   return series;
 }
 
 /// From the first repeat.
-std::vector<Line> lines_of(const Report& report, const Curve& (*curve_of)(const Run&)) {
+std::vector<Line> lines_of(const std::vector<Column>& columns, Curve (*curve_of)(const Run&)) {
   std::vector<Line> lines;
-  for (const Column& column : columns_of(report)) {
-    const auto points = curve_of(column.findings.runs.front()).points();
+  for (const Column& column : columns) {
+    const Curve curve = curve_of(column.findings.runs.front());
+    const auto points = curve.points();
     if (points.empty()) continue;
-    lines.push_back({column.title, style_of(column), {points.begin(), points.end()}});
+    lines.push_back({column.title, column.style, {points.begin(), points.end()}});
   }
   return lines;
 }
@@ -102,6 +108,59 @@ std::string recommender_section(const Report& report) {
              table_panel({top_n_table(report, "Recall@10", &TopNScores::recall)}) +
                  table_panel({top_n_table(report, "NDCG@10", &TopNScores::ndcg)}) +
                  table_panel({top_n_table(report, "NDCG@10, RecLab's", &TopNScores::ndcg_reclab)}));
+}
+
+std::string tuning_section(const Report& report) {
+  const auto lines = lines_of(columns_with(report, &Run::factor_sweep), [](const Run& run) {
+    Curve curve;
+    for (const TopNScores& scores : *run.factor_sweep) {
+      const double factors = swept_factors[curve.size];
+      curve.storage[curve.size++] = {factors, scores.precision};
+    }
+    return curve;
+  });
+  return section(
+      "Tuning",
+      "Where the curves agree, a model's size can be chosen on the synthetic data. They "
+      "are of the first repeat.",
+      line_chart("WRMF by size", {"Factors", Scale::logarithmic}, {"Precision@10"}, lines) +
+          table_panel({factor_table(report)}));
+}
+
+std::string order_section(const Report& report) {
+  if (!report.study.timeline.order) return "";
+  const std::vector<Column> columns = columns_with(report, &Run::order);
+  const auto hit_rates = bars_of(columns, 2, [](size_t group) {
+    return order_measure(group == 0 ? &OrderShape::hit_rate : &OrderShape::shuffled_hit_rate);
+  });
+  std::string html = bar_chart("Next item", {"In order", "Shuffled"}, {"Hit rate@20"}, hit_rates) +
+                     table_panel({order_table(report)});
+  if (report.study.timeline.repeats) {
+    html += line_chart("Repeats", {"Place in the user's history", Scale::logarithmic},
+                       {"Events whose item the user had before", Scale::percent},
+                       lines_of(columns, [](const Run& run) { return run.order->repeats; }));
+  }
+  return section("Order",
+                 "A recommender that counts which item follows which must find each user's last "
+                 "item. What it loses when the events are shuffled is what their order told it.",
+                 html);
+}
+
+std::string time_section(const Report& report) {
+  if (!report.study.timeline.times) return "";
+  const std::vector<Column> columns = columns_with(report, &Run::times);
+  return section(
+      "Times",
+      "A gap lies between a user's consecutive events; one of 0 is drawn at 1 s. The split by time "
+      "cuts every dataset where four fifths of the real events have happened, and tests on what "
+      "follows. Dates are in UTC.",
+      line_chart("Gaps", {"Time to the user's next event", Scale::duration},
+                 {"Gaps of at most that", Scale::percent},
+                 lines_of(columns, [](const Run& run) { return run.times->gaps; })) +
+          line_chart("Events over time", {"40 equal periods", Scale::date},
+                     {"Share of the events", Scale::percent},
+                     lines_of(columns, [](const Run& run) { return run.times->activity; })) +
+          table_panel({time_table(report)}) + table_panel({time_split_table(report)}));
 }
 
 std::string sweep_section(const Report& report) {
@@ -133,9 +192,9 @@ std::string sweep_section(const Report& report) {
 
 std::string distribution_section(const Report& report) {
   const auto degrees =
-      lines_of(report, [](const Run& run) -> const Curve& { return run.shape.degrees; });
+      lines_of(columns_of(report), [](const Run& run) { return run.shape.degrees; });
   const auto popularity =
-      lines_of(report, [](const Run& run) -> const Curve& { return run.shape.popularity; });
+      lines_of(columns_of(report), [](const Run& run) { return run.shape.popularity; });
   return section(
       "Activity and popularity",
       "A distance is the widest gap between the real and the synthetic cumulative distribution: 0 "
@@ -149,8 +208,7 @@ std::string distribution_section(const Report& report) {
 }
 
 std::string audit_section(const Report& report) {
-  const auto sizes =
-      lines_of(report, [](const Run& run) -> const Curve& { return run.cluster_sizes; });
+  const auto sizes = lines_of(columns_of(report), [](const Run& run) { return run.cluster_sizes; });
   std::string html = table_panel({audit_table(report)});
   if (!sizes.empty()) {
     html = line_chart("Cluster sizes", {"Clusters, largest first", Scale::logarithmic},
@@ -168,7 +226,7 @@ std::string audit_section(const Report& report) {
 
 std::string rating_section(const Report& report) {
   if (!report.study.rating_bins) return "";
-  const std::vector<Column> columns = rated_columns_of(report);
+  const std::vector<Column> columns = columns_with(report, &Run::ratings);
   std::vector<std::string> values;
   values.reserve(most_rating_bins);
   for (const double centre : report.study.rating_bins->centres) {
@@ -191,7 +249,7 @@ std::string rating_section(const Report& report) {
          folded("Errors at Given 10, 15, 20 and 25", by_given);
 }
 
-/// Names without their folders, since a page is passed around.
+/// Names without their folders, to keep it short.
 std::string page_title(const Provenance& source) {
   const auto name_of = [](const std::filesystem::path& path) {
     return (path.has_filename() ? path : path.parent_path()).filename().string();
@@ -214,13 +272,15 @@ std::string report_html(const Report& report) {
       "<p>ratesynth evaluate: {2}; seed {3}</p>\n",
       escaped(page_title(report.provenance)), report_style, escaped(reference_summary(report)),
       report.options.seed);
+  html += recommendation_panel(report);
   for (const Column& column : columns_of(report)) {
     if (column.is_synthetic()) html += verdict_panel(column, report);
   }
   for (const std::string& note : report.notes) {
     html += fmt::format("<p class=\"note\">{}</p>\n", escaped(note));
   }
-  return html + recommender_section(report) + sweep_section(report) + distribution_section(report) +
+  return html + recommender_section(report) + tuning_section(report) + sweep_section(report) +
+         order_section(report) + time_section(report) + distribution_section(report) +
          audit_section(report) + rating_section(report) + "</body>\n</html>\n";
 }
 

@@ -17,19 +17,68 @@ void put(Json& record, const std::string& name, const Findings& findings, const 
   record[name + "_spread"] = estimate ? or_null(estimate->spread) : Json();
 }
 
-Json top_n_records(const Findings& findings, Role role) {
-  Json records = Json::array();
+/// Adds the four scores that `measure_of` has for `index`.
+Json with_scores(Json record, const Findings& findings,
+                 Measure (*measure_of)(size_t, double TopNScores::*), size_t index) {
+  put(record, "precision", findings, measure_of(index, &TopNScores::precision));
+  put(record, "recall", findings, measure_of(index, &TopNScores::recall));
+  put(record, "ndcg", findings, measure_of(index, &TopNScores::ndcg));
+  put(record, "ndcg_reclab", findings, measure_of(index, &TopNScores::ndcg_reclab));
+  return record;
+}
+
+void put_top_n(Json& record, const Findings& findings, Role role) {
   for (size_t index = 0; index < recommend::all_algorithms.size(); ++index) {
-    Json record;
-    record["dataset"] = key_of(role);
-    record["recommender"] = key_of(recommend::all_algorithms[index]);
-    put(record, "precision", findings, top_n_measure(index, &TopNScores::precision));
-    put(record, "recall", findings, top_n_measure(index, &TopNScores::recall));
-    put(record, "ndcg", findings, top_n_measure(index, &TopNScores::ndcg));
-    put(record, "ndcg_reclab", findings, top_n_measure(index, &TopNScores::ndcg_reclab));
-    records.push_back(record);
+    Json entry;
+    entry["dataset"] = key_of(role);
+    entry["recommender"] = key_of(recommend::all_algorithms[index]);
+    record[index < recommend::paper_algorithm_count ? "top_n" : "further_top_n"].push_back(
+        with_scores(entry, findings, top_n_measure, index));
   }
-  return records;
+  Json sweep = Json::array();
+  for (size_t size = 0; size < swept_factors.size() && findings.runs.front().factor_sweep; ++size) {
+    sweep.push_back(
+        with_scores({{"factors", swept_factors[size]}}, findings, factor_measure, size));
+  }
+  record["wrmf_sweep"] = sweep;
+  const auto best = best_size(findings);
+  record["best_factors"] = best ? Json(swept_factors[*best]) : Json();
+}
+
+Json curve_record(const Curve& curve) {
+  Json points = Json::array();
+  for (const Point& point : curve.points()) points.push_back(Json::array({point.x, point.y}));
+  return points;
+}
+
+Json order_record(const Findings& findings) {
+  Json record;
+  if (!findings.runs.front().order) return record;
+  put(record, "hit_rate", findings, order_measure(&OrderShape::hit_rate));
+  put(record, "shuffled_hit_rate", findings, order_measure(&OrderShape::shuffled_hit_rate));
+  put(record, "transfer", findings, &Run::next_item_transfer);
+  put(record, "repeat_share", findings, order_measure(&OrderShape::repeat_share));
+  put(record, "events_a_user", findings, order_measure(&OrderShape::events_a_user));
+  put(record, "items_a_user", findings, order_measure(&OrderShape::items_a_user));
+  record["repeat_curve"] = curve_record(findings.runs.front().order->repeats);
+  return record;
+}
+
+Json time_record(const Findings& findings, const Report& report) {
+  Json record;
+  const std::optional<TimeShape>& first = findings.runs.front().times;
+  if (!first) return record;
+  put(record, "gap_distance", findings, time_measure(&TimeShape::gap_distance));
+  put(record, "time_distance", findings, time_measure(&TimeShape::time_distance));
+  put(record, "item_time_correlation", findings, time_measure(&TimeShape::item_time_correlation));
+  record["split_time"] = report.study.split_moment;
+  for (size_t index = 0; index < forecasting_algorithms.size(); ++index) {
+    record["split"].push_back(with_scores({{"recommender", key_of(forecasting_algorithms[index])}},
+                                          findings, time_split_measure, index));
+  }
+  record["gap_curve"] = curve_record(first->gaps);
+  record["activity_curve"] = curve_record(first->activity);
+  return record;
 }
 
 Json rating_record(const Findings& findings, const Report& report) {
@@ -37,7 +86,8 @@ Json rating_record(const Findings& findings, const Report& report) {
   if (!findings.runs.front().ratings) return record;
   put(record, "total_variation", findings, rating_measure(&RatingShape::total_variation));
   put(record, "distance", findings, rating_measure(&RatingShape::distance));
-  put(record, "item_mean_correlation", findings, item_mean_measure());
+  put(record, "item_mean_correlation", findings,
+      rating_measure(&RatingShape::item_mean_correlation));
   record["widest_error_gap"] = or_null(widest_error_gap(findings, report.study.reference));
   for (size_t bin = 0; bin < report.study.rating_bins->centres.size(); ++bin) {
     Json& entry = record["histogram"].emplace_back();
@@ -75,6 +125,7 @@ void put_comparison(Json& record, const Findings& findings, const Report& report
   record["clear_pairs"] = found.clear_pairs;
   record["clear_pairs_kept"] = found.clear_pairs_kept();
   record["precision_gap"] = or_null(found.gap());
+  record["realism_gap"] = or_null(realism_gap(findings, report.study.reference));
   put(record, "degree_distance", findings, shape_measure(&Shape::degree_distance));
   put(record, "popularity_distance", findings, shape_measure(&Shape::popularity_distance));
   put(record, "coverage", findings, shape_measure(&Shape::coverage));
@@ -100,8 +151,10 @@ Json dataset_record(const Column& column, const Report& report) {
   put(record, "interactions", findings, shape_measure(&Shape::interactions));
   put(record, "gini", findings, shape_measure(&Shape::gini));
   if (column.role != Role::reference) put_comparison(record, findings, report);
-  record["top_n"] = top_n_records(findings, column.role);
+  put_top_n(record, findings, column.role);
   record["ratings"] = rating_record(findings, report);
+  record["order"] = order_record(findings);
+  record["times"] = time_record(findings, report);
   return record;
 }
 
@@ -127,6 +180,11 @@ Json input_record(const Report& report) {
 std::string report_json(const Report& report) {
   Json root;
   root["format_version"] = 1;
+  const Recommendation advice = recommendation_of(report);
+  root["recommendation"] = {
+      {"command", advice.command},
+      {"method", advice.dataset != nullptr ? Json(advice.dataset->method) : Json()},
+      {"reason", advice.reason}};
   root["verdict"] = verdict_record(verdict_on(report.generated(), report));
   root["notes"] = report.notes;
   root["input"] = input_record(report);
@@ -136,14 +194,18 @@ std::string report_json(const Report& report) {
 
   Json top_n = Json::array();
   Json datasets;
+  Json methods;
   for (const Column& column : columns_of(report)) {
     const Json record = dataset_record(column, report);
-    datasets[std::string(key_of(column.role))] = record;
+    // Of several other methods, the first stays.
+    datasets.emplace(std::string(key_of(column.role)), Json(record));
+    if (column.is_synthetic()) methods[column.findings.method] = record;
     if (column.role == Role::other_method) continue;
     for (const Json& entry : record["top_n"]) top_n.push_back(entry);
   }
   root["top_n"] = top_n;
   root["datasets"] = datasets;
+  root["methods"] = methods;
 
   const bool swept = report.candidates().size() > 1;
   root["recommended_clusters"] = swept ? Json(cluster_count(report.generated())) : Json();

@@ -22,6 +22,9 @@ p { margin: 2px 0 12px; color: var(--soft); overflow-wrap: anywhere; }
 .verdict, .note { margin-bottom: 12px; color: var(--ink); }
 .note { padding: 8px 18px; }
 .verdict { border-left: 6px solid var(--colour); }
+.advice { --colour: var(--ink); } .advice p { margin: 0; }
+pre { margin: 4px 0 8px; padding: 8px 12px; border-radius: 6px; background: var(--page);
+  white-space: pre-wrap; overflow-wrap: anywhere; user-select: all; font-size: 14px; }
 .verdict h2 { margin: 0 0 10px; }
 .verdict small { color: var(--soft); font-size: 12px; letter-spacing: .05em; text-transform: uppercase; }
 .topics { display: grid; gap: 8px 24px; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); }

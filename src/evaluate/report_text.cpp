@@ -53,9 +53,18 @@ std::string paragraph(const std::string& label, std::string_view text) {
 }  // namespace
 
 std::string report_text(const Report& report) {
-  std::string text = paragraph("Reference: ", reference_summary(report)) + '\n';
+  const Recommendation advice = recommendation_of(report);
+  // The command stays on one line, to be copied.
+  std::string text = advice.command.empty() ? "" : "Recommended: " + advice.command + '\n';
+  text += paragraph("  ", advice.reason) + '\n';
+  text += paragraph("Reference: ", reference_summary(report)) + '\n';
   text += stacked({top_n_table(report, "Precision@10", &TopNScores::precision),
                    agreement_table(report), audit_table(report), shape_table(report)});
+  text += stacked({factor_table(report)});
+  if (report.study.timeline.order) text += stacked({order_table(report)});
+  if (report.study.timeline.times) {
+    text += stacked({time_table(report)}) + stacked({time_split_table(report)});
+  }
   if (report.study.rating_bins) {
     text += stacked({rating_error_table(report, std::nullopt), rating_shape_table(report)});
   }

@@ -7,48 +7,64 @@
 namespace ratesynth::evaluate {
 namespace {
 
+constexpr int64_t usual_sample_users = 10'000;
+
 /// Collective. Rising.
 std::vector<int64_t> choose_users(Collective& ranks, const Reference& reference, Range mine,
-                                  int64_t most_users, uint64_t seed) {
-  std::vector<int64_t> users = random_users(reference.total_users, most_users, seed);
-  std::vector<int64_t> degrees(users.size());
+                                  std::optional<int64_t> most_users, uint64_t seed) {
+  std::vector<int64_t> users =
+      random_users(reference.total_users, most_users.value_or(most_sample_users), seed);
+  std::vector<int64_t> sizes(users.size());
   for (size_t place = 0; place < users.size(); ++place) {
-    if (mine.contains(users[place])) {
-      degrees[place] = reference.rows.degree(users[place] - mine.begin);
-    }
+    if (!mine.contains(users[place])) continue;
+    const int64_t row = users[place] - mine.begin;
+    sizes[place] =
+        reference.timeline.order ? reference.events.length(row) : reference.rows.degree(row);
   }
-  ranks.allreduce(degrees, Reduction::sum);
+  ranks.allreduce(sizes, Reduction::sum);
 
-  int64_t room = 200 * std::max(most_users, default_sample_users);
-  size_t kept = 0;
-  for (; kept < users.size() && (kept == 0 || degrees[kept] <= room); ++kept) room -= degrees[kept];
+  const int64_t room = std::max(most_sample_interactions, 200 * most_users.value_or(0));
+  const int64_t ample = ample_item_users * reference.item_ids.size();
+  int64_t kept = 1;
+  for (int64_t held = sizes[0]; kept < std::ssize(users) && held + sizes[kept] <= room; ++kept) {
+    if (kept >= most_users.value_or(usual_sample_users) && held >= ample) break;
+    held += sizes[kept];
+  }
   users.resize(kept);
   std::sort(users.begin(), users.end());
   return users;
 }
 
+/// Collective. The offsets of every rank's rows, one rank after another.
+std::vector<int64_t> joined_offsets(Collective& ranks, const std::vector<int64_t>& offsets) {
+  std::vector<int64_t> sizes;
+  for (size_t row = 1; row < offsets.size(); ++row)
+    sizes.push_back(offsets[row] - offsets[row - 1]);
+  return offsets_of(gather_all(ranks, sizes).values);
+}
+
 }  // namespace
 
-Sample gather_sample(Collective& ranks, const Reference& reference, int64_t most_users,
-                     uint64_t seed) {
+Sample gather_sample(Collective& ranks, const Reference& reference,
+                     std::optional<int64_t> most_users, uint64_t seed) {
   const Range mine{reference.first_user, reference.first_user + reference.rows.users()};
-  Interactions chosen;
-  std::vector<int64_t> degrees;
+  Users chosen;
   for (const int64_t user : choose_users(ranks, reference, mine, most_users, seed)) {
-    if (!mine.contains(user)) continue;
     const int64_t row = user - mine.begin;
-    chosen.add_rows(reference.rows, {row, row + 1});
-    degrees.push_back(reference.rows.degree(row));
+    if (mine.contains(user)) chosen.add(reference.rows, reference.events, {row, row + 1});
   }
-  Interactions rows{
-      narrowed(reference.item_ids.size(), "items"), offsets_of(gather_all(ranks, degrees).values),
-      gather_all(ranks, chosen.items).values, gather_all(ranks, chosen.values).values};
+  const auto joined = [&](const auto& array) { return gather_all(ranks, array).values; };
+  const auto& [rows, events] = chosen;
+  Users all{{narrowed(reference.item_ids.size(), "items"), joined_offsets(ranks, rows.offsets),
+             joined(rows.items), joined(rows.values)},
+            {joined_offsets(ranks, events.offsets), joined(events.items), joined(events.times),
+             joined(events.values)}};
 
   Sample sample;
-  for (const int32_t item : recommend::items_in(rows)) {
+  for (const int32_t item : recommend::items_in(all.rows)) {
     sample.item_ids.push_back(reference.item_ids[item]);
   }
-  sample.rows = without_unused_items(std::move(rows));
+  sample.users = without_unused_items(std::move(all));
   return sample;
 }
 
@@ -63,29 +79,6 @@ std::vector<int32_t> match_ids(const Vocabulary& ids, const Vocabulary& known) {
     numbers[index] = narrowed(found ? place - known_ids.begin() : next_new++, "items");
   }
   return numbers;
-}
-
-Interactions renumbered(const Interactions& rows, const std::vector<int32_t>& numbers,
-                        int32_t variants, int32_t item_count) {
-  Interactions result;
-  result.item_count = item_count;
-  std::vector<std::pair<int32_t, int64_t>> entries;
-  for (int64_t user = 0; user < rows.users(); ++user) {
-    entries.clear();
-    for (int64_t entry = rows.offsets[user]; entry < rows.offsets[user + 1]; ++entry) {
-      entries.emplace_back(numbers[rows.items[entry] / variants], entry);
-    }
-    if (entries.empty()) continue;
-    if (!std::is_sorted(entries.begin(), entries.end())) std::sort(entries.begin(), entries.end());
-    int32_t previous = -1;
-    for (const auto& [item, entry] : entries) {
-      if (std::exchange(previous, item) == item) continue;
-      result.items.push_back(item);
-      if (!rows.values.empty()) result.values.push_back(rows.values[entry]);
-    }
-    result.offsets.push_back(std::ssize(result.items));
-  }
-  return result;
 }
 
 }  // namespace ratesynth::evaluate

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "ratesynth/core/random.hpp"
+#include "ratesynth/core/user_block.hpp"
 
 namespace ratesynth::evaluate {
 
@@ -21,12 +22,44 @@ Split split_interactions(const Interactions& rows, uint64_t seed) {
   return split;
 }
 
-Halves split_users(const Interactions& rows, uint64_t seed) {
-  std::vector<int64_t> users = random_users(rows.users(), rows.users(), seed);
-  const auto middle = users.begin() + divide_up(rows.users(), 2);
-  std::sort(users.begin(), middle);
-  std::sort(middle, users.end());
-  return {rows_of(rows, {users.begin(), middle}), rows_of(rows, {middle, users.end()})};
+Split split_by_time(const Users& users, int64_t moment) {
+  const Events& events = users.events;
+  UserBlock block;
+  block.rows.item_count = block.held_out.item_count = users.rows.item_count;
+  const auto add = [](Events& part, std::span<const int32_t> items) {
+    part.items.insert(part.items.end(), items.begin(), items.end());
+    part.offsets.push_back(std::ssize(part.items));
+  };
+  for (int64_t user = 0; user < events.users(); ++user) {
+    const auto times = events.times_of(user);
+    const size_t past = std::ranges::upper_bound(times, moment) - times.begin();
+    if (past == 0) continue;
+    add(block.events, events.items_of(user).first(past));
+    add(block.held_out_events, events.items_of(user).subspan(past));
+  }
+  derive_rows(block);
+  return {std::move(block.rows), std::move(block.held_out)};
+}
+
+int64_t scored_users(int64_t users, int64_t items) {
+  constexpr int64_t most_scores = 400'000'000;
+  return std::min(users, std::max<int64_t>(10'000, most_scores / std::max<int64_t>(items, 1)));
+}
+
+Split with_bounded_test(Split split, uint64_t seed) {
+  const int64_t users = split.training.users();
+  const int64_t scored = scored_users(users, split.training.item_count);
+  if (scored == users) return split;
+  const std::vector<int64_t> order = random_users(users, users, seed);
+  return {rows_of(split.training, order), rows_of(split.test, std::span(order).first(scored))};
+}
+
+Halves split_users(const Users& users, uint64_t seed) {
+  std::vector<int64_t> order = random_users(users.count(), users.count(), seed);
+  const auto middle = order.begin() + divide_up(users.count(), 2);
+  std::sort(order.begin(), middle);
+  std::sort(middle, order.end());
+  return {chosen_users(users, {order.begin(), middle}), chosen_users(users, {middle, order.end()})};
 }
 
 // The first steps of a Fisher-Yates shuffle, over an array that stores only what has moved.
@@ -49,20 +82,6 @@ Interactions rows_of(const Interactions& rows, std::span<const int64_t> users) {
   chosen.item_count = rows.item_count;
   for (const int64_t user : users) chosen.add_row(rows.row(user), rows.row_values(user));
   return chosen;
-}
-
-Interactions without_unused_items(Interactions rows) {
-  // A map, because a scaled catalogue can be far larger than the rows.
-  std::unordered_map<int32_t, int32_t> numbers;
-  for (const int32_t item : rows.items) numbers.try_emplace(item);
-  std::vector<int32_t> used;
-  used.reserve(numbers.size());
-  for (const auto& entry : numbers) used.push_back(entry.first);
-  std::sort(used.begin(), used.end());
-  rows.item_count = 0;
-  for (const int32_t item : used) numbers[item] = rows.item_count++;
-  for (int32_t& item : rows.items) item = numbers[item];
-  return rows;
 }
 
 Interactions unclustered_baseline(const Interactions& rows, uint64_t seed) {

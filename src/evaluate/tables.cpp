@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include <ctime>
 #include "ratesynth/core/text.hpp"
 
 namespace ratesynth::evaluate {
@@ -80,26 +81,29 @@ std::vector<Column> columns_of(const Report& report) {
     if (cluster_count(findings) == 0) return std::string("synthetic");
     return fmt::format("{}, K={}", findings.method, cluster_count(findings));
   };
-  std::vector<Column> columns{{Role::reference, "real", report.study.reference},
-                              {Role::generated, title_of(report.generated()), report.generated()}};
-  if (const Findings* other = report.other_method()) {
-    columns.push_back({Role::other_method, title_of(*other), *other});
+  std::vector<Column> columns{
+      {Role::reference, "real", report.study.reference, "reference"},
+      {Role::generated, title_of(report.generated()), report.generated(), "generated"}};
+  constexpr std::array styles{"other_method", "first", "second"};
+  for (size_t count = 0; const Findings* other : report.other_methods()) {
+    columns.push_back(
+        {Role::other_method, title_of(*other), *other, styles[count++ % styles.size()]});
   }
-  columns.push_back({Role::baseline, "baseline", report.study.baseline});
+  columns.push_back({Role::baseline, "baseline", report.study.baseline, "baseline"});
   return columns;
-}
-
-std::vector<Column> rated_columns_of(const Report& report) {
-  std::vector<Column> rated;
-  for (const Column& column : columns_of(report)) {
-    if (column.findings.runs.front().ratings) rated.push_back(column);
-  }
-  return rated;
 }
 
 std::string percent_text(double share) {
   if (share == 0) return "0%";
   return share < 0.001 ? fmt::format("{:.1g}%", 100 * share) : fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string moment_text(double unix_seconds) {
+  const auto seconds = static_cast<std::time_t>(std::clamp(unix_seconds, -1e15, 1e15));
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  return fmt::format("{}-{:02}-{:02} {:02}:{:02}", 1900 + parts.tm_year, 1 + parts.tm_mon,
+                     parts.tm_mday, parts.tm_hour, parts.tm_min);
 }
 
 int64_t cluster_count(const Findings& findings) {
@@ -127,6 +131,14 @@ Table top_n_table(const Report& report, std::string heading, double TopNScores::
   return sheet.table;
 }
 
+Table factor_table(const Report& report) {
+  SideBySide sheet("WRMF, Precision@10", columns_with(report, &Run::factor_sweep));
+  for (size_t size = 0; size < swept_factors.size(); ++size) {
+    sheet.add(counted(swept_factors[size], "factor"), with_spread(factor_measure(size), 4));
+  }
+  return sheet.table;
+}
+
 Table agreement_table(const Report& report) {
   SideBySide sheet("Agreement", columns_of(report));
   const auto add = [&](std::string_view name, Cell (*cell_of)(const Agreement&)) {
@@ -139,6 +151,9 @@ Table agreement_table(const Report& report) {
   add("Clear pairs in order",
       [](const Agreement& found) { return kept_of(found.clear_pairs_kept(), found.clear_pairs); });
   add("Precision gap", [](const Agreement& found) { return percent_cell(found.gap()); });
+  sheet.add("Realism gap", but_reference([&](const Column& column) {
+              return percent_cell(realism_gap(column.findings, report.study.reference));
+            }));
   return sheet.table;
 }
 
@@ -204,13 +219,45 @@ Table sweep_table(const Report& report) {
   return table;
 }
 
+Table order_table(const Report& report) {
+  SideBySide sheet("Order", columns_with(report, &Run::order));
+  sheet.add("Next-item hit rate@20", with_spread(order_measure(&OrderShape::hit_rate), 4));
+  sheet.add("The same, shuffled", with_spread(order_measure(&OrderShape::shuffled_hit_rate), 4));
+  sheet.add("Next-item transfer", with_spread(&Run::next_item_transfer, 3));
+  sheet.add("Repeats", as_percent(order_measure(&OrderShape::repeat_share)));
+  sheet.add("Events a user", with_spread(order_measure(&OrderShape::events_a_user), 1));
+  sheet.add("Items a user", with_spread(order_measure(&OrderShape::items_a_user), 1));
+  return sheet.table;
+}
+
+Table time_table(const Report& report) {
+  SideBySide sheet("Times", columns_with(report, &Run::times));
+  const auto add = [&](std::string_view name, auto field) {
+    sheet.add(name, but_reference(with_spread(time_measure(field), 3)));
+  };
+  add("Gap distance", &TimeShape::gap_distance);
+  add("Time distance", &TimeShape::time_distance);
+  add("Item-time correlation", &TimeShape::item_time_correlation);
+  return sheet.table;
+}
+
+Table time_split_table(const Report& report) {
+  const std::string moment = moment_text(static_cast<double>(report.study.split_moment));
+  SideBySide sheet("Precision@10 after " + moment, columns_with(report, &Run::time_split));
+  for (size_t index = 0; index < forecasting_algorithms.size(); ++index) {
+    sheet.add(title_of(forecasting_algorithms[index]), with_spread(time_split_measure(index), 4));
+  }
+  return sheet.table;
+}
+
 Table rating_shape_table(const Report& report) {
-  SideBySide sheet("Ratings", rated_columns_of(report));
+  SideBySide sheet("Ratings", columns_with(report, &Run::ratings));
   sheet.add("Total variation",
             but_reference(with_spread(rating_measure(&RatingShape::total_variation), 4)));
   sheet.add("Rating distance",
             but_reference(with_spread(rating_measure(&RatingShape::distance), 4)));
-  sheet.add("Item-mean correlation", but_reference(with_spread(item_mean_measure(), 3)));
+  sheet.add("Item-mean correlation",
+            but_reference(with_spread(rating_measure(&RatingShape::item_mean_correlation), 3)));
   sheet.add("Widest error gap", but_reference([&](const Column& column) {
               return percent_cell(widest_error_gap(column.findings, report.study.reference));
             }));
@@ -220,7 +267,7 @@ Table rating_shape_table(const Report& report) {
 Table rating_error_table(const Report& report, std::optional<size_t> given) {
   SideBySide sheet(
       given ? fmt::format("MAE / RMSE, Given {}", given_counts[*given]) : "MAE / RMSE, all Givens",
-      rated_columns_of(report));
+      columns_with(report, &Run::ratings));
   for (size_t index = 0; index < rating_predictors.size(); ++index) {
     sheet.add(rating_predictors[index].title, [&](const Column& column) {
       const auto mae = column.findings.mean(error_measure(index, &RatingErrors::mae, given));

@@ -7,6 +7,14 @@
 
 namespace ratesynth::evaluate {
 
+namespace {
+
+Split top_n_split(const Interactions& rows, uint64_t seed) {
+  return with_bounded_test(split_interactions(without_unused_items({rows}).rows, seed), seed);
+}
+
+}  // namespace
+
 TopNScores score_list(std::span<const int32_t> list, std::span<const int32_t> relevant) {
   double hits = 0;
   double gain = 0;
@@ -43,12 +51,22 @@ TopNScores score_recommender(recommend::Recommender& recommender, const Interact
 }
 
 AllTopNScores run_top_n(const Interactions& rows, uint64_t seed) {
-  const Split split = split_interactions(without_unused_items(rows), seed);
+  const Split split = top_n_split(rows, seed);
   AllTopNScores scores;
   for (size_t index = 0; index < scores.size(); ++index) {
     const auto recommender =
         recommend::train(recommend::all_algorithms[index], split.training, seed);
     scores[index] = score_recommender(*recommender, split.test);
+  }
+  return scores;
+}
+
+FactorSweep run_factor_sweep(const Interactions& rows, uint64_t seed) {
+  const Split split = top_n_split(rows, seed);
+  FactorSweep scores;
+  for (size_t index = 0; index < scores.size(); ++index) {
+    const auto wrmf = recommend::train_sized_wrmf(split.training, swept_factors[index], seed);
+    scores[index] = score_recommender(*wrmf, split.test);
   }
   return scores;
 }

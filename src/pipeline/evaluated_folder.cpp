@@ -13,6 +13,24 @@ int64_t matched_count(const std::vector<int32_t>& numbers, const Vocabulary& kno
   return std::ranges::count_if(numbers, [&](int32_t number) { return number < known.size(); });
 }
 
+void note_timeline(Timeline real, Timeline dataset, std::vector<std::string>& notes) {
+  const auto compare = [&](bool Timeline::*part, std::string_view what, std::string_view name) {
+    if (real.*part == dataset.*part) return false;
+    notes.push_back(
+        real.*part
+            ? fmt::format(
+                  "The dataset has no {}: it was fitted without {}, or its format drops that.",
+                  what, option(name))
+            : fmt::format("The dataset has {}, and the reference was read without; to judge that "
+                          "too, give {}.",
+                          what, option(name)));
+    return true;
+  };
+  if (!compare(&Timeline::times, "times", "keep_times"))
+    compare(&Timeline::order, "order", "keep_order");
+  compare(&Timeline::repeats, "repeats", "keep_repeats");
+}
+
 }  // namespace
 
 EvaluatedFolder::EvaluatedFolder(const std::string& path)
@@ -24,18 +42,27 @@ void EvaluatedFolder::study(Collective& ranks, const Reference& reference,
   const std::vector<int32_t> numbers = evaluate::match_ids(item_ids_, sample.item_ids);
   const int64_t matched = matched_count(numbers, sample.item_ids);
   const int32_t item_count = narrowed(sample.item_ids.size() + item_ids_.size() - matched, "items");
-  const Range all = reader_.manifest().plan.all_users();
-  const auto read = [&](Range users, const evaluate::TakeRows& take) {
-    reader_.read({all.begin + users.begin, all.begin + users.end}, [&](const Interactions& block) {
-      take(evaluate::renumbered(block, numbers, reader_.manifest().plan.catalog_scale, item_count));
+  const store::DatasetPlan& plan = reader_.manifest().plan;
+  const Range all = plan.all_users();
+  const auto read_variants = [&](Range users, const evaluate::TakeUsers& take) {
+    reader_.read_blocks({all.begin + users.begin, all.begin + users.end},
+                        [&](const UserBlock& block) {
+                          take({whole_rows(block), whole_events(block)});
+                        });
+  };
+  const auto read = [&](Range users, const evaluate::TakeUsers& take) {
+    read_variants(users, [&](const evaluate::Users& block) {
+      take(evaluate::renumbered(block, numbers, plan.catalog_scale, item_count));
     });
   };
-  report.study = evaluate::study_existing(ranks, sample.rows, {all.size(), read, matched > 0},
-                                          report.options, log);
-  report.study.synthetic.front().method = reader_.manifest().plan.method;
+  report.study = evaluate::study_existing(
+      ranks, sample.users, {all.size(), read, matched > 0, plan.catalog_scale, read_variants},
+      report.options, log);
+  report.study.synthetic.front().method = plan.method;
   report.provenance.synthetic_folder = path_;
   report.provenance.folder_users = all.size();
   add_notes(reference, report);
+  note_timeline(reference.timeline, plan.timeline, report.notes);
 }
 
 void EvaluatedFolder::add_notes(const Reference& reference, evaluate::Report& report) const {
@@ -72,10 +99,11 @@ void EvaluatedFolder::add_notes(const Reference& reference, evaluate::Report& re
         counted(source.sampled_users, "real user"), option("sample_users")));
   }
   if (reader_.manifest().plan.catalog_scale > 1) {
-    notes.push_back(fmt::format(
-        "Each real item has {} variants, which are counted as that one item here. On the variants "
-        "themselves, recommenders score lower.",
-        with_commas(reader_.manifest().plan.catalog_scale)));
+    notes.push_back(
+        fmt::format("Each real item has {} variants. Recommenders and predictors are scored on the "
+                    "variants, among up to that many times the real users. Transfer, the audits "
+                    "and the distributions count them as their one item.",
+                    with_commas(reader_.manifest().plan.catalog_scale)));
   }
   if (reference.has_ratings && !reader_.manifest().plan.has_ratings) {
     notes.push_back(fmt::format("The dataset has no rating values: it was fitted without {}.",

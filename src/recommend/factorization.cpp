@@ -27,23 +27,29 @@ Factors initial_factors(int64_t count, RandomStream& random) {
   return factors;
 }
 
-/// Scores an item by its dot product with the user.
+Eigen::MatrixXf as_columns(const Factors& factors) {
+  Eigen::MatrixXf columns(padded_count, factors.size());
+  for (int64_t index = 0; index < std::ssize(factors); ++index) columns.col(index) = factors[index];
+  return columns;
+}
+
+/// Scores an item by its dot product with the user. Each of them is a column.
 class FactorModel final : public ScoringRecommender {
  public:
-  FactorModel(const Interactions& rows, Factors users, const Factors& items)
-      : ScoringRecommender(rows, rows),
+  FactorModel(const Interactions& rows, Eigen::MatrixXf users, const Eigen::MatrixXf& items)
+      : ScoringRecommender(rows, rows, batch_users),
         users_(std::move(users)),
-        items_(items.size(), padded_count) {
-    for (int64_t item = 0; item < std::ssize(items); ++item) items_.row(item) = items[item];
-  }
+        items_(items.transpose()) {}
 
  private:
-  void score(int64_t user, std::span<float> scores) override {
-    Eigen::Map<Eigen::VectorXf>(scores.data(), std::ssize(scores)).noalias() =
-        items_ * users_[user];
+  static constexpr int64_t batch_users = 32;
+
+  void score(Range users, std::span<float> scores) override {
+    Eigen::Map<Eigen::MatrixXf>(scores.data(), items_.rows(), users.size()).noalias() =
+        items_ * users_.middleCols(users.begin, users.size());
   }
 
-  Factors users_;
+  Eigen::MatrixXf users_;
   Eigen::MatrixXf items_;
 };
 
@@ -115,11 +121,13 @@ class TripleSampler {
   std::vector<std::array<uint8_t, filter_bits / 8>> may_have_;
 };
 
+constexpr int wrmf_sweeps = 15;
+constexpr double regularization = 0.015;
+// A positive has confidence 1 + alpha, and every other pair 1.
+constexpr double alpha = 1;
+
 /// One half of a sweep: the best `solved` factors for the `fixed` ones.
 void solve_least_squares(const Interactions& rows, const Factors& fixed, Factors& solved) {
-  constexpr double regularization = 0.015;
-  // A positive has confidence 1 + alpha, and every other pair 1.
-  constexpr double alpha = 1;
   using Square = Eigen::Matrix<double, factor_count, factor_count>;
   using Column = Eigen::Matrix<double, factor_count, 1>;
 
@@ -145,6 +153,28 @@ void solve_least_squares(const Interactions& rows, const Factors& fixed, Factors
     const Column target = (1 + alpha) * sum.head<factor_count>().cast<double>();
     solved[row].head<factor_count>() = normal.llt().solve(target).cast<float>();
   }
+}
+
+/// A step towards what `solve_least_squares` finds, without its cost of factors^3 for each row.
+/// Every row's matrix lies between the shared one and 1 + alpha times that, so the shared one's
+/// inverse serves them all, and a damped step takes off most of the error.
+void approach_least_squares(const Interactions& rows, const Eigen::MatrixXf& fixed,
+                            Eigen::MatrixXf& solved) {
+  constexpr float step = 0.8F;
+  Eigen::MatrixXf shared = regularization * Eigen::MatrixXf::Identity(fixed.rows(), fixed.rows());
+  shared.selfadjointView<Eigen::Lower>().rankUpdate(fixed);
+  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(fixed.rows(), fixed.rows());
+  Eigen::MatrixXd(shared.cast<double>()).llt().solveInPlace(inverse);
+
+  Eigen::MatrixXf pulls = Eigen::MatrixXf::Zero(solved.rows(), solved.cols());
+  for (int64_t row = 0; row < rows.users(); ++row) {
+    for (const int32_t other : rows.row(row)) {
+      const float score = fixed.col(other).dot(solved.col(row));
+      pulls.col(row) += static_cast<float>(1 + alpha - alpha * score) * fixed.col(other);
+    }
+  }
+  solved *= 1 - step;
+  solved.noalias() += Eigen::MatrixXf(step * inverse.cast<float>()) * pulls;
 }
 
 }  // namespace
@@ -181,18 +211,32 @@ std::unique_ptr<Recommender> train_bprmf(const Interactions& training, uint64_t 
       negative = negative.cwiseProduct(negative_decay) - step * user;
     }
   }
-  return std::make_unique<FactorModel>(training, std::move(users), items);
+  return std::make_unique<FactorModel>(training, as_columns(users), as_columns(items));
 }
 
 std::unique_ptr<Recommender> train_wrmf(const Interactions& training, uint64_t seed) {
-  constexpr int sweeps = 15;
   RandomStream random(seed, Purpose("wrmf"), 0);
   Factors users(training.users());
   Factors items = initial_factors(training.item_count, random);
   const Interactions columns = transposed(training);
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
+  for (int sweep = 0; sweep < wrmf_sweeps; ++sweep) {
     solve_least_squares(training, items, users);
     solve_least_squares(columns, users, items);
+  }
+  return std::make_unique<FactorModel>(training, as_columns(users), as_columns(items));
+}
+
+std::unique_ptr<Recommender> train_sized_wrmf(const Interactions& training, int32_t factors,
+                                              uint64_t seed) {
+  RandomStream random(seed, Purpose("wrmf"), 0);
+  Eigen::MatrixXf users = Eigen::MatrixXf::Zero(factors, training.users());
+  Eigen::MatrixXf items(factors, training.item_count);
+  for (float& value : std::span(items.data(), items.size()))
+    value = static_cast<float>(0.1 * random.normal());
+  const Interactions columns = transposed(training);
+  for (int sweep = 0; sweep < wrmf_sweeps; ++sweep) {
+    approach_least_squares(training, items, users);
+    approach_least_squares(columns, users, items);
   }
   return std::make_unique<FactorModel>(training, std::move(users), items);
 }

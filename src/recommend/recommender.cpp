@@ -60,7 +60,7 @@ class MostPopular final : public Recommender {
 class UserKnn final : public ScoringRecommender {
  public:
   UserKnn(const Interactions& rows, const Interactions& neighbours)
-      : ScoringRecommender(rows, neighbours),
+      : ScoringRecommender(rows, neighbours, 1),
         neighbours_(neighbours),
         overlaps_(neighbours),
         inverse_norms_(neighbours.users()),
@@ -73,7 +73,8 @@ class UserKnn final : public ScoringRecommender {
  private:
   static constexpr int32_t neighbour_count = 80;
 
-  void score(int64_t user, std::span<float> scores) override {
+  void score(Range users, std::span<float> scores) override {
+    const int64_t user = users.begin;
     // The user's own norm would scale every score alike.
     const auto shared = overlaps_.with(training().row(user));
     std::transform(shared.begin(), shared.end(), inverse_norms_.begin(), similarities_.begin(),
@@ -95,12 +96,12 @@ class UserKnn final : public ScoringRecommender {
 }  // namespace
 
 std::string_view key_of(Algorithm algorithm) {
-  constexpr std::array keys{"random", "popular", "userknn", "bprmf", "wrmf"};
+  constexpr std::array keys{"random", "popular", "userknn", "bprmf", "wrmf", "itemknn"};
   return keys[static_cast<size_t>(algorithm)];
 }
 
 std::string_view title_of(Algorithm algorithm) {
-  constexpr std::array titles{"Random", "Most Popular", "User KNN", "BPRMF", "WRMF"};
+  constexpr std::array titles{"Random", "Most Popular", "User KNN", "BPRMF", "WRMF", "Item KNN"};
   return titles[static_cast<size_t>(algorithm)];
 }
 
@@ -115,6 +116,8 @@ std::unique_ptr<Recommender> train(Algorithm algorithm, const Interactions& trai
       return train_user_knn(training, training);
     case Algorithm::bprmf:
       return train_bprmf(training, seed);
+    case Algorithm::itemknn:
+      return train_item_knn(training);
     case Algorithm::wrmf:
       break;
   }

@@ -37,8 +37,8 @@ std::vector<int32_t> best_scores(std::span<const float> scores, int32_t count, f
 }
 
 ScoringRecommender::ScoringRecommender(const Interactions& training,
-                                       const Interactions& learnt_from)
-    : training_(training), scores_(training.item_count) {
+                                       const Interactions& learnt_from, int64_t batch_users)
+    : training_(training), batch_users_(batch_users) {
   const std::vector<int32_t> popularity = popularity_of(learnt_from);
   for (int32_t item = 0; item < training.item_count; ++item) {
     if (item >= learnt_from.item_count || popularity[item] == 0) unknown_items_.push_back(item);
@@ -47,10 +47,16 @@ ScoringRecommender::ScoringRecommender(const Interactions& training,
 
 std::vector<int32_t> ScoringRecommender::recommend(int64_t user, int32_t count) {
   constexpr float never = -std::numeric_limits<float>::infinity();
-  score(user, scores_);
-  for (const int32_t item : unknown_items_) scores_[item] = never;
-  for (const int32_t item : training_.row(user)) scores_[item] = never;
-  return best_scores(scores_, count, never);
+  const int64_t items = training_.item_count;
+  if (!scored_.contains(user)) {
+    scored_ = {user, std::min(user + batch_users_, training_.users())};
+    scores_.resize(scored_.size() * items);
+    score(scored_, scores_);
+  }
+  const auto scores = std::span(scores_).subspan((user - scored_.begin) * items, items);
+  for (const int32_t item : unknown_items_) scores[item] = never;
+  for (const int32_t item : training_.row(user)) scores[item] = never;
+  return best_scores(scores, count, never);
 }
 
 }  // namespace ratesynth::recommend

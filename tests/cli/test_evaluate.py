@@ -2,6 +2,7 @@
 import json
 import random
 import re
+import shlex
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def precision(record, recommender):
     return record["top_n"][RECOMMENDERS.index(recommender)]["precision"]
 
 
-def test_shows_both_methods_and_is_the_same_on_any_ranks(evaluate, ratings):
+def test_shows_every_method_and_is_the_same_on_any_ranks(evaluate, ratings):
     report = evaluate(ratings, "--clusters", 4, "--repeats", 2)
     datasets = report["datasets"]
     generated, baseline = datasets["generated"], datasets["baseline"]
@@ -77,7 +78,16 @@ def test_shows_both_methods_and_is_the_same_on_any_ranks(evaluate, ratings):
     assert report["top_n"][7]["precision_spread"] > 0
     assert report["verdict"]["headline"] in report["page"].text
     assert "Verdict (paper, K=4)" in report["stdout"] and "Verdict (latent" in report["stdout"]
-    assert {"Degree", "Popularity", "Cluster sizes"} <= set(report["page"].text)
+    assert {"Degree", "Popularity", "Cluster sizes", "WRMF by size"} <= set(report["page"].text)
+    assert list(datasets) == ["reference", "generated", "other_method", "baseline"]
+    assert list(report["methods"]) == ["paper", "latent", "links"]
+    assert report["methods"]["paper"] == generated and generated["pairs"] == 10
+    for record in [datasets["reference"], *report["methods"].values()]:
+        [item_knn] = record["further_top_n"]
+        assert item_knn["recommender"] == "itemknn"
+        assert item_knn["precision"] > 1.5 * baseline["further_top_n"][0]["precision"]
+        assert [entry["factors"] for entry in record["wrmf_sweep"]] == [8, 16, 32, 64, 128]
+        assert record["best_factors"] <= 16
 
     on_three = evaluate(ratings, "--clusters", 4, "--repeats", 2, ranks=3)
     assert on_three["datasets"] == datasets
@@ -90,6 +100,29 @@ def test_generated_is_the_chosen_method(evaluate, ratings):
     assert "other_method" not in datasets
 
 
+def test_auto_is_judged_as_the_method_that_it_chooses(ratesynth, evaluate, ratings, tmp_path):
+    ratesynth("fit", ratings, "--method", "auto", "--out", tmp_path / "model.h5")
+    chosen = ratesynth.inspect(tmp_path / "model.h5")["method"]
+    report = evaluate(ratings, "--method", "auto", "--repeats", 1, ranks=2)
+    assert report["datasets"]["generated"]["method"] == chosen
+    assert sorted(report["methods"]) == ["latent", "links", "paper"]
+
+
+def test_opens_with_a_command_that_runs_as_printed(ratesynth, evaluate, tmp_path):
+    path = write_ratings(tmp_path / "it's <b>my $(data) & more.tsv")
+    flags = ["--threshold", "1", "--separator", "\t", "--keep-ratings", "--seed", "7"]
+    report = evaluate(path, *flags, "--clusters", 240, "--min-support", 3, "--repeats", 1)
+    command, method = (report["recommendation"][key] for key in ["command", "method"])
+    assert report["stdout"].startswith(f"Recommended: {command}\n")
+    assert command in report["page"].text and method != "paper"
+    assert shlex.split(command) == [
+        "ratesynth", "fit", str(path), *flags, "--method", method,
+        *(["--min-support", "3"] if method == "links" else []), "--out", "model.h5"]
+    run("sh", "-c", command, cwd=tmp_path,
+        env={**ENVIRONMENT, "PATH": f"{ratesynth.binary.parent}:{ENVIRONMENT['PATH']}"})
+    assert ratesynth.inspect(tmp_path / "model.h5")["method"] == method
+
+
 def test_a_sweep_rejects_both_too_few_clusters_and_copies(evaluate, ratings):
     report = evaluate(ratings, "--clusters", "240, 1,4", *QUICK)
     assert [record["clusters"] for record in report["sweep"]] == [1, 4, 240]
@@ -98,6 +131,7 @@ def test_a_sweep_rejects_both_too_few_clusters_and_copies(evaluate, ratings):
     copy = report["sweep"][2]
     assert copy["copied_at_scale"] == 1 and copy["membership_auc"] > 0.75
     assert copy["verdict"]["privacy"]["grade"] == "poor"
+    assert "--clusters 4 " in report["recommendation"]["command"]
     assert "Choosing K" in report["page"].text
 
 
@@ -106,6 +140,7 @@ def test_says_that_it_fitted_on_a_sample(evaluate, ratings):
     assert (report["input"]["users"], report["input"]["sampled_users"]) == (240, 50)
     assert report["datasets"]["generated"]["users"] == 50
     assert "fitted on the sample of 50 users" in report["notes"][0]
+    assert "raise --sample-users" in report["notes"][1]
 
 
 def test_judges_ratings_side_by_side(evaluate, ratings):
@@ -130,6 +165,24 @@ def test_finds_the_copies_in_an_existing_dataset(ratesynth, evaluate, ratings, t
     assert generated["membership_auc"] is None
     assert not any("another reference" in note for note in report["notes"])
     assert any("5 variants" in note for note in report["notes"]) == ("--catalog-scale" in flags)
+
+
+def test_an_existing_dataset_is_judged_as_it_is(ratesynth, evaluate, ratings, tmp_path):
+    def judged(scale):
+        ratesynth("run", ratings, "--method", "latent", "--users", 480, "--catalog-scale", scale,
+                  "--out", tmp_path / f"set{scale}")
+        return evaluate(ratings, "--synthetic", tmp_path / f"set{scale}", "--repeats", 1)
+
+    plain, scaled = judged(1), judged(40)
+    assert plain["datasets"]["generated"]["copied_at_scale"] == 0
+    assert plain["verdict"]["privacy"]["grade"] == "unknown"
+    assert plain["recommendation"]["command"].startswith(f"ratesynth evaluate {ratings} --out")
+
+    plain_knn, scaled_knn = (precision(report["datasets"]["generated"], "userknn")
+                             for report in (plain, scaled))
+    assert scaled_knn < plain_knn / 2
+    assert scaled["verdict"]["recommenders"]["grade"] in ["fair", "poor"]
+    assert "variants, among 480 users" in scaled["verdict"]["recommenders"]["detail"]
 
 
 def test_a_small_dataset_from_another_reference(ratesynth, evaluate, ratings, tmp_path):

@@ -30,6 +30,22 @@ TEST(HighestJaccard, SkipsTheUserThemselvesOnlyInTheirOwnSet) {
   EXPECT_THAT(highest_jaccard(rows, Interactions(rows)), testing::Each(1));
 }
 
+TEST(HighestJaccard, AgreesWithComparingEveryPair) {
+  const Interactions rows = test::planted_rows({.users = 20});
+  const Interactions others = test::planted_rows({.users = 300, .seed = 2});
+  std::vector<double> expected(rows.users());
+  for (int64_t user = 0; user < rows.users(); ++user) {
+    for (int64_t other = 0; other < others.users(); ++other) {
+      std::vector<int32_t> both;
+      std::ranges::set_intersection(rows.row(user), others.row(other), std::back_inserter(both));
+      const double shared = both.size();
+      expected[user] =
+          std::max(expected[user], shared / (rows.degree(user) + others.degree(other) - shared));
+    }
+  }
+  EXPECT_EQ(highest_jaccard(rows, others), expected);
+}
+
 TEST(DistinctiveUsers, HaveTenItemsAndNoLookalike) {
   // Users 0 and 1 are at exactly 0.5, and users 2 and 3 at 7/17.
   const Interactions rows =
@@ -76,19 +92,19 @@ class Audits : public testing::Test {
  protected:
   static constexpr test::Planted shape{.users = 1000, .items = 400, .groups = 8, .mean_degree = 20};
   Interactions rows = test::planted_rows(shape);
-  Halves halves = split_users(rows, 1);
+  Halves halves = split_users({rows}, 1);
   Interactions distinctive = distinctive_users(rows);
 };
 
 TEST_F(Audits, CatchACopyOfTheReference) {
   EXPECT_GT(distinctive.users(), 300);
   EXPECT_EQ(copies_in(distinctive, rows), distinctive.users());
-  EXPECT_GT(*membership_auc(halves, Interactions(halves.members)), 0.99);
-  EXPECT_EQ(*transfer(halves, Interactions(halves.members), 1), 1);
+  EXPECT_GT(*membership_auc(halves, Interactions(halves.members.rows)), 0.99);
+  EXPECT_EQ(*transfer(halves, Interactions(halves.members.rows), 1), 1);
 }
 
 TEST_F(Audits, CatchTheBaselinesLackOfTastes) {
-  EXPECT_LT(*transfer(halves, unclustered_baseline(halves.members, 1), 1), 0.4);
+  EXPECT_LT(*transfer(halves, unclustered_baseline(halves.members.rows, 1), 1), 0.4);
 }
 
 TEST_F(Audits, PassNewUsersWithTheSameTastes) {

@@ -53,6 +53,31 @@ TEST(SplitInteractions, HoldsOutAFifthAndLosesNothing) {
   EXPECT_NE(split_interactions(rows, 2).test, split.test);
 }
 
+TEST(BoundedTest, KeepsEveryTrainingRowAndEachTestRowWithItsUser) {
+  Split split;
+  split.training.item_count = split.test.item_count = 50'000;
+  for (int32_t user = 0; user < 12'000; ++user) {
+    split.training.add_row(std::array{user});
+    split.test.add_row(std::array{user + 1});
+  }
+  const Split bounded = with_bounded_test(split, 1);
+  EXPECT_EQ(bounded.training.users(), 12'000);
+  ASSERT_EQ(bounded.test.users(), 10'000);
+  for (int64_t user = 0; user < bounded.test.users(); ++user) {
+    ASSERT_EQ(bounded.test.items[user], bounded.training.items[user] + 1);
+  }
+  EXPECT_GT(std::ranges::max(bounded.test.items), 11'000);
+  EXPECT_EQ(scored_users(12'000, 1000), 12'000);
+}
+
+TEST(FactorSweep, PeaksAtThePlantedSize) {
+  const Interactions rows = test::planted_rows({.users = 400, .items = 240, .groups = 8});
+  const FactorSweep sweep = run_factor_sweep(rows, 1);
+  constexpr size_t wrmf = 4;
+  EXPECT_NEAR(sweep.front().precision / run_top_n(rows, 1)[wrmf].precision, 1, 0.1);
+  EXPECT_LT(sweep.back().precision, sweep.front().precision / 2);
+}
+
 TEST(RandomUsers, AreDifferentAndEvenlySpread) {
   std::vector<int> chosen(10);
   for (uint64_t seed = 0; seed < 2000; ++seed) {

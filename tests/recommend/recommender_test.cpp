@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include <cmath>
 #include "ratesynth/recommend/item_counts.hpp"
+#include "ratesynth/recommend/next_item.hpp"
 #include "ratesynth/recommend/overlaps.hpp"
 #include "recommend/scoring.hpp"
 #include "support/fixtures.hpp"
@@ -102,6 +104,58 @@ TEST(UserKnn, TakesNeighboursFromOtherUsers) {
   const Interactions rows = make_rows(4, {{0}, {0, 1}});
   const Interactions others = make_rows(4, {{0, 3}, {2}});
   EXPECT_THAT(train_user_knn(rows, others)->recommend(0, 4), ElementsAre(3, 2));
+}
+
+TEST(ItemKnn, RanksAsItsDefinitionDoes) {
+  const Interactions rows = test::planted_rows({.users = 50, .items = 40, .mean_degree = 6});
+  const std::vector<int32_t> counts = popularity_of(rows);
+  const auto score = [&](int64_t user, int32_t item) {
+    double sum = 0;
+    for (const int32_t own : rows.row(user)) {
+      for (int64_t other = 0; other < rows.users(); ++other) {
+        if (has_item(rows, other, own) && has_item(rows, other, item)) {
+          sum += 1 / (rows.degree(other) * std::sqrt(counts[own] * counts[item]));
+        }
+      }
+    }
+    return sum;
+  };
+  const auto recommender = train(Algorithm::itemknn, rows, 1);
+  for (const int64_t user : {0, 15, 16, 49, 3}) {
+    const auto list = recommender->recommend(user, 40);
+    ASSERT_GT(list.size(), 10);
+    for (size_t place = 1; place < list.size(); ++place) {
+      EXPECT_GE(score(user, list[place - 1]), score(user, list[place]) - 1e-6);
+    }
+  }
+}
+
+TEST(SizedWrmf, AgreesWithTheExactSolutionAtTenFactors) {
+  const Interactions rows = test::planted_rows({.users = 600, .items = 200, .groups = 10});
+  const auto exact = train(Algorithm::wrmf, rows, 1);
+  const auto sized = train_sized_wrmf(rows, 10, 1);
+  double shared = 0;
+  for (int64_t user = 0; user < rows.users(); ++user) {
+    const auto list = exact->recommend(user, 5);
+    for (const int32_t item : sized->recommend(user, 5)) shared += std::ranges::count(list, item);
+  }
+  EXPECT_GT(shared / (5 * rows.users()), 0.95);
+}
+
+TEST(SizedWrmf, TakesMoreFactorsThanThereAreItems) {
+  const Interactions rows = make_rows(3, {{0, 1}, {0}, {}, {2}});
+  EXPECT_THAT(train_sized_wrmf(rows, 128, 1)->recommend(1, 5), UnorderedElementsAre(1, 2));
+}
+
+TEST(NextItem, WeighsStepsAndKeepsToEachUsersHistory) {
+  const Events events{{0, 5, 7}, {0, 1, 2, 3, 4, 5, 3}, {}, {}};
+  NextItem recommender(events, false);
+  EXPECT_THAT(recommender.recommend(std::array{0}, 9), ElementsAre(1, 2, 3));
+  EXPECT_THAT(recommender.recommend(std::array{4}, 9), IsEmpty());
+  // Item 3 has 1 from item 5 and 1/3 x 1/2 from item 0, and item 99 is unknown.
+  EXPECT_THAT(recommender.recommend(std::array{2, 99, 0, 5}, 9), ElementsAre(3, 1));
+  EXPECT_THAT(NextItem(events, true).recommend(std::array{2, 99, 0, 5}, 9), ElementsAre(3, 1, 2));
+  EXPECT_THAT(recommender.recommend(std::array{0}, 2), ElementsAre(1, 2));
 }
 
 TEST(BestScores, AgreesWithAStableSort) {

@@ -36,6 +36,7 @@ class CopyFinder {
   /// For each item, the users who have it among their rarest.
   Interactions watchers_;
   std::vector<int32_t> hits_;
+  std::vector<int32_t> users_hit_;
   std::vector<uint8_t> in_row_;
   std::vector<int64_t> copied_;
 };

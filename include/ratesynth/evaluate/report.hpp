@@ -25,10 +25,15 @@ struct Provenance {
   int64_t folder_users = 0;
 };
 
+/// The whole `command`, such as "fit", on the same reference and with these further `options`, as
+/// the front end's user would give it.
+using CommandSpeller =
+    std::function<std::string(std::string_view command, std::string_view options)>;
+
 struct Report {
   Provenance provenance;
   StudyOptions options;
-  /// Its first synthetic datasets are of the method asked for, one for each K. One of another
+  /// Its first synthetic datasets are of the method asked for, one for each K. One of each other
   /// method may follow.
   Study study;
   /// Whatever qualifies the figures, in whole sentences.
@@ -36,19 +41,23 @@ struct Report {
 
   // For advice.
   OptionSpeller spell = as_flag;
+  /// Without it, no command is given.
+  CommandSpeller spell_command;
   /// Those that give back the user of a one-user cluster, and one that does not.
   std::set<std::string> copying_methods;
   std::string advised_method;
+  /// Those that store links between items.
+  std::set<std::string> linking_methods;
 
   /// By rising K. A single one is not a sweep.
   std::span<const Findings> candidates() const;
   /// The candidate with the lowest `sweep_cost`.
   const Findings& generated() const;
-  /// Null unless it was run and did not fail.
-  const Findings* other_method() const;
+  /// Those that were run and did not fail.
+  std::vector<const Findings*> other_methods() const;
 };
 
-/// The tables, then the verdict.
+/// The recommendation, the tables, then the verdicts.
 std::string report_text(const Report& report);
 std::string report_json(const Report& report);
 /// One page that needs no other file and no script.
@@ -59,7 +68,8 @@ enum class Grade { good, fair, poor, unknown };
 std::string_view key_of(Grade grade);
 
 struct Judgement {
-  /// "recommenders", "tastes", "privacy" or "ratings"
+  /// "recommenders", "tastes", "privacy" and "tuning"; then "ratings", "order" and "times", where
+  /// the real users have them.
   std::string topic;
   Grade grade = Grade::unknown;
   /// A few words, and the figures behind them in whole sentences.
@@ -77,5 +87,17 @@ Verdict verdict_on(const Findings& dataset, const Report& report);
 
 /// Which K to use, and why. Empty without a sweep.
 std::string sweep_advice(const Report& report);
+
+/// What to run next.
+struct Recommendation {
+  /// Null for an existing dataset, where no methods were compared.
+  const Findings* dataset = nullptr;
+  std::string command;
+  std::string reason;
+};
+
+/// Of the methods that copy nobody, or else of all, the one with the lowest realism gap plus twice
+/// the share of users copied.
+Recommendation recommendation_of(const Report& report);
 
 }  // namespace ratesynth::evaluate

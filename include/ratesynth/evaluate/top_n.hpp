@@ -30,4 +30,10 @@ using AllTopNScores = std::array<TopNScores, recommend::all_algorithms.size()>;
 /// The paper's protocol: splits `rows`, then trains and scores every recommender.
 AllTopNScores run_top_n(const Interactions& rows, uint64_t seed);
 
+inline constexpr std::array<int32_t, 5> swept_factors{8, 16, 32, 64, 128};
+using FactorSweep = std::array<TopNScores, swept_factors.size()>;
+
+/// WRMF at each of `swept_factors`, on the split that `run_top_n` makes.
+FactorSweep run_factor_sweep(const Interactions& rows, uint64_t seed);
+
 }  // namespace ratesynth::evaluate

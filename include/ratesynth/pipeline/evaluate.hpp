@@ -15,14 +15,18 @@ struct EvaluateRequest {
   std::filesystem::path folder;
   /// Values of K to compare, in place of the fit's own.
   std::set<int32_t> clusters = {};
+  /// Whether the fit's method is only the default, and may give way to one that learns order.
+  bool default_method = false;
   /// Without the other methods beside the fit's.
   bool one_method = false;
   /// A dataset to judge instead of fitting.
   std::optional<std::filesystem::path> synthetic = {};
-  int64_t sample_users = evaluate::default_sample_users;
+  /// Unset, it follows from how sparse the reference is.
+  std::optional<int64_t> sample_users = {};
   evaluate::StudyOptions study = {};
   /// For the advice in the report.
   OptionSpeller spell = as_flag;
+  evaluate::CommandSpeller spell_command = {};
 };
 
 /// Collective. Writes the report and returns it.

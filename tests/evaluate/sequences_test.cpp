@@ -1,0 +1,81 @@
+#include "ratesynth/evaluate/sequences.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/fixtures.hpp"
+#include "support/planted_events.hpp"
+
+namespace ratesynth::evaluate {
+namespace {
+
+using test::make_users;
+using test::walking_users;
+
+TEST(OrderShape, FindsAPlantedOrderAndLosesItInAShuffle) {
+  const OrderShape shape = order_shape_of(walking_users(1000, 1), false, 1);
+  EXPECT_GT(shape.hit_rate, 0.95);
+  EXPECT_LT(shape.shuffled_hit_rate, 0.5);
+}
+
+TEST(OrderShape, NeverLearnsTheItemThatItMustFind) {
+  EXPECT_EQ(order_shape_of(make_users(3, {{{0, 0}, {1, 0}}, {{2, 0}}}), false, 1).hit_rate, 0);
+  const Users users = make_users(3, {{{0, 0}, {1, 0}}, {{0, 0}, {1, 0}, {2, 0}}, {{2, 0}}});
+  EXPECT_EQ(order_shape_of(users, false, 1).hit_rate, 0.5);
+}
+
+TEST(OrderShape, CountsRepeatsByTheirPlace) {
+  const Users users = make_users(2, {30, {{0, 0}, {1, 0}, {0, 0}, {1, 0}}});
+  const OrderShape shape = order_shape_of(users, true, 1);
+  EXPECT_EQ(shape.repeat_share, 0.5);
+  EXPECT_EQ(shape.events_a_user, 4);
+  EXPECT_EQ(shape.items_a_user, 2);
+  EXPECT_EQ(shape.hit_rate, 1);
+  EXPECT_EQ(order_shape_of(users, false, 1).hit_rate, 0);
+  using testing::FieldsAre;
+  EXPECT_THAT(std::vector(shape.repeats.points().begin(), shape.repeats.points().end()),
+              testing::ElementsAre(FieldsAre(1, 0), FieldsAre(2, 0.5), FieldsAre(4, 1)));
+}
+
+TEST(NextItemTransfer, TellsTheRealOrderFromOneAsEasyToLearn) {
+  const Halves real = split_users(walking_users(2000, 1), 1);
+  EXPECT_NEAR(*next_item_transfer(real, walking_users(1000, 2).events, false), 1, 0.03);
+  EXPECT_LT(*next_item_transfer(real, walking_users(1000, 2, -1).events, false), 0.05);
+}
+
+TEST(TimeShape, MeasuresGapsWithTheirZerosAndOnlyWithinAUser) {
+  const Events real = make_users(3, {{{0, 10}, {1, 10}, {2, 20}}, {{0, 100}}}).events;
+  const Events other = make_users(3, {{{0, 10}, {1, 20}}, {{0, 90}, {1, 100}}}).events;
+  const TimeShape shape = time_shape_of(other, real);
+  EXPECT_EQ(shape.gap_distance, 0.5);
+  EXPECT_EQ(shape.time_distance, 0.25);
+  EXPECT_EQ(shape.item_time_correlation, std::nullopt);
+  EXPECT_EQ(shape.activity.points().front().y, 0.25);
+  EXPECT_EQ(shape.activity.points().back().y, 0.25);
+}
+
+TEST(TimeShape, SeesWhetherItemsKeepTheirSeason) {
+  const Events real = walking_users(1000, 1).events;
+  Events other = walking_users(1000, 2).events;
+  const TimeShape alike = time_shape_of(other, real);
+  EXPECT_LT(std::max(alike.gap_distance, alike.time_distance), 0.06);
+  EXPECT_GT(alike.item_time_correlation, 0.8);
+  RandomStream(1, Purpose("test"), 0).shuffle(std::span(other.items));
+  EXPECT_NEAR(*time_shape_of(other, real).item_time_correlation, 0, 0.2);
+}
+
+TEST(SplitByTime, TestsUsersWithAPastOnTheirNewItems) {
+  const Users users = make_users(4, {{{2, 1}, {0, 5}, {2, 6}, {1, 7}}, {{3, 6}}, {{3, 0}}});
+  const Split split = split_by_time(users, 5);
+  EXPECT_EQ(split.training, test::make_rows(4, {{0, 2}, {3}}));
+  EXPECT_EQ(split.test, test::make_rows(4, {{1}, {}}));
+  EXPECT_EQ(split_moment(users.events), 6);
+}
+
+TEST(Users, KeepTheirEventsWhenItemsAreRenumbered) {
+  const Users users = make_users(8, {{{7, 1}, {2, 2}}, {}, {{3, 3}}});
+  EXPECT_EQ(without_unused_items(users), make_users(3, {{{2, 1}, {0, 2}}, {}, {{1, 3}}}));
+  EXPECT_EQ(renumbered(users, {3, 2, 1, 0}, 2, 4), make_users(4, {{{0, 1}, {2, 2}}, {{2, 3}}}));
+}
+
+}  // namespace
+}  // namespace ratesynth::evaluate
