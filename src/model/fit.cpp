@@ -61,7 +61,7 @@ Model fit(Collective& ranks, const Reference& reference, const Method& method,
   model.interactions = reference.total_interactions;
   model.threshold = reference.threshold;
   model.item_ids = reference.item_ids;
-  model.events = reduce(ranks, reference.events.size());
+  if (method.learns_order) model.events = reduce(ranks, reference.events.size());
   model.seed = options.seed;
   if (options.keep_ratings) model.rating_scale = learn_rating_scale(ranks, reference);
   model.method = &method;

@@ -19,7 +19,21 @@ void warn_of_copies(const model::Model& model, Log& log) {
 
 }  // namespace
 
+void check(const FitRequest& request) {
+  model::check_options(*request.method, request.options);
+  const Timeline timeline = request.source.reading.timeline;
+  if (!timeline.order || request.method->learns_order) return;
+  const model::Method* able = *std::ranges::find_if(methods::all(), &model::Method::learns_order);
+  throw UsageError(fmt::format("{} does not apply to {}, which learns no order; use {}",
+                               option(timeline.times     ? "keep_times"
+                                      : timeline.repeats ? "keep_repeats"
+                                                         : "keep_order"),
+                               option("method", request.method->name),
+                               option("method", able->name)));
+}
+
 model::Model fit(Collective& ranks, const FitRequest& request, Log& log) {
+  check(request);
   const std::optional<std::filesystem::path>& path = request.model_path;
   on_root(ranks, [&] {
     if (!path) return;

@@ -21,6 +21,9 @@ struct FitRequest {
   bool overwrite = false;
 };
 
+/// Refuses an option that the method has no use for. It alone is not collective.
+void check(const FitRequest& request);
+
 /// Tells the log what it understood.
 Reference load_reference(Collective& ranks, const Source& source, Log& log);
 

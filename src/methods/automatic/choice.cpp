@@ -27,6 +27,10 @@ double error_of(Likeness likeness) {
 Model fit_more_realistic(Collective& ranks, const Reference& reference,
                          const model::FitOptions& options, Log& log) {
   Model linked = model::fit(ranks, reference, links::method, options, log);
+  if (reference.timeline.order) {
+    log.note("chose links: latent cannot learn order");
+    return linked;
+  }
   if (reference.total_interactions > most_quick_interactions) {
     const double share = latent::head_share(latent::count_items(ranks, reference.rows));
     if (share < links::least_dense_head_share) {
@@ -65,6 +69,7 @@ const model::Method method{.name = "auto",
                            .summary = "the more realistic of latent and links for this reference",
                            .code = -1,
                            .copies_lone_users = false,
+                           .learns_order = true,
                            .stores_links = true,
                            .fit =
                                [](Collective& ranks, const Reference& reference,

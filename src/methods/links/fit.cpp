@@ -51,6 +51,12 @@ std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& re
       "{}, each behind {} or more; follow {:.2f}, over a taste of {} factors for each {}",
       counted(std::ssize(links.links), "link"), counted(tastes->min_support, "user"), follow,
       factors, is_dense ? "user" : "cluster"));
+  if (model.timeline().order) {
+    log.phase("order");
+    const auto sets =
+        sampler_of(model, *tastes, {}, random_key(model.seed, Purpose("twins"), 0)[0]);
+    tastes->order = fit_order(ranks, reference, cluster_of, tastes->min_support, *sets, model);
+  }
   return tastes;
 }
 
@@ -61,12 +67,14 @@ const model::Method method{
     .summary = "keeps which item goes with which, for large and sparse catalogues",
     .code = 2,
     .copies_lone_users = false,
+    .learns_order = true,
     .stores_links = true,
     .fit = fit_tastes,
     .blank_tastes = []() -> std::shared_ptr<model::Tastes> { return std::make_shared<Tastes>(); }};
 
 void Tastes::validate(const Model& model) const {
   background.validate(model);
+  order.validate(model);
   require(std::ssize(links.offsets) == int64_t{model.items()} + 1 && links.offsets.front() == 0 &&
               std::ranges::is_sorted(links.offsets) &&
               links.offsets.back() == std::ssize(links.targets) &&

@@ -2,6 +2,7 @@
 
 #include "methods/latent/tastes.hpp"
 #include "methods/links/constants.hpp"
+#include "methods/links/order/order.hpp"
 
 namespace ratesynth::methods::links {
 
@@ -41,6 +42,7 @@ struct Tastes final : model::Tastes {
   latent::Tastes background;
   /// 1 if each user draws a taste for the background, and 0 if they take their cluster's mean.
   int64_t has_own_tastes = 0;
+  Order order;
 
   void list(Fields& add) override {
     add("links", links);
@@ -48,6 +50,7 @@ struct Tastes final : model::Tastes {
     add("stay_chance", stay_chance);
     add("background", background);
     add("has_own_tastes", has_own_tastes);
+    add("order", order);
   }
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model,

@@ -5,6 +5,7 @@
 
 #include "methods/latent/tail.hpp"
 #include "methods/links/background.hpp"
+#include "methods/links/order/sequencer.hpp"
 #include "methods/links/tastes.hpp"
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
@@ -202,7 +203,9 @@ std::unique_ptr<model::ItemSampler> sampler_of(const Model& model, const Tastes&
 }
 
 std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed) const {
-  return sampler_of(model, *this, model.rating_scale.levels, seed);
+  auto sets = sampler_of(model, *this, model.rating_scale.levels, seed);
+  return model.timeline().order ? with_events(std::move(sets), model, order, seed)
+                                : std::move(sets);
 }
 
 }  // namespace ratesynth::methods::links

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+
+// Every tuned number behind order, times and repeats. docs/events.md names the datasets that they
+// were chosen on.
+namespace ratesynth::methods::links {
+
+// ---- Stored models depend on these.
+
+/// Each is looked up for every event, so this sets the speed.
+constexpr int64_t most_successors = 24;
+/// More would leave too few real users behind each.
+constexpr int64_t eras = 16;
+constexpr int64_t history_parts = 4;
+constexpr int64_t shift_cells = 2048;
+/// An item's turn in a history: these times its lateness, its season and its debut, plus luck.
+constexpr float lateness_weight = 1;
+constexpr float season_weight = 4;
+constexpr float debut_key = 0.5;
+/// A user cannot have ended before their newest item came out, which their mean season hides.
+constexpr float debut_weight = 0.5;
+constexpr int64_t return_rate_unit = 64;
+/// Of returning to an item, each of which succeeds by its stickiness. The last one always does.
+constexpr int32_t most_return_tries = 4;
+
+// ---- The fit.
+
+/// One item follows another within this many steps, each with a weight of 1 / step.
+constexpr int64_t most_steps = 3;
+/// The users that every rank holds to learn from, and those among them that trials are compared
+/// with.
+constexpr int64_t most_sampled_events = 2'000'000;
+constexpr int64_t most_compared_events = 250'000;
+constexpr double least_sampled_users = 200;
+/// An item's figures are shrunk towards the common ones, as if this many more users had had those.
+constexpr double prior_item_users = 2;
+/// A period's end is the mean time of at least this many events, so that it is nobody's timestamp.
+constexpr int64_t least_period_events = 8;
+/// A context with fewer gaps takes those of its whole pace.
+constexpr int64_t least_context_gaps = 8;
+/// A unit is the tick if this share of the gaps are whole numbers of it. Clock changes spoil a few.
+constexpr double least_round_share = 0.9;
+/// Synthetic users are drawn again and again, until they have this many interactions.
+constexpr int64_t least_twin_interactions = 1'000'000;
+/// A chance is sought to within 1 / 2 to this.
+constexpr int32_t chance_halvings = 6;
+
+}  // namespace ratesynth::methods::links

@@ -1,0 +1,182 @@
+#!/usr/bin/python3
+"""How real the order, times and repeats are. docs/events.md defines the measures.
+
+They are computed here with NumPy, apart from `ratesynth evaluate`. Exits with 1 if a target is
+missed.
+"""
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+import scipy.stats
+
+from workbench import Workbench
+
+STEPS = 3
+LIST_LENGTH = 20
+# Synthetic datasets of the reference's size that a figure is the mean of.
+COPIES = 5
+
+
+def read(path: Path, repeats: bool) -> pd.DataFrame:
+    """Each user's events in order, with items numbered from 0."""
+    if path.suffix == ".data":
+        log = pd.read_csv(path, sep="\t", names=["user", "item", "rating", "timestamp"])
+    else:
+        log = pd.read_csv(path)
+    log = log[["user", "item", "timestamp"]].sort_values(["user", "timestamp"], kind="stable")
+    log["item"] = pd.factorize(log["item"], sort=True)[0]
+    return log if repeats else log.drop_duplicates(["user", "item"])
+
+
+def shuffled(log: pd.DataFrame) -> pd.DataFrame:
+    return log.sample(frac=1, random_state=1).sort_values("user", kind="stable")
+
+
+def without_last(log: pd.DataFrame) -> pd.DataFrame:
+    return log[log.duplicated("user", keep="last")]
+
+
+def hit_rate(training: pd.DataFrame, tested: pd.DataFrame, items: int) -> float:
+    """Of each tested user's last item, from counts of which item follows which in `training`."""
+    users, had = training["user"].to_numpy(), training["item"].to_numpy()
+    follows = scipy.sparse.csr_matrix((items, items))
+    for step in range(1, STEPS + 1):
+        same = users[step:] == users[:-step]
+        follows += scipy.sparse.csr_matrix(
+            (np.full(same.sum(), 1 / step), (had[:-step][same], had[step:][same])), (items, items))
+
+    row, item = pd.factorize(tested["user"])[0], tested["item"].to_numpy()
+    back = tested.groupby("user").cumcount(ascending=False).to_numpy()
+    shape = (row.max() + 1, items)
+    recent = (back > 0) & (back <= STEPS)
+    scores = scipy.sparse.csr_matrix((1 / back[recent], (row[recent], item[recent])), shape)
+    scores = scores @ follows
+    known = scipy.sparse.csr_matrix((back > 0, (row, item)), shape)
+    scores = (scores - scores.multiply(known)).tocoo()
+    wanted = np.asarray(scores.tocsr()[row[back == 0], item[back == 0]]).ravel()
+    above = np.bincount(scores.row, scores.data > wanted[scores.row], shape[0])
+    tied = np.bincount(scores.row, scores.data == wanted[scores.row], shape[0])
+    hits = np.clip((LIST_LENGTH - above) / np.maximum(tied, 1), 0, 1) * (wanted > 0)
+    return float(hits[np.bincount(row) > 1].mean())
+
+
+def gaps(log: pd.DataFrame) -> pd.Series:
+    return log.groupby("user")["timestamp"].diff().dropna()
+
+
+def synthesize(bench: Workbench, real: pd.DataFrame, *flags: object) -> pd.DataFrame:
+    """`COPIES` times as many users, with a column that says which copy each is of."""
+    reference, folder = bench.disk / "reference.csv", bench.disk / "synthetic"
+    real.to_csv(reference, index=False)
+    users = real["user"].nunique()
+    bench.ratesynth("run", reference, "--method", "auto", "--keep-times", *flags, "--overwrite",
+                    "--users", COPIES * users, "--shard-users", COPIES * users, "--format", "csv",
+                    "--out", folder, "--save-model", bench.disk / "events.h5")
+    log = pd.read_csv(folder / "shard-00000.csv")
+    return log.assign(item=np.unique(real["item"])[log["item"]], copy=log["user"] // users)
+
+
+def report(bench: Workbench, name: str, value: float, least: float = -np.inf,
+           most: float = np.inf) -> None:
+    met = least <= value <= most
+    bench.misses += not met
+    target = "" if least == -most else f"{least:g} to {most:g}  {'met' if met else 'MISSED'}"
+    print(f"  {name:<44}{value:>8.3f}  {target}", flush=True)
+
+
+def judge_order(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, outsiders: pd.DataFrame,
+                margin: float, is_sparse: bool) -> None:
+    items = max(real["item"].max(), outsiders["item"].max()) + 1
+    for name, arrange in (("in order", pd.DataFrame), ("shuffled", shuffled)):
+        rates = [hit_rate(without_last(log), log, items)
+                 for log in map(arrange, [real, *(copy for _, copy in made.groupby("copy"))])]
+        report(bench, f"next-item hit rate {name}, real {rates[0]:.4f}",
+               np.mean(rates[1:]) / rates[0], 1 - margin, 1 + margin)
+    real_rate = hit_rate(real, outsiders, items)
+    report(bench, "transfer at equal size",
+           hit_rate(made[made["copy"] == 0], outsiders, items) / real_rate)
+    report(bench, f"transfer at {COPIES} times the users",
+           hit_rate(made, outsiders, items) / real_rate, 0.9 if is_sparse else -np.inf)
+
+
+def judge_times(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, is_sparse: bool) -> None:
+    def starts(log: pd.DataFrame) -> pd.Series:
+        return log.groupby("user")["timestamp"].min()
+
+    for name, measure, most in (("gaps", gaps, 0.05), ("users' starts", starts, np.inf),
+                                ("event times", lambda log: log["timestamp"], 0.05)):
+        distance = scipy.stats.ks_2samp(measure(real), measure(made), method="asymp").statistic
+        report(bench, f"KS distance of {name}", distance, most=most)
+    times = real.groupby("item")["timestamp"].agg(["median", "size", "min"])
+    medians = made[made["copy"] == 0].groupby("item")["timestamp"].median()
+    report(bench, "correlation of items' median times",
+           times["median"][times["size"] >= 20].corr(medians), 0.7 if is_sparse else -np.inf)
+    report(bench, "share of events before their item's debut",
+           (made["timestamp"] < made["item"].map(times["min"])).mean())
+    outside = ~made["timestamp"].between(real["timestamp"].min(), real["timestamp"].max())
+    report(bench, "times outside the span or running backwards",
+           outside.sum() + (gaps(made) < 0).sum(), 0, 0)
+
+
+def judge_repeats(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame) -> None:
+    def figures(log: pd.DataFrame) -> np.ndarray:
+        visits = log.groupby(["user", "item"]).size()
+        users = log["user"].nunique()
+        favourite = visits.groupby("user").max().sum() / len(log)
+        return np.array([1 - len(visits) / len(log), len(log) / users, len(visits) / users,
+                         favourite])
+
+    ours, theirs = figures(made), figures(real)
+    report(bench, f"share of repeats less the real {theirs[0]:.3f}", ours[0] - theirs[0],
+           -0.03, 0.03)
+    report(bench, "events a user", ours[1] / theirs[1], 0.95, 1.05)
+    report(bench, "distinct items a user", ours[2] / theirs[2], 0.95, 1.05)
+    report(bench, "share of a user's favourite item", ours[3] / theirs[3])
+
+
+def judge(bench: Workbench, name: str, seed: int) -> None:
+    path, margin = DATASETS[name]
+    repeats = margin is None
+    log = read(bench.data / path, repeats)
+    users = log["user"].unique()
+    chosen = log["user"].isin(np.random.default_rng(seed).permutation(users)[:len(users) // 2])
+    real = log[chosen]
+    print(name)
+    made = synthesize(bench, real, "--seed", seed, *["--keep-repeats"] * repeats)
+    if margin is None:
+        judge_repeats(bench, real, made)
+    else:
+        judge_order(bench, real, made, log[~chosen], margin, name == "beauty")
+    judge_times(bench, real, made, name == "beauty")
+
+
+# With the margin for hit rates, or None where repeats are kept.
+DATASETS = {"beauty": ("beauty/reviews.csv.gz", 0.12), "ml-100k": ("ml-100k/u.data", 0.2),
+            "foursquare": ("foursquare/checkins.csv.gz", None)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(DATASETS)}; by default all")
+    parser.add_argument("--data", type=Path, default=os.environ.get("RATESYNTH_DATA"),
+                        required="RATESYNTH_DATA" not in os.environ)
+    parser.add_argument("--binary", type=Path,
+                        default=Path(__file__).resolve().parents[2] / "build/ratesynth")
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the last model")
+    parser.add_argument("--seed", type=int, default=1, help="of the half of the users and the fit")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        bench = Workbench(options.binary, options.data, folder, folder, repeats=1, warm=False)
+        for name in options.names or DATASETS:
+            judge(bench, name, options.seed)
+    return 1 if bench.misses else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
