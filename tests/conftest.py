@@ -25,6 +25,14 @@ def sample_model(ratesynth, sample, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def parquet(ratesynth):
+    """pyarrow.parquet, for tests that need a build with Parquet."""
+    if "parquet" not in ratesynth.formats():
+        pytest.skip("this build has no Parquet; tests/run.sh --conda makes one that has")
+    return pytest.importorskip("pyarrow.parquet")
+
+
+@pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("RATESYNTH_DATA"):
         pytest.skip("RATESYNTH_DATA is not set, so the real datasets are not at hand")

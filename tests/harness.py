@@ -60,5 +60,8 @@ class Program:
         return run(*self.command(*arguments, ranks=ranks),
                    env={**ENVIRONMENT, **(environment or {})}, **options)
 
+    def formats(self):
+        return self("--version").stdout.split("formats:")[1].splitlines()[0].split()
+
     def inspect(self, path):
         return json.loads(self("inspect", path, "--json").stdout)

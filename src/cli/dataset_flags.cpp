@@ -16,7 +16,10 @@ FlagGroup dataset_flags() {
        {"out", "DIR", "the dataset's folder; the same command resumes an unfinished one"},
        seed_flag(),
        {"format", "NAME", formats},
-       {"compress", "", "deflate the shards; smaller, and slower to write"},
+       {"compress", "", "compress the shards; smaller, and slower to write"},
+       {"item-ids", "", "in tables, write the reference's item ids in place of numbers from 0"},
+       {"row-group-rows", "N",
+        "the most rows in a Parquet row group (default 1M); users stay whole"},
        {"test-fraction", "F",
         "hold out this share of each user's items, never all; with order, their latest events"},
        {"leave-one-out", "",
@@ -54,6 +57,7 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   plan.seed = seed_of(arguments);
   plan.format = chosen(arguments, "format", store::formats());
   plan.compress = arguments.has("compress");
+  plan.item_ids = arguments.has("item-ids");
   plan.test_fraction = arguments.number("test-fraction").value_or(0);
   plan.leave_one_out = arguments.has("leave-one-out");
   plan.catalog_scale =
@@ -63,6 +67,7 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   request.target.part = part_of(arguments).value_or(store::Part());
   request.target.overwrite = arguments.has("overwrite");
   request.test_after = arguments.text("test-after");
+  request.row_group_rows = arguments.count("row-group-rows", 1, int32_limit);
   request.shard_users = arguments.count("shard-users", 1, most_users);
   if (arguments.has("json") && !arguments.has("dry-run")) {
     throw UsageError("--json goes with --dry-run");

@@ -10,9 +10,19 @@
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/vector_paths.hpp"
 #include "ratesynth/store/files.hpp"
+#include "ratesynth/store/format.hpp"
 
 namespace ratesynth::cli {
 namespace {
+
+std::string version_text() {
+  std::vector<std::string_view> formats;
+  for (const store::Format* format : store::formats()) {
+    if (format->is_built()) formats.push_back(format->name);
+  }
+  return fmt::format("ratesynth {}\nformats: {}\nvector paths here: {}", RATESYNTH_VERSION,
+                     fmt::join(formats, " "), fmt::join(vector_paths(), " "));
+}
 
 ExitStatus run_command_line(std::vector<std::string> words, Job& job) {
   const std::vector<Command> commands{fit_command(),     generate_command(), run_command(),
@@ -23,11 +33,7 @@ ExitStatus run_command_line(std::vector<std::string> words, Job& job) {
     if (words.size() == 1) return job.console.result(program_help(commands)), exit_done;
     words = {words[1], "--help"};
   }
-  if (words.front() == "--version") {
-    job.console.result(fmt::format("ratesynth {}\nvector paths here: {}", RATESYNTH_VERSION,
-                                   fmt::join(vector_paths(), " ")));
-    return exit_done;
-  }
+  if (words.front() == "--version") return job.console.result(version_text()), exit_done;
 
   const auto named = std::ranges::find(commands, words.front(), &Command::name);
   if (named == commands.end()) throw UsageError(fmt::format("no command '{}'", words.front()));

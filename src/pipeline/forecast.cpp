@@ -19,15 +19,22 @@ struct ShardCosts {
 ShardCosts probe_costs(const model::Model& model, generate::Generator& generator,
                        const store::DatasetPlan& plan, int64_t most_probes) {
   UserBlock block;
+  const store::ItemNames names(plan, model.item_ids);
   const auto bytes_of = [&](int64_t first, int64_t users) {
     generator.generate({plan.first_user + first, plan.first_user + first + users}, block);
-    return static_cast<double>(store::encoded_bytes(plan, block));
+    return static_cast<double>(store::encoded_bytes(plan, names, block));
   };
   const double fixed_bytes = bytes_of(0, 0);
-  constexpr double probe_interactions = 1 << 16;
-  const int64_t probe_users = std::min(
-      plan.shard_users, 1 + static_cast<int64_t>(probe_interactions / model.mean_degree()));
-  const int64_t probes = std::min(most_probes, plan.users / probe_users);
+  // A row group has dictionaries of its own, so a probe must be about as large as one.
+  constexpr int64_t usual_rows = 1 << 16;
+  const int64_t probe_rows = plan.format->is_parquet
+                                 ? std::clamp(plan.row_group_rows, usual_rows, 32 * usual_rows)
+                                 : usual_rows;
+  const int64_t probe_users =
+      std::min(plan.shard_users, 1 + static_cast<int64_t>(0.95 * static_cast<double>(probe_rows) /
+                                                          generate::entries_for_each_user(model)));
+  const int64_t probes =
+      std::min(divide_up(most_probes * usual_rows, probe_rows), plan.users / probe_users);
   double bytes = 0;
   double interactions = 0;
   for (int64_t probe = 0; probe < probes; ++probe) {

@@ -13,6 +13,7 @@ namespace {
 struct ShardWork {
   Collective& ranks;
   const store::DatasetTarget& target;
+  const Vocabulary& item_ids;
   const Stopping& stopping;
   Log& log;
   std::vector<int64_t> pending = {};
@@ -33,7 +34,7 @@ bool write_own_shards(const ShardWork& work, generate::Generator& generator, int
     own_users += static_cast<double>(users);
   }
 
-  store::ShardWriter writer(work.target.folder, work.scratch, plan);
+  store::ShardWriter writer(work.target.folder, work.scratch, plan, work.item_ids);
   UserBlock block;
   double done = 0;
   for (const int64_t shard : own_shards) {
@@ -75,7 +76,7 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
                         const store::DatasetTarget& target, const Stopping& stopping, Log& log) {
   generate::Generator generator(model, generator_options(target.plan));
   std::optional<store::DatasetJob> claim;
-  ShardWork work{ranks, target, stopping, log};
+  ShardWork work{ranks, target, model.item_ids, stopping, log};
   on_root(ranks, [&] {
     const Forecast expected = quick_forecast(model, generator, target);
     if (expected.lacks_room()) throw Error(expected.warnings.back());

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/generator.hpp"
 #include "ratesynth/input/moments.hpp"
@@ -30,6 +31,27 @@ int64_t moment_within_span(const std::string& text, const model::Model& model) {
   return moment;
 }
 
+void check_format_has(const store::DatasetPlan& plan, std::string_view name,
+                      bool store::Format::*trait) {
+  if (plan.format->*trait) return;
+  std::vector<std::string_view> able;
+  for (const store::Format* format : store::formats()) {
+    if (format->*trait) able.push_back(format->name);
+  }
+  throw UsageError(fmt::format("{} does not go with {}, only with {}", option(name),
+                               option("format", plan.format->name), fmt::join(able, ", ")));
+}
+
+/// A file's footer lists every row group, and readers refuse a long one.
+void check_row_groups(const store::DatasetPlan& plan, const model::Model& model) {
+  constexpr double most_row_groups = 20'000;
+  const auto users = static_cast<double>(plan.shard_users);
+  const double least_rows = users * generate::entries_for_each_user(model) / most_row_groups;
+  require(users <= most_row_groups || static_cast<double>(plan.row_group_rows) >= least_rows,
+          fmt::format("with shards of this size, {} must be at least {}", option("row_group_rows"),
+                      with_commas(1 + static_cast<int64_t>(least_rows))));
+}
+
 }  // namespace
 
 void check(const DatasetRequest& request) {
@@ -44,6 +66,9 @@ void check(const DatasetRequest& request) {
   if (splits.size() > 1)
     throw UsageError(fmt::format("give {} or {}, not both", splits[0], splits[1]));
   if (request.test_after) parse_moment(*request.test_after);
+  if (plan.item_ids) check_format_has(plan, "item_ids", &store::Format::holds_item_ids);
+  if (request.row_group_rows) check_format_has(plan, "row_group_rows", &store::Format::is_parquet);
+  plan.format->load();
 }
 
 void check(const DatasetRequest& request, Timeline timeline) {
@@ -96,6 +121,8 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
           fmt::format("this would make {} shards, past the limit of {}; raise {}",
                       with_commas(plan.shards()), with_commas(store::max_shards),
                       option("shard_users")));
+  plan.row_group_rows = request.row_group_rows.value_or(plan.row_group_rows);
+  check_row_groups(plan, model);
   if (model.has_ratings() && !plan.has_ratings) {
     log.warn(
         fmt::format("{} lists have no place for ratings, so they are left out", plan.format->name));

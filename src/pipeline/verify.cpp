@@ -10,32 +10,46 @@
 namespace ratesynth::pipeline {
 namespace {
 
+/// Nothing if the shards hold ids and items.h5 is bad, which rank 0 will report.
+std::optional<Vocabulary> ids_for_shards(const std::filesystem::path& folder,
+                                         const store::Manifest& manifest) {
+  try {
+    return manifest.plan.item_ids ? store::read_item_ids(folder, manifest) : Vocabulary();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 /// Checks this rank's share of the files. Returns a line for each bad one.
 std::string check_own_files(const Collective& ranks, const VerifyRequest& request,
-                            Verification& result, Log& log) {
+                            const std::optional<Vocabulary>& item_ids, Verification& result,
+                            Log& log) {
   const store::Manifest& manifest = result.manifest;
   const store::DatasetPlan& plan = manifest.plan;
   std::string faults;
-  const auto check = [&](const std::vector<std::string>& names, const std::function<void()>& read) {
+  const auto check = [&](const std::vector<std::string>& files, const std::function<void()>& read) {
     try {
       read();
     } catch (const Error& fault) {
-      faults += fmt::format("{}: {}\n", fmt::join(names, " with "), fault.what());
+      faults += fmt::format("{}: {}\n", fmt::join(files, " with "), fault.what());
       result.has_altered |= fault.kind() == ErrorKind::altered && !request.remove_damaged;
       if (!request.remove_damaged) return;
-      for (const std::string& name : names) store::remove_file(request.folder / name);
+      for (const std::string& name : files) store::remove_file(request.folder / name);
     }
   };
   if (ranks.rank() == 0) {
     check({store::items_name}, [&] { store::read_item_ids(request.folder, manifest); });
   }
+  if (!item_ids) return faults + "shards: not checked, since that needs their item ids\n";
+  const store::ItemNames names(plan, *item_ids);
 
   const int64_t shards = std::ssize(manifest.shards);
   const Range own = even_share(shards, ranks.size(), ranks.size() - 1 - ranks.rank());
   for (int64_t place = own.begin; place < own.end; ++place) {
     const store::ShardRecord& record = manifest.shards[place];
     check(plan.files_of(record.shard), [&] {
-      store::read_shard(request.folder, plan, record, plan.all_users(), [](const UserBlock&) {});
+      store::read_shard(request.folder, plan, names, record, plan.all_users(),
+                        [](const UserBlock&) {});
     });
     log.progress((place + 1 - own.begin) * shards / own.size(), shards, "shards");
   }
@@ -75,8 +89,13 @@ Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
   share_from(ranks, to_check);
   Verification result{store::manifest_from_json(to_check)};
 
+  // Apart from the checks, or a missing library would pass for damage.
+  agree(ranks, [&] { result.manifest.plan.format->load(); });
   std::string own_faults;
-  agree(ranks, [&] { own_faults = check_own_files(ranks, request, result, log); });
+  agree(ranks, [&] {
+    own_faults = check_own_files(ranks, request, ids_for_shards(request.folder, result.manifest),
+                                 result, log);
+  });
   const Buffer<char> all_faults = gather_all(ranks, own_faults).values;
   result.has_altered = reduce(ranks, result.has_altered ? 1 : 0) > 0;
 
@@ -86,6 +105,7 @@ Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
     std::ranges::copy(stray_file_lines(request.folder, result.manifest.plan),
                       std::back_inserter(faults));
     std::ranges::sort(faults);
+    faults.erase(std::ranges::unique(faults).begin(), faults.end());
     if (!state.has_manifest && !request.part) {
       faults.push_back(
           fmt::format("{}: missing, so the dataset is unfinished", store::manifest_name));

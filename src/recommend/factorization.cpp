@@ -123,8 +123,8 @@ class TripleSampler {
 
 constexpr int wrmf_sweeps = 15;
 constexpr double regularization = 0.015;
-// A positive has confidence 1 + alpha, and every other pair 1.
-constexpr double alpha = 1;
+// A positive has confidence 1 + surplus, and every other pair 1.
+constexpr double surplus = 1;
 
 /// One half of a sweep: the best `solved` factors for the `fixed` ones.
 void solve_least_squares(const Interactions& rows, const Factors& fixed, Factors& solved) {
@@ -149,14 +149,14 @@ void solve_least_squares(const Interactions& rows, const Factors& fixed, Factors
     }
     solved[row].setZero();
     if (rows.degree(row) == 0) continue;
-    const Square normal = shared + alpha * products.topRows<factor_count>().cast<double>();
-    const Column target = (1 + alpha) * sum.head<factor_count>().cast<double>();
+    const Square normal = shared + surplus * products.topRows<factor_count>().cast<double>();
+    const Column target = (1 + surplus) * sum.head<factor_count>().cast<double>();
     solved[row].head<factor_count>() = normal.llt().solve(target).cast<float>();
   }
 }
 
 /// A step towards what `solve_least_squares` finds, without its cost of factors^3 for each row.
-/// Every row's matrix lies between the shared one and 1 + alpha times that, so the shared one's
+/// Every row's matrix lies between the shared one and 1 + surplus times that, so the shared one's
 /// inverse serves them all, and a damped step takes off most of the error.
 void approach_least_squares(const Interactions& rows, const Eigen::MatrixXf& fixed,
                             Eigen::MatrixXf& solved) {
@@ -170,7 +170,7 @@ void approach_least_squares(const Interactions& rows, const Eigen::MatrixXf& fix
   for (int64_t row = 0; row < rows.users(); ++row) {
     for (const int32_t other : rows.row(row)) {
       const float score = fixed.col(other).dot(solved.col(row));
-      pulls.col(row) += static_cast<float>(1 + alpha - alpha * score) * fixed.col(other);
+      pulls.col(row) += static_cast<float>(1 + surplus - surplus * score) * fixed.col(other);
     }
   }
   solved *= 1 - step;

@@ -109,16 +109,22 @@ void sync_folder(const std::filesystem::path& folder) {
   File(folder.empty() ? "." : folder, O_RDONLY | O_DIRECTORY).sync();
 }
 
-std::string read_file(const std::filesystem::path& path, size_t limit) {
+void read_pieces(const std::filesystem::path& path, size_t limit,
+                 const std::function<void(std::string_view)>& take) {
   const File file(path, O_RDONLY);
-  std::string bytes;
   for (std::array<char, 1 << 16> piece; true;) {
-    const ssize_t count =
-        read(file.descriptor(), piece.data(), std::min(piece.size(), limit - bytes.size()));
+    const ssize_t count = read(file.descriptor(), piece.data(), std::min(piece.size(), limit));
     if (count < 0) throw_file_error("read", path);
-    if (count == 0) return bytes;
-    bytes.append(piece.data(), count);
+    if (count == 0) return;
+    take({piece.data(), piece.data() + count});
+    limit -= count;
   }
+}
+
+std::string read_file(const std::filesystem::path& path, size_t limit) {
+  std::string bytes;
+  read_pieces(path, limit, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
 }
 
 void write_new_file(const std::filesystem::path& path, std::string_view bytes) {

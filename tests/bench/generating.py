@@ -59,6 +59,25 @@ def ratings(bench: Workbench) -> None:
                          rates["rows"], "M/s", 0.5)
 
 
+def parquet(bench: Workbench) -> None:
+    """Ours includes starting, loading Arrow and sampling. pyarrow has its default settings."""
+    if "parquet" not in bench.ratesynth("--version").stdout:
+        print("generate --format parquet: skipped, since this build has no Parquet")
+        return
+    interactions = INTERACTIONS // 4
+    for number, (name, *flags) in enumerate([
+            ("ml-1m",), ("ml-1m ratings",), ("ml-1m", "--item-ids"), ("ml-1m", "--compress")]):
+        model, rows = bench.model(name), bench.disk / f"parquet-{number}"
+        bench.ratesynth("generate", model, "--format", "parquet", *flags, "--out", rows,
+                        "--users", round(interactions / bench.inspect(model)["mean_degree"]))
+        rates = bench.medians({
+            "ours": partial(rate_of, bench, name, "paper", "--format", "parquet", *flags,
+                            interactions=interactions),
+            "pyarrow": partial(baselines.pyarrow_write_rate, rows, bench.tmpfs / "pyarrow")})
+        bench.report(f"generate {' '.join([name, *flags])}, Parquet / pyarrow", rates["ours"],
+                     rates["pyarrow"] / 1e6, "M/s", 1)
+
+
 def two_ranks(bench: Workbench) -> None:
     model = bench.model("ml-1m")
     seconds = bench.medians({

@@ -18,6 +18,7 @@ from workbench import Workbench
 BENCHMARKS = {
     "generate": generating.speed,
     "generate-ratings": generating.ratings,
+    "generate-parquet": generating.parquet,
     "generate-ranks": generating.two_ranks,
     "generate-memory": generating.memory,
     "read": reading.speed,

@@ -71,7 +71,7 @@ def test_a_method_is_named_only_in_its_folder_and_the_table():
 
 def test_a_format_is_named_only_among_the_formats():
     assert [source.name for source in library_sources() if "formats" not in source.parts
-            and re.search(r'"(hdf5|csv|recbole)"|formats/\w+/', source.read_text())] == []
+            and re.search(r'"(hdf5|csv|recbole|parquet)"|formats/\w+/', source.read_text())] == []
 
 
 def test_only_the_command_line_spells_a_flag():

@@ -1,5 +1,6 @@
 // Writes random tables in random dialects and reads them back.
 
+#include <fmt/ranges.h>
 #include <rapidcheck.h>
 
 #include <map>

@@ -18,10 +18,12 @@ def blocks(language, text=PAGE):
 
 
 @pytest.fixture(scope="module")
-def folder(sample_model, tmp_path_factory):
+def folder(ratesynth, sample_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recipes")
     (folder / "model.h5").symlink_to(sample_model)
-    run("bash", "-e", "-c", "".join(blocks("sh")), cwd=folder,
+    has_parquet = "parquet" in ratesynth.formats()
+    commands = [block for block in blocks("sh") if has_parquet or "parquet" not in block]
+    run("bash", "-e", "-c", "".join(commands), cwd=folder,
         env={**ENVIRONMENT, "PATH": f"{BINARY.parent}:{ENVIRONMENT['PATH']}"})
     return folder
 
@@ -37,6 +39,16 @@ def test_a_python_recipe_runs(folder, heading, module):
         (folder / "recipe.py").write_text(spawning + code)
         assert run(sys.executable, "-B", "recipe.py", cwd=folder,
                    env={**ENVIRONMENT, "PYTHONPATH": str(JOBS)}).stdout
+
+
+@pytest.mark.parametrize("heading, module", [("pandas and DuckDB", "duckdb"), ("Spark ALS", "pyspark")])
+def test_a_parquet_recipe_counts_the_training_rows(parquet, folder, heading, module):
+    pytest.importorskip(module)
+    totals = manifest(folder / "parquet")["totals"]
+    for code in blocks("python", PAGE.split(f"\n## {heading}\n")[1].split("\n## ")[0]):
+        output = run(sys.executable, "-c", code, cwd=folder,
+                     env={**ENVIRONMENT, "SPARK_LOCAL_IP": "127.0.0.1"}).stdout
+        assert int(output.split()[0]) == totals["interactions"] - totals["test_interactions"]
 
 
 def test_the_recbole_file_has_one_header_and_every_row(folder):

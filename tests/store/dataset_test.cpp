@@ -13,6 +13,12 @@
 namespace ratesynth::store {
 namespace {
 
+std::vector<const Format*> built_formats() {
+  std::vector<const Format*> built;
+  std::ranges::copy_if(formats(), std::back_inserter(built), &Format::is_built);
+  return built;
+}
+
 class Dataset : public testing::Test {
  protected:
   Dataset() {
@@ -65,7 +71,7 @@ class Dataset : public testing::Test {
   /// Writes at most `most_shards`, and returns those that were pending.
   std::vector<int64_t> run_job(size_t most_shards = 100) {
     DatasetJob job(target, ids, silent);
-    ShardWriter writer(target.folder, job.scratch(), target.plan);
+    ShardWriter writer(target.folder, job.scratch(), target.plan, ids);
     for (size_t done = 0; done < std::min(most_shards, job.pending().size()); ++done) {
       const UserBlock block = block_for(target.plan.users_of(job.pending()[done]));
       InteractionCounts counts;
@@ -99,7 +105,7 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
   middle.add_rows(rows, {70, 135});
   std::set<uint64_t> checksums;
   target.overwrite = true;
-  for (const Format* format : formats()) {
+  for (const Format* format : built_formats()) {
     if (!format->holds_ratings || format->needs_order) continue;
     for (const bool compress : {false, true}) {
       target.plan.format = format;
@@ -115,6 +121,37 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
   EXPECT_EQ(checksums.size(), 1);
 }
 
+TEST_F(Dataset, ReadsBackAwkwardItemIdsWithTheChecksumOfNumbers) {
+  run_job();
+  const uint64_t checksum = DatasetReader(target.folder).manifest().shards[1].checksum;
+  target.overwrite = true;
+  target.plan.item_ids = true;
+  target.plan.row_group_rows = 100;
+  Interactions middle;
+  middle.item_count = rows.item_count;
+  middle.add_rows(rows, {100, 135});
+  for (const int32_t variants : {1, 3}) {
+    ids = {};
+    for (const char* id : {"=a", "'=a", "''=a", "'", "\"", "\"\"", "a,b", "a\tb", "a\nb", " a", "a",
+                           "a#1", "#", "-1"}) {
+      ids.push_back(id);
+    }
+    ids.push_back(std::string(140'000, '"'));
+    while (ids.size() * variants < rows.item_count) ids.push_back(std::to_string(ids.size()));
+    target.plan.catalog_scale = variants;
+    target.plan.items_checksum = items_checksum(ids);
+    for (const Format* format : built_formats()) {
+      if (!format->holds_item_ids) continue;
+      SCOPED_TRACE(format->name);
+      target.plan.format = format;
+      run_job();
+      EXPECT_TRUE(read_back(target.plan.all_users()) == rows);
+      EXPECT_TRUE(read_back({first_user + 100, first_user + 135}) == middle);
+      EXPECT_EQ(DatasetReader(target.folder).manifest().shards[1].checksum, checksum);
+    }
+  }
+}
+
 TEST_F(Dataset, ResumesAndReadsBackEventsWithOneChecksumInEveryFormat) {
   target.overwrite = true;
   for (const bool is_full : {false, true}) {
@@ -122,7 +159,7 @@ TEST_F(Dataset, ResumesAndReadsBackEventsWithOneChecksumInEveryFormat) {
     target.plan.compress = is_full;
     target.plan.timeline = {.order = true, .times = is_full, .repeats = true};
     std::set<uint64_t> checksums;
-    for (const Format* format : formats()) {
+    for (const Format* format : built_formats()) {
       if (is_full && !format->holds_times) continue;
       SCOPED_TRACE(format->name);
       target.plan.format = format;
@@ -148,7 +185,7 @@ TEST_F(Dataset, NeverReadsAChangedByteAsOtherEvents) {
   target.overwrite = true;
   target.plan.timeline = {.order = true, .times = true, .repeats = true};
   const Range users = target.plan.users_of(3);
-  for (const Format* format : formats()) {
+  for (const Format* format : built_formats()) {
     if (!format->holds_times) continue;
     target.plan.format = format;
     run_job();
@@ -290,7 +327,7 @@ TEST_F(Dataset, RefusesAManifestWhoseItemsWouldWrapAround) {
 }
 
 TEST_F(Dataset, RefusesAShardPastInt32BeforeWritingIt) {
-  ShardWriter writer(target.folder, target.folder, target.plan);
+  ShardWriter writer(target.folder, target.folder, target.plan, ids);
   EXPECT_THAT(test::error_of([&] {
                 writer.write(0, {int64_t{1} << 31, 0}, {});
               }),

@@ -24,6 +24,15 @@ struct ShardRows {
   Buffer<int64_t> milliseconds;
 
   int64_t size() const { return std::ssize(users); }
+  /// Keeps the memory.
+  void clear() {
+    users.clear();
+    items.clear();
+    item_ids.bytes.clear();
+    item_ids.offsets.resize(1);
+    ratings.clear();
+    milliseconds.clear();
+  }
 };
 
 /// Holds one encoded row group in memory. Rows must come sorted by user.

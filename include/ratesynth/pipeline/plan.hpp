@@ -12,6 +12,7 @@ struct DatasetRequest {
   std::optional<int64_t> shard_users;
   /// A date and time as a ratings file might have it.
   std::optional<std::string> test_after = {};
+  std::optional<int64_t> row_group_rows = {};
 };
 
 /// Refuses what no model could satisfy, so that no fit is wasted on it.

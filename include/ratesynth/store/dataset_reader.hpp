@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "ratesynth/core/user_block.hpp"
-#include "ratesynth/store/manifest.hpp"
+#include "ratesynth/store/item_names.hpp"
 
 namespace ratesynth::store {
 
@@ -28,13 +28,14 @@ class DatasetReader {
  private:
   std::filesystem::path folder_;
   Manifest manifest_;
+  std::shared_ptr<const ItemNames> names_;
 };
 
 /// Passes the `wanted` users of one shard to `take`, in blocks of bounded size whose structure has
 /// been checked. If all of the shard is wanted, its checksums are checked after the last block.
 /// An `Error` is of the kind missing, truncated or altered, and does not name the shard.
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
-                const ShardRecord& record, Range wanted,
+                const ItemNames& names, const ShardRecord& record, Range wanted,
                 const std::function<void(const UserBlock&)>& take);
 
 /// Reads and checks the folder's item ids, with errors like those of `read_shard`.

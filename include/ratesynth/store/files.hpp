@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include <functional>
 #include "ratesynth/core/errors.hpp"
 
 namespace ratesynth::store {
@@ -74,6 +75,9 @@ void make_folder(const std::filesystem::path& folder);
 void sync_folder(const std::filesystem::path& folder);
 /// At most the first `limit` bytes.
 std::string read_file(const std::filesystem::path& path, size_t limit = std::string::npos);
+/// Likewise, in flat memory.
+void read_pieces(const std::filesystem::path& path, size_t limit,
+                 const std::function<void(std::string_view)>& take);
 void write_new_file(const std::filesystem::path& path, std::string_view bytes);
 /// Readers see the old contents or the new, never a part.
 void replace_file(const std::filesystem::path& path, std::string_view bytes,

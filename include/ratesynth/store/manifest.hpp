@@ -25,6 +25,10 @@ struct DatasetPlan {
   int64_t shard_users = 1;
   const Format* format = formats().front();
   bool compress = false;
+  /// The shards have `ItemNames` for item numbers.
+  bool item_ids = false;
+  /// A row group holds whole users, so one with more rows than this has a group alone.
+  int64_t row_group_rows = 1'000'000;
   double test_fraction = 0;
   bool leave_one_out = false;
   /// In Unix seconds.
@@ -57,10 +61,12 @@ struct ShardRecord {
   int64_t bytes = 0;
   /// Of its rows, and so the same in every format.
   uint64_t checksum = 0;
-  // These two are 0 unless the format is a container.
+  /// 0 unless the format is a container.
   uint64_t cluster_checksum = 0;
-  /// Of the first `head_bytes` of the file. See `Manifest::items_file_checksum`.
-  uint64_t head_checksum = 0;
+  /// Of the bytes that could mislead or crash a reader while the rows are sound: the first
+  /// `head_bytes` of an HDF5 file (see `Manifest::items_file_checksum`), or all of the Parquet
+  /// files, whose statistics decide what a query reads. 0 for text.
+  uint64_t file_checksum = 0;
   // With order, like the interactions.
   int64_t events = 0;
   int64_t test_events = 0;

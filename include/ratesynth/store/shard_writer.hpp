@@ -4,7 +4,7 @@
 
 #include "ratesynth/core/user_block.hpp"
 #include "ratesynth/store/files.hpp"
-#include "ratesynth/store/manifest.hpp"
+#include "ratesynth/store/item_names.hpp"
 
 namespace ratesynth::store {
 
@@ -15,7 +15,8 @@ using BlockSource = std::function<const UserBlock*()>;
 class ShardWriter {
  public:
   /// `scratch` is `DatasetJob::scratch()`.
-  ShardWriter(std::filesystem::path folder, std::filesystem::path scratch, const DatasetPlan& plan);
+  ShardWriter(std::filesystem::path folder, std::filesystem::path scratch, const DatasetPlan& plan,
+              const Vocabulary& item_ids);
 
   /// The shard appears whole or not at all. Returns nothing if it was abandoned.
   std::optional<ShardRecord> write(int64_t shard, InteractionCounts counts,
@@ -25,10 +26,11 @@ class ShardWriter {
   std::filesystem::path folder_;
   std::filesystem::path scratch_;
   const DatasetPlan& plan_;
+  ItemNames names_;
   std::optional<File> receipts_;
 };
 
 /// The bytes of a shard that holds just this block. Nothing is written to disk.
-int64_t encoded_bytes(const DatasetPlan& plan, const UserBlock& block);
+int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& block);
 
 }  // namespace ratesynth::store

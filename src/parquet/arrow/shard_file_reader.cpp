@@ -30,6 +30,7 @@ class ArrowShardReader final : public ShardFileReader {
       }
       const int64_t count = std::clamp<int64_t>(rows_left_, 0, rows_in_a_batch);
       rows_left_ -= count;
+      rows.clear();
       int column = 0;
       read_numbers<pq::Int64Reader>(column++, count, rows.users);
       if (layout_.has_item_ids) {
@@ -78,7 +79,6 @@ class ArrowShardReader final : public ShardFileReader {
   }
 
   void read_texts(int column, int64_t count, Vocabulary& texts) {
-    texts = {};
     std::vector<pq::ByteArray> views(count);
     while (texts.size() < count) {
       const int64_t found =

@@ -9,6 +9,9 @@ DatasetReader::DatasetReader(std::filesystem::path folder) : folder_(std::move(f
   FolderState state = read_folder_state(folder_);
   require(state.has_manifest, folder_.string() + " is unfinished; run its generate command again");
   manifest_ = std::move(state.manifest);
+  const DatasetPlan& plan = manifest_.plan;
+  plan.format->load();
+  names_ = std::make_shared<ItemNames>(plan, plan.item_ids ? item_ids() : Vocabulary());
 }
 
 Vocabulary DatasetReader::item_ids() const {
@@ -33,7 +36,7 @@ void DatasetReader::read_blocks(Range wanted,
   for (const ShardRecord& record : manifest_.shards) {
     if (overlap(wanted, plan.users_of(record.shard)).empty()) continue;
     naming_failures("read", folder_ / plan.files_of(record.shard).front(),
-                    [&] { read_shard(folder_, plan, record, wanted, take); });
+                    [&] { read_shard(folder_, plan, *names_, record, wanted, take); });
   }
 }
 

@@ -22,6 +22,8 @@ Json options_json(const DatasetPlan& plan) {
           {"shard_users", plan.shard_users},
           {"format", plan.format->name},
           {"compress", plan.compress},
+          {"item_ids", plan.item_ids},
+          {"row_group_rows", plan.row_group_rows},
           {"test_fraction", plan.test_fraction},
           {"leave_one_out", plan.leave_one_out},
           {"test_after", plan.test_after ? Json(*plan.test_after) : Json()},
@@ -49,8 +51,9 @@ Json plan_json(const DatasetPlan& plan) {
 /// The keys of `plan_json` that came after version 1. One that has its default is left out of the
 /// manifest; any other is a feature that the manifest needs.
 const std::vector<Json::json_pointer> optional_keys{
-    "/has_order"_json_pointer, "/has_times"_json_pointer, "/has_repeats"_json_pointer,
-    "/options/test_after"_json_pointer};
+    "/has_order"_json_pointer,        "/has_times"_json_pointer,
+    "/has_repeats"_json_pointer,      "/options/test_after"_json_pointer,
+    "/options/item_ids"_json_pointer, "/options/row_group_rows"_json_pointer};
 
 /// Removes the unused optional keys.
 Features prune(const DatasetPlan& plan, Json& json) {
@@ -93,6 +96,10 @@ Json totals_json(const Manifest& manifest) {
   return json;
 }
 
+const char* file_checksum_key(const DatasetPlan& plan) {
+  return plan.format->is_container ? "head_checksum" : "file_checksum";
+}
+
 Json shard_json(const DatasetPlan& plan, const ShardRecord& record) {
   const std::vector<std::string> files = plan.files_of(record.shard);
   Json shard{{"file", files.front()},
@@ -102,10 +109,8 @@ Json shard_json(const DatasetPlan& plan, const ShardRecord& record) {
              {"test_interactions", record.test_interactions},
              {"bytes", record.bytes},
              {"checksum", hash_text(record.checksum)}};
-  if (plan.format->is_container) {
-    shard["cluster_checksum"] = hash_text(record.cluster_checksum);
-    shard["head_checksum"] = hash_text(record.head_checksum);
-  }
+  if (plan.format->is_container) shard["cluster_checksum"] = hash_text(record.cluster_checksum);
+  if (!plan.format->is_text) shard[file_checksum_key(plan)] = hash_text(record.file_checksum);
   add_event_counts(plan, record, shard);
   if (files.size() > 1) shard["test_file"] = files.back();
   return shard;
@@ -132,6 +137,8 @@ DatasetPlan plan_from(const Json& json) {
                    .shard_users = options.at("shard_users"),
                    .format = *format,
                    .compress = options.at("compress"),
+                   .item_ids = options.at("item_ids"),
+                   .row_group_rows = options.at("row_group_rows"),
                    .test_fraction = options.at("test_fraction"),
                    .leave_one_out = options.at("leave_one_out"),
                    .catalog_scale = narrowed(options.at("catalog_scale"), "variants"),
@@ -168,7 +175,7 @@ Manifest manifest_from(Json json) {
         .bytes = shard.at("bytes"),
         .checksum = hash_from(shard.at("checksum")),
         .cluster_checksum = is_container ? hash_from(shard.at("cluster_checksum")) : 0,
-        .head_checksum = is_container ? hash_from(shard.at("head_checksum")) : 0,
+        .file_checksum = plan.format->is_text ? 0 : hash_from(shard.at(file_checksum_key(plan))),
         .events = shard.value("events", int64_t{0}),
         .test_events = shard.value("test_events", int64_t{0})};
     const Range users = plan.users_of(record.shard);

@@ -36,7 +36,7 @@ std::string receipt_line(const ShardRecord& record) {
       record.events > 0 ? fmt::format("{} {} ", record.events, record.test_events) : "";
   return fmt::format("{} {} {} {} {} {} {} {}done\n", record.shard, record.interactions,
                      record.test_interactions, record.bytes, record.checksum,
-                     record.cluster_checksum, record.head_checksum, events);
+                     record.cluster_checksum, record.file_checksum, events);
 }
 
 std::vector<ShardRecord> read_receipts(const std::filesystem::path& folder,
@@ -47,7 +47,7 @@ std::vector<ShardRecord> read_receipts(const std::filesystem::path& folder,
     std::ifstream receipts(work_folder(folder) / name);
     ShardRecord record;
     while (receipts >> record.shard >> record.interactions >> record.test_interactions >>
-           record.bytes >> record.checksum >> record.cluster_checksum >> record.head_checksum) {
+           record.bytes >> record.checksum >> record.cluster_checksum >> record.file_checksum) {
       if (plan.timeline.order) receipts >> record.events >> record.test_events;
       std::string last_word;
       receipts >> last_word;

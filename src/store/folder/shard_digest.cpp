@@ -1,5 +1,7 @@
 #include "store/folder/shard_digest.hpp"
 
+#include "ratesynth/store/files.hpp"
+
 namespace ratesynth::store {
 
 template <class Rows>
@@ -44,6 +46,16 @@ ShardRecord ShardDigest::record(int64_t shard) const {
           .cluster_checksum = plan_.format->is_container ? clusters_.value() : 0,
           .events = training_events_.entries + held_out_events_.entries,
           .test_events = held_out_events_.entries};
+}
+
+uint64_t file_checksum(const Format& format, const std::vector<std::filesystem::path>& paths) {
+  if (format.is_text) return 0;
+  Checksum checksum;
+  for (const std::filesystem::path& path : paths) {
+    read_pieces(path, format.is_container ? head_bytes : std::string::npos,
+                [&](std::string_view piece) { checksum.add(piece); });
+  }
+  return checksum.value();
 }
 
 }  // namespace ratesynth::store

@@ -12,7 +12,7 @@ class ShardDigest {
   explicit ShardDigest(const DatasetPlan& plan) : plan_(plan) {}
 
   void add(const UserBlock& block);
-  /// All but what only the files can tell: `bytes` and `head_checksum`.
+  /// All but what only the files can tell: `bytes` and `file_checksum`.
   ShardRecord record(int64_t shard) const;
 
  private:
@@ -35,5 +35,8 @@ class ShardDigest {
   const DatasetPlan& plan_;
   Buffer<int32_t> lengths_;
 };
+
+/// See `ShardRecord::file_checksum`.
+uint64_t file_checksum(const Format& format, const std::vector<std::filesystem::path>& paths);
 
 }  // namespace ratesynth::store

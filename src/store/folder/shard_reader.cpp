@@ -45,7 +45,7 @@ auto as_alteration(Work work) {
 }  // namespace
 
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
-                const ShardRecord& record, Range wanted,
+                const ItemNames& names, const ShardRecord& record, Range wanted,
                 const std::function<void(const UserBlock&)>& take) {
   const int64_t bytes = bytes_on_disk(folder, plan, record.shard);
   if (bytes < 0) throw Error("missing", ErrorKind::missing);
@@ -58,17 +58,19 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
 
   ShardFiles shard{{},
                    plan,
+                   names,
                    plan.users_of(record.shard),
                    {record.interactions - record.test_interactions, record.test_interactions,
                     record.events - record.test_events, record.test_events}};
   for (const std::string& name : plan.files_of(record.shard)) shard.paths.push_back(folder / name);
-  if (plan.format->is_container &&
-      checksum_of(read_file(shard.paths.front(), head_bytes)) != record.head_checksum) {
+  wanted = overlap(wanted, shard.users);
+  // Checking whole files for a few users would undo the point of row groups.
+  if ((wanted == shard.users || plan.format->is_container) &&
+      file_checksum(*plan.format, shard.paths) != record.file_checksum) {
     throw Error(checksum_mismatch, ErrorKind::altered);
   }
   const auto decoder = as_alteration([&] { return plan.format->make_decoder(shard); });
 
-  wanted = overlap(wanted, shard.users);
   const int64_t mean_degree =
       std::max<int64_t>(1, std::max(record.interactions, record.events) / shard.users.size());
   const int64_t step = divide_up(interactions_in_a_block, mean_degree);
@@ -88,7 +90,7 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   }
   ShardRecord found = digest.record(record.shard);
   found.bytes = bytes;
-  found.head_checksum = record.head_checksum;
+  found.file_checksum = record.file_checksum;
   if (wanted == shard.users && found != record) throw Error(checksum_mismatch, ErrorKind::altered);
 }
 

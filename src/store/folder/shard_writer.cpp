@@ -13,8 +13,11 @@
 namespace ratesynth::store {
 
 ShardWriter::ShardWriter(std::filesystem::path folder, std::filesystem::path scratch,
-                         const DatasetPlan& plan)
-    : folder_(std::move(folder)), scratch_(std::move(scratch)), plan_(plan) {}
+                         const DatasetPlan& plan, const Vocabulary& item_ids)
+    : folder_(std::move(folder)),
+      scratch_(std::move(scratch)),
+      plan_(plan),
+      names_(plan, item_ids) {}
 
 std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts counts,
                                               const BlockSource& next_block) {
@@ -35,7 +38,7 @@ std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts c
   const Range users = plan_.users_of(shard);
   ShardDigest digest(plan_);
   const bool is_whole = naming_failures("write", folder_ / names.front(), [&] {
-    const auto encoder = plan_.format->make_encoder({paths, plan_, users, counts});
+    const auto encoder = plan_.format->make_encoder({paths, plan_, names_, users, counts});
     for (int64_t written = 0; written < users.size();) {
       const UserBlock* block = next_block();
       if (block == nullptr) return false;
@@ -50,9 +53,7 @@ std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts c
 
   ShardRecord record = digest.record(shard);
   for (const std::filesystem::path& path : paths) record.bytes += size_of_file(path);
-  if (plan_.format->is_container) {
-    record.head_checksum = checksum_of(read_file(paths.front(), head_bytes));
-  }
+  record.file_checksum = file_checksum(*plan_.format, paths);
   // The receipt goes first, so that a shard under its real name always has one.
   if (!receipts_) receipts_.emplace(new_receipts_path(folder_), O_WRONLY | O_CREAT | O_EXCL);
   receipts_->write(receipt_line(record));
@@ -61,12 +62,13 @@ std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts c
   return record;
 }
 
-int64_t encoded_bytes(const DatasetPlan& plan, const UserBlock& block) {
+int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& block) {
   InteractionCounts counts;
   counts.add(block);
   const auto encoder =
       plan.format->make_encoder({std::vector<std::filesystem::path>(plan.files_of(0).size()),
                                  plan,
+                                 names,
                                  {block.first_user, block.first_user + block.rows.users()},
                                  counts});
   encoder->append(block);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ratesynth/core/user_block.hpp"
-#include "ratesynth/store/manifest.hpp"
+#include "ratesynth/store/item_names.hpp"
 
 // What each format provides. Errors do not name the files; the callers do.
 
@@ -11,6 +11,7 @@ struct ShardFiles {
   /// One for each of `DatasetPlan::files_of`. An encoder given empty paths writes to memory.
   std::vector<std::filesystem::path> paths;
   const DatasetPlan& plan;
+  const ItemNames& item_names;
   Range users;
   InteractionCounts counts;
 };
@@ -31,5 +32,17 @@ class ShardDecoder {
   /// are sound, and the rest is unchecked. A format that stores only events calls `derive_rows`.
   virtual void read(Range users, UserBlock& block) = 0;
 };
+
+/// For a decoder that has read a table's entries into the block's events: sets its rows.
+inline void rows_from_entries(const DatasetPlan& plan, UserBlock& block) {
+  if (plan.timeline.order) return derive_rows(block);
+  for (auto [entries, rows] :
+       {std::pair(&block.events, &block.rows), {&block.held_out_events, &block.held_out}}) {
+    rows->offsets.swap(entries->offsets);
+    rows->items.swap(entries->items);
+    rows->values.swap(entries->values);
+    entries->clear();
+  }
+}
 
 }  // namespace ratesynth::store

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <deque>
 
+#include <algorithm>
 #include "ratesynth/core/errors.hpp"
 #include "store/formats/text/format.hpp"
 
@@ -17,6 +18,8 @@ class TextScanner {
  public:
   TextScanner(const std::filesystem::path& path, const ShardFiles& shard, const TextStyle& style)
       : stream_(gzopen(path.c_str(), "rb"), gzclose),
+        names_(shard.plan.item_ids ? &shard.item_names : nullptr),
+        longest_cell_(longest_number + shard.item_names.longest()),
         form_(style.line),
         has_ratings_(shard.plan.has_ratings),
         has_times_(shard.plan.timeline.times),
@@ -49,9 +52,9 @@ class TextScanner {
   }
 
   void refill() {
-    if (end_ - next_ > longest_number) return;
+    if (end_ - next_ > longest_cell_) return;
     char* free = std::copy(next_, end_, buffer_.data());
-    const int count = gzread(stream_.get(), free, buffer_.size() - longest_number);
+    const int count = gzread(stream_.get(), free, buffer_.size() - longest_cell_);
     int status = Z_OK;
     gzerror(stream_.get(), &status);
     if (status != Z_OK) throw Error(status == Z_ERRNO ? std::strerror(errno) : "it is corrupt");
@@ -65,6 +68,21 @@ class TextScanner {
     refill();
     const auto [after, failure] = std::from_chars(next_, end_, number);
     expect(failure == std::errc() && after != end_);
+    next_ = after + 1;
+    return *after;
+  }
+
+  /// Likewise an item's number or name.
+  char read_item(int32_t& item) {
+    if (names_ == nullptr) return read_number(item);
+    refill();
+    bool is_in_quotes = false;
+    const char* const after = std::find_if(next_, end_, [&](char letter) {
+      is_in_quotes ^= letter == '"';
+      return !is_in_quotes && (letter == separator_ || letter == '\n');
+    });
+    expect(after != end_);
+    item = names_->item_named({next_, after});
     next_ = after + 1;
     return *after;
   }
@@ -93,7 +111,7 @@ class TextScanner {
              read_list(rows.times) == '\n' && rows.values.size() == rows.items.size() &&
              rows.times.size() == rows.items.size());
     } else {
-      char after = read_number(rows.items.emplace_back());
+      char after = read_item(rows.items.emplace_back());
       while (form_ == TextLine::items && after == separator_)
         after = read_number(rows.items.emplace_back());
       const auto read_next = [&](auto& numbers) {
@@ -109,12 +127,14 @@ class TextScanner {
   }
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_;
+  const ItemNames* names_;
+  int64_t longest_cell_;
   TextLine form_;
   bool has_ratings_;
   bool has_times_;
   char separator_;
   Range users_left_;
-  Buffer<char> buffer_ = Buffer<char>(1 << 18);
+  Buffer<char> buffer_ = Buffer<char>((1 << 18) + 2 * longest_cell_);
   const char* next_ = buffer_.data();
   const char* end_ = buffer_.data();
   int64_t line_ = 1;
@@ -132,21 +152,11 @@ class TextDecoder final : public ShardDecoder {
     if (plan_.timeline.order) {
       drop_fillers(block.held_out_events, &block.events);
       drop_fillers(block.events, nullptr);
-      derive_rows(block);
-    } else {
-      move_entries(block.events, block.rows);
-      move_entries(block.held_out_events, block.held_out);
     }
+    rows_from_entries(plan_, block);
   }
 
  private:
-  static void move_entries(Events& entries, Interactions& rows) {
-    rows.offsets.swap(entries.offsets);
-    rows.items.swap(entries.items);
-    rows.values.swap(entries.values);
-    entries.clear();
-  }
-
   /// Those of `TextLine::lists`, which no checksum covers.
   void drop_fillers(Events& events, const Events* earlier) const {
     if (!plan_.has_ratings) {

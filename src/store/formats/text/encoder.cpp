@@ -86,7 +86,8 @@ class RatingTexts {
 
 class TextEncoder final : public ShardEncoder {
  public:
-  TextEncoder(const ShardFiles& shard, const TextStyle& style) : style_(style), plan_(shard.plan) {
+  TextEncoder(const ShardFiles& shard, const TextStyle& style)
+      : style_(style), plan_(shard.plan), names_(shard.item_names) {
     for (const auto& path : shard.paths)
       sinks_.emplace_back(path, plan_.compress).write(style.header(plan_));
   }
@@ -125,6 +126,7 @@ class TextEncoder final : public ShardEncoder {
     char* out = start;
     const char separator = style_.separator;
     const bool is_adjacency = style_.line == TextLine::items;
+    const bool has_names = plan_.item_ids;
     const int32_t* item = rows.items.data();
     const float* rating = plan_.has_ratings ? rows.values.data() : nullptr;
     const int64_t* time = plan_.timeline.times ? times : nullptr;
@@ -138,7 +140,8 @@ class TextEncoder final : public ShardEncoder {
       for (; item != end; ++item) {
         if (!is_adjacency) out = number.put(out);
         *out++ = separator;
-        out = std::to_chars(out, out + 10, static_cast<uint32_t>(*item)).ptr;
+        out = has_names ? names_.put(*item, out)
+                        : std::to_chars(out, out + 10, static_cast<uint32_t>(*item)).ptr;
         if (rating != nullptr) {
           *out++ = separator;
           out = ratings_.of(*rating++).put(out);
@@ -188,8 +191,9 @@ class TextEncoder final : public ShardEncoder {
 
   const TextStyle& style_;
   const DatasetPlan& plan_;
+  const ItemNames& names_;
   std::deque<TextSink> sinks_;
-  Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_line);
+  Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_line + names_.longest());
   RatingTexts ratings_;
 };
 

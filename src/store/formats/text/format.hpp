@@ -40,6 +40,7 @@ constexpr Format text_format(std::string_view name, std::string_view ending) {
           .ending = ending,
           .holds_ratings = !Style.rating_name.empty(),
           .holds_times = !Style.time_name.empty(),
+          .holds_item_ids = Style.line == TextLine::entry,
           .needs_order = Style.line == TextLine::lists,
           .is_text = true,
           .is_in_version_1 = Style.line != TextLine::lists,

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "ratesynth/store/manifest.hpp"
+
+namespace ratesynth::store {
+
+/// The text that stands for each item in the shards of a plan with `item_ids`: the reference's id,
+/// and with a larger catalogue "#" and the variant. In a text format it is a whole cell, quoted and
+/// kept from being a formula where needed. No two items share a name.
+class ItemNames {
+ public:
+  ItemNames() = default;
+  /// Holds nothing if the plan has no `item_ids`.
+  ItemNames(const DatasetPlan& plan, const Vocabulary& ids);
+
+  /// No name has more bytes.
+  int64_t longest() const { return longest_; }
+  /// Returns the end of what it wrote.
+  char* put(int32_t item, char* out) const;
+  /// Throws an `Error` if there is none.
+  int32_t item_named(std::string_view name) const;
+
+ private:
+  bool is_quoted(std::string_view name) const { return is_text_ && name.starts_with('"'); }
+
+  bool is_text_ = false;
+  int32_t variants_ = 1;
+  /// By real item: its names, short of the variant and the closing quote.
+  Vocabulary stems_;
+  int64_t longest_ = 0;
+  // Writers never need this.
+  mutable std::once_flag is_indexed_;
+  mutable std::unordered_map<std::string_view, int32_t> item_by_stem_;
+};
+
+}  // namespace ratesynth::store

@@ -1,0 +1,77 @@
+#include "ratesynth/store/item_names.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "ratesynth/core/errors.hpp"
+
+namespace ratesynth::store {
+namespace {
+
+constexpr int64_t longest_ending = std::string_view("#2147483647\"").size();
+
+/// Leading apostrophes are passed over, so that a guarded "=x" differs from a guarded "'=x".
+bool could_be_formula(std::string_view id, bool has_variant) {
+  const size_t first = id.find_first_not_of("' ");
+  if (first == std::string_view::npos) return false;
+  const bool is_negative_number = !has_variant && id.size() > 1 && id.front() == '-' &&
+                                  id.find_first_not_of("0123456789", 1) == std::string_view::npos;
+  return !is_negative_number &&
+         std::string_view("=+-@\t\r").find(id[first]) != std::string_view::npos;
+}
+
+std::string cell_stem(std::string_view id, bool has_variant) {
+  std::string stem;
+  if (id.find_first_of(",\t\"\r\n") != std::string_view::npos || id.starts_with(' ') ||
+      id.ends_with(' ')) {
+    stem += '"';
+  }
+  if (could_be_formula(id, has_variant)) stem += '\'';
+  for (const char letter : id) stem.append(letter == '"' ? 2 : 1, letter);
+  return stem;
+}
+
+}  // namespace
+
+ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids)
+    : is_text_(plan.format->is_text), variants_(plan.catalog_scale) {
+  if (!plan.item_ids) return;
+  for (int64_t item = 0; item < ids.size(); ++item) {
+    is_text_ ? stems_.push_back(cell_stem(ids[item], variants_ > 1)) : stems_.push_back(ids[item]);
+    longest_ = std::max(longest_, std::ssize(stems_[item]) + longest_ending);
+  }
+}
+
+char* ItemNames::put(int32_t item, char* out) const {
+  const std::string_view stem = stems_[variants_ > 1 ? item / variants_ : item];
+  out = std::ranges::copy(stem, out).out;
+  if (variants_ > 1) {
+    *out++ = '#';
+    out = std::to_chars(out, out + 10, item % variants_).ptr;
+  }
+  if (is_quoted(stem)) *out++ = '"';
+  return out;
+}
+
+int32_t ItemNames::item_named(std::string_view name) const {
+  std::call_once(is_indexed_, [&] {
+    item_by_stem_.reserve(stems_.size());
+    for (int32_t item = 0; item < stems_.size(); ++item) item_by_stem_[stems_[item]] = item;
+  });
+  constexpr const char* unknown = "it has an item that is not in items.h5";
+  if (is_quoted(name)) name.remove_suffix(1);
+  int32_t variant = 0;
+  if (variants_ > 1) {
+    const size_t mark = name.rfind('#');
+    require(mark != std::string_view::npos, unknown);
+    const char* const end = name.data() + name.size();
+    const auto [after, failure] = std::from_chars(name.data() + mark + 1, end, variant);
+    require(failure == std::errc() && after == end && variant >= 0 && variant < variants_, unknown);
+    name = name.substr(0, mark);
+  }
+  const auto found = item_by_stem_.find(name);
+  require(found != item_by_stem_.end(), unknown);
+  return found->second * variants_ + variant;
+}
+
+}  // namespace ratesynth::store
