@@ -10,8 +10,9 @@ namespace {
 
 std::string separator_named(const std::string& name) {
   const std::map<std::string, std::string> spellings{
-      {"tab", "\t"}, {"\\t", "\t"},  {"comma", ","}, {"semicolon", ";"},
-      {"pipe", "|"}, {"space", " "}, {"spaces", " "}};
+      {"tab", "\t"},     {"\\t", "\t"},       {"comma", ","},  {"semicolon", ";"},
+      {"pipe", "|"},     {"space", " "},      {"spaces", " "}, {"\\001", "\x01"},
+      {"\\x01", "\x01"}, {"\\u0001", "\x01"}, {"^A", "\x01"}};
   const auto found = spellings.find(name);
   return found != spellings.end() ? found->second : name;
 }
@@ -30,7 +31,7 @@ std::vector<std::string> column_list(const std::string& text) {
 input::ReadOptions read_options(const Arguments& arguments) {
   input::ReadOptions options;
   options.layout = static_cast<input::Layout>(
-      arguments.choice("layout", {"triples", "adjacency", "matrix"}).value_or(0));
+      arguments.choice("layout", {"triples", "adjacency", "matrix", "blocks"}).value_or(0));
   options.threshold = arguments.number("threshold");
   options.keep_ratings = arguments.has("keep-ratings");
   options.timeline = input::timeline_of(arguments.has("keep-times"), arguments.has("keep-order"),
@@ -44,6 +45,7 @@ input::ReadOptions read_options(const Arguments& arguments) {
     options.decimal_mark = *mark == 0 ? '.' : ',';
   }
   options.missing = arguments.text("missing");
+  options.skip_missing_ids = arguments.has("skip-missing-ids");
   options.skip_columns = arguments.count("skip-columns", 0);
   options.encoding = arguments.text("encoding").value_or("");
   options.member = arguments.text("member").value_or("");
@@ -61,17 +63,21 @@ FlagGroup input_flags() {
        {"keep-repeats", "", "keep a repeated pair as separate events, in order"},
        {"time-column", "NAME|N", "the column of times (default: found by its name or its look)"},
        {"time-format", "FORMAT",
-        "seconds, milliseconds, microseconds, nanoseconds, or a pattern such as '%d/%m/%Y %H:%M' "
+        "seconds, milliseconds, microseconds, nanoseconds, spreadsheet (days), or a pattern such "
+        "as '%d/%m/%Y %H:%M' "
         "(default: detected)"},
        {"layout", "NAME",
         "triples (default): a row for each rating; adjacency: user item item ...; matrix: a row "
-        "for each user and a column for each item"},
+        "for each user and a column for each item; blocks: a line 'item:' above a row for each of "
+        "its users"},
        {"columns", "USER,ITEM[,RATING]",
         "the columns, by name or by position from 1 (default: from the header, else 1,2,3)"},
-       {"separator", "TEXT", "tab, comma, semicolon, pipe, space or any text (default: detected)"},
+       {"separator", "TEXT",
+        "tab, comma, semicolon, pipe, space, \\001 or any text (default: detected)"},
        {"header", "yes|no", "whether a row names the columns (default: detected)"},
        {"decimal", "point|comma", "the decimal mark, where 1,234 or 1.234 is ambiguous"},
        {"missing", "VALUE", "the rating that means \"not rated\", such as 0, 99 or NA"},
+       {"skip-missing-ids", "", "leave out rows whose user or item is empty, NULL or the like"},
        {"skip-columns", "N", "the columns of a matrix before its first item"},
        {"encoding", "NAME", "the text encoding, such as latin1 or utf-16 (default: UTF-8)"},
        {"member", "NAME", "the file to read inside a zip or tar archive"}}};

@@ -14,6 +14,8 @@
 #include <optional>
 #include <vector>
 
+#include <clocale>
+#include <exception>
 #include "input/line_error.hpp"
 
 namespace ratesynth::input {
@@ -48,17 +50,20 @@ class PlainFile final : public ByteSource {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
-/// libarchive does not check a gzip file's checksum, so a flipped bit could pass for data.
+/// Unpacks gzip and passes anything else on. libarchive does not check gzip's checksum, so a
+/// flipped bit could pass for data.
 class GzipFile final : public ByteSource {
  public:
   explicit GzipFile(const fs::path& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
     if (!file_) throw_unreadable();
-    gzbuffer(file_.get(), 1 << 16);
+    gzbuffer(file_.get(), 1 << 15);
   }
+  bool is_gzip() const { return gzdirect(file_.get()) == 0; }
   size_t read(std::span<char> bytes) override {
     const int count = gzread(file_.get(), bytes.data(), static_cast<unsigned>(bytes.size()));
     int status = Z_OK;
     gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) throw_unreadable();
     if (status != Z_OK) throw_damaged(status == Z_BUF_ERROR ? "it ends early" : zError(status));
     return count;
   }
@@ -67,17 +72,37 @@ class GzipFile final : public ByteSource {
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
 };
 
+/// libarchive gives names in the thread's locale, and none that the locale cannot spell.
+class Utf8Locale {
+ public:
+  Utf8Locale() {
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    before_ = uselocale(utf8);
+  }
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() { uselocale(before_); }
+
+ private:
+  locale_t before_;
+};
+
+using Abilities = std::span<int (*const)(archive*)>;
+constexpr std::array compressions{archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+                                  archive_read_support_filter_zstd};
+constexpr std::array containers{archive_read_support_format_zip, archive_read_support_format_tar};
+
+/// One layer of packing: `compressions` or `containers`. What has none is passed on.
 class Archive final : public ByteSource {
  public:
-  explicit Archive(const fs::path& path) : archive_(archive_read_new(), archive_read_free) {
-    for (const auto support :
-         {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-          archive_read_support_filter_xz, archive_read_support_filter_zstd,
-          archive_read_support_format_zip, archive_read_support_format_tar,
-          archive_read_support_format_raw, archive_read_support_format_empty}) {
-      support(archive_.get());
-    }
-    if (archive_read_open_filename(archive_.get(), path.c_str(), 1 << 16) != ARCHIVE_OK) fail();
+  Archive(std::unique_ptr<ByteSource> inner, Abilities abilities) : Archive(abilities) {
+    inner_ = std::move(inner);
+    check(archive_read_open(archive_.get(), this, nullptr, read_inner, nullptr));
+    advance();
+  }
+  /// A zip file is best read from its directory, at its end.
+  explicit Archive(const fs::path& path) : Archive(containers) {
+    check(archive_read_open_filename(archive_.get(), path.c_str(), 1 << 16));
     advance();
   }
 
@@ -86,20 +111,25 @@ class Archive final : public ByteSource {
     const int format = archive_format(archive_.get());
     return format == ARCHIVE_FORMAT_RAW || format == ARCHIVE_FORMAT_EMPTY;
   }
-  bool has_only_filter(int filter) const {
-    return archive_filter_code(archive_.get(), 0) == filter &&
-           archive_filter_count(archive_.get()) <= 2;
+  bool is_compressed() const {
+    return archive_filter_code(archive_.get(), 0) != ARCHIVE_FILTER_NONE;
   }
+  bool reads_file_itself() const { return !inner_; }
   const std::optional<std::string>& current() const { return current_; }
 
   /// Moves to the next file, passing folders and the hidden files that macOS adds.
   void advance() {
+    const Utf8Locale locale;
     current_.reset();
     for (archive_entry* entry = nullptr; !current_;) {
       const int status = archive_read_next_header(archive_.get(), &entry);
-      if (status == ARCHIVE_EOF) return;
-      if (status < ARCHIVE_WARN) fail();
-      // A name that the locale cannot spell comes back as null.
+      check(status == ARCHIVE_WARN ? ARCHIVE_OK : status);
+      if (status == ARCHIVE_EOF) {
+        // A tar file ends before its compression's checksum does.
+        while (inner_ && inner_->read(block_) > 0) {
+        }
+        return;
+      }
       const char* name = archive_entry_pathname(entry);
       const fs::path path = name != nullptr ? name : "?";
       if (archive_entry_filetype(entry) == AE_IFREG && !path.filename().string().starts_with('.')) {
@@ -111,20 +141,56 @@ class Archive final : public ByteSource {
   size_t read(std::span<char> bytes) override {
     if (!current_) return 0;
     const auto count = archive_read_data(archive_.get(), bytes.data(), bytes.size());
-    if (count < 0) fail();
+    check(count);
     return count;
   }
   std::string member() const override { return is_bare() ? "" : current_.value_or(""); }
 
  private:
-  [[noreturn]] void fail() const {
-    const char* detail = archive_error_string(archive_.get());
-    throw_damaged(detail != nullptr ? detail : "bad data");
+  explicit Archive(Abilities abilities) : archive_(archive_read_new(), archive_read_free) {
+    for (const auto support : abilities) support(archive_.get());
+    archive_read_support_format_raw(archive_.get());
+    archive_read_support_format_empty(archive_.get());
   }
 
+  static la_ssize_t read_inner(archive*, void* owner, const void** bytes) {
+    auto& self = *static_cast<Archive*>(owner);
+    *bytes = self.block_.data();
+    try {
+      return static_cast<la_ssize_t>(self.inner_->read(self.block_));
+    } catch (...) {
+      self.inner_failure_ = std::current_exception();
+      return ARCHIVE_FATAL;
+    }
+  }
+
+  void check(int64_t status) const {
+    if (inner_failure_) std::rethrow_exception(inner_failure_);
+    if (status >= 0) return;
+    const char* said = archive_error_string(archive_.get());
+    const std::string detail = said != nullptr ? said : "bad data";
+    for (const char* sign : {"nsupported", "not supported", "unable to run", "Passphrase"}) {
+      if (detail.find(sign) == detail.npos) continue;
+      throw Error(fmt::format("it is packed in a way that this program lacks ({}); unpack it first",
+                              detail));
+    }
+    throw_damaged(detail);
+  }
+
+  std::unique_ptr<ByteSource> inner_;
+  std::exception_ptr inner_failure_;
+  std::array<char, 1 << 16> block_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   std::optional<std::string> current_;
 };
+
+std::unique_ptr<Archive> open_archive(const fs::path& path, bool can_reopen) {
+  auto file = std::make_unique<GzipFile>(path);
+  const bool is_gzip = file->is_gzip();
+  auto stream = std::make_unique<Archive>(std::move(file), compressions);
+  if (can_reopen && !is_gzip && !stream->is_compressed()) return std::make_unique<Archive>(path);
+  return std::make_unique<Archive>(std::move(stream), containers);
+}
 
 bool is_called(const std::string& name, const std::string& wanted) {
   return name == wanted || name.ends_with("/" + wanted);
@@ -169,19 +235,13 @@ std::string choose_member(Archive& listing, const std::string& wanted) {
 std::unique_ptr<ByteSource> open_bytes(const fs::path& path, const std::string& member) {
   std::error_code ignored;
   const bool can_reopen = fs::is_regular_file(path, ignored);
-  std::unique_ptr<ByteSource> plain = can_reopen ? std::make_unique<PlainFile>(path) : nullptr;
-  auto archive = std::make_unique<Archive>(path);
-  if (archive->is_bare()) {
-    if (can_reopen && archive->has_only_filter(ARCHIVE_FILTER_NONE)) return plain;
-    if (can_reopen && archive->has_only_filter(ARCHIVE_FILTER_GZIP)) {
-      return std::make_unique<GzipFile>(path);
-    }
-    return archive;
-  }
+  auto archive = open_archive(path, can_reopen);
+  if (archive->is_bare() && archive->reads_file_itself()) return std::make_unique<PlainFile>(path);
+  if (archive->is_bare()) return archive;
   if (!can_reopen) throw Error("an archive cannot be read from a pipe; give its file name");
 
   const std::string chosen = choose_member(*archive, member);
-  archive = std::make_unique<Archive>(path);
+  archive = open_archive(path, can_reopen);
   while (archive->current() && archive->current() != chosen) archive->advance();
   return archive;
 }

@@ -49,14 +49,11 @@ Meaning meaning_of_noun(std::string_view noun, int strength) {
   return {};
 }
 
-}  // namespace
-
-Meaning meaning_of(std::string_view name) {
+Meaning meaning_of_bare(const std::string& bare) {
   // An id beats the bare noun, which beats a name, since names need not be unique.
   constexpr int as_id = 5;
   constexpr int as_noun = 3;
   constexpr int as_name = 1;
-  const std::string bare = bare_name(name);
   if (bare == "rating") return {Role::rating, 3};
   if (is_among(rating_words, bare)) return {Role::rating, 2};
   if (is_among(weight_words, bare)) return {Role::rating, 1};
@@ -87,6 +84,44 @@ Meaning meaning_of(std::string_view name) {
     if (meaning.role != Role::unknown) return meaning;
   }
   return word.starts_with("id") ? meaning_of_noun(word.substr(2), as_id) : Meaning{};
+}
+
+/// A bare name without a word that makes it a list's, as in `sequence_item_ids`; else nothing.
+std::string listed_name(const std::string& bare) {
+  for (const std::string_view word : {"sequence", "seq", "list", "history"}) {
+    if (bare == word) return word == "sequence" || word == "history" ? "items" : "";
+    if (bare.starts_with(word)) return bare.substr(word.size());
+    if (bare.ends_with(word)) return bare.substr(0, bare.size() - word.size());
+  }
+  return {};
+}
+
+}  // namespace
+
+Meaning meaning_of(std::string_view name) {
+  // A name that is known as it stands beats the same one with something taken off.
+  constexpr int bonus = 10;
+  const std::string bare = bare_name(name);
+  Meaning meaning = meaning_of_bare(bare);
+  if (meaning.role != Role::unknown) return {meaning.role, meaning.strength * bonus + 1};
+
+  // A table's name, as in `r.user_id`.
+  const size_t dot = name.rfind('.');
+  if (dot != name.npos && dot + 1 < name.size() && name[dot + 1] != ' ') {
+    meaning = meaning_of(name.substr(dot + 1));
+    if (meaning.role != Role::unknown) --meaning.strength;
+  } else if (const std::string listed = listed_name(bare); !listed.empty()) {
+    meaning = meaning_of_bare(listed);
+    if (meaning.role == Role::user) return {};
+    meaning = {meaning.role, meaning.strength * bonus, true};
+  }
+  return meaning;
+}
+
+bool hints_at_time(std::string_view name) {
+  const std::string lower = lower_case(name);
+  return meaning_of(name).role == Role::time || lower.find("time") != lower.npos ||
+         lower.find("date") != lower.npos || lower.ends_with("_at") || lower.ends_with("_ts");
 }
 
 }  // namespace ratesynth::input

@@ -15,6 +15,7 @@ std::string column_words(const Dialect& dialect, size_t column) {
 }
 
 std::string syntax_words(const Dialect& dialect) {
+  if (dialect.separator.empty()) return dialect.is_json ? "JSON lines" : "typed columns";
   std::string words = "separator ";
   words += dialect.separator == "\t"         ? "tab"
            : dialect.separator == blank_runs ? "spaces"
@@ -35,7 +36,10 @@ std::string role_words(const Dialect& dialect, Layout layout) {
                        dialect.user_column == no_column ? "" : ", named" + in(dialect.user_column),
                        dialect.item_column + 1, dialect.most_fields);
   }
-  std::string words = "user" + in(dialect.user_column) + ", item" + in(dialect.item_column);
+  std::string words = "user" + in(dialect.user_column);
+  words += layout == Layout::blocks ? ", item above each block"
+           : dialect.has_lists      ? ", lists of items" + in(dialect.item_column)
+                                    : ", item" + in(dialect.item_column);
   words += dialect.rating_column == no_column ? ", no rating column"
                                               : ", rating" + in(dialect.rating_column);
   if (dialect.time_column == no_column) return words;
@@ -43,14 +47,21 @@ std::string role_words(const Dialect& dialect, Layout layout) {
                      dialect.time_format.name());
 }
 
-std::string example_words(const Dialect& dialect) {
+std::string example_words(const Dialect& dialect, Layout layout) {
+  const auto& row = dialect.first_row;
   std::string words;
   for (const auto& [role, column] :
-       {std::pair("user", dialect.user_column), std::pair("item", dialect.item_column),
+       {std::pair("user", dialect.user_column),
+        std::pair("item", layout == Layout::blocks ? row.size() - 1 : dialect.item_column),
         std::pair("rating", dialect.rating_column), std::pair("time", dialect.time_column)}) {
-    if (column >= dialect.first_row.size()) continue;
-    words +=
-        fmt::format("{}{} {}", words.empty() ? "" : ", ", role, shown(dialect.first_row[column]));
+    if (column >= row.size()) continue;
+    std::string_view cell = row[column];
+    if (dialect.has_lists && column != dialect.user_column) {
+      const auto entries =
+          column == dialect.item_column ? list_entries(cell, dialect.list_mark) : list_values(cell);
+      if (!entries.empty()) cell = entries[0];
+    }
+    words += fmt::format("{}{} {}", words.empty() ? "" : ", ", role, shown(cell));
   }
   return words;
 }
@@ -60,7 +71,7 @@ std::string example_words(const Dialect& dialect) {
 Description describe(const Dialect& dialect, const ReadOptions& options) {
   const size_t unused = dialect.unused_time_column;
   return {syntax_words(dialect) + "; " + role_words(dialect, options.layout),
-          options.layout == Layout::matrix ? "" : example_words(dialect),
+          example_words(dialect, options.layout),
           unused == no_column ? "" : column_words(dialect, unused)};
 }
 

@@ -1,13 +1,11 @@
 #include "input/dialect.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <array>
-#include <charconv>
-#include <map>
 
 #include "input/encoding.hpp"
+#include "input/json_lines.hpp"
 #include "input/line_error.hpp"
 #include "input/numbers.hpp"
 #include "input/sample.hpp"
@@ -15,14 +13,15 @@
 namespace ratesynth::input {
 namespace {
 
-constexpr size_t sample_rows = 300;
 constexpr size_t sample_bytes = 1 << 18;
 /// Among separators that fit equally well, the one less likely to be part of a field comes first.
-constexpr std::array<std::string_view, 6> usual_separators{"\t", "::", ";", "|", ",", blank_runs};
+/// The first is Hive's.
+constexpr std::array<std::string_view, 7> usual_separators{"\x01", "\t", "::",      ";",
+                                                           "|",    ",",  blank_runs};
 
 void refuse_other_formats(std::string_view start) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> signatures{{
-      {"PAR1\x15", "a Parquet file"},
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 16> signatures{{
+      {parquet_signature, "Parquet in a pipe or an archive"},
       {"ARROW1", "an Arrow file"},
       {"\x89HDF", "an HDF5 file"},
       {"\x93NUMPY", "a NumPy array"},
@@ -30,16 +29,28 @@ void refuse_other_formats(std::string_view start) {
       {"SQLite format 3", "an SQLite database"},
       {"MATLAB 5.0", "a MATLAB file"},
       {"\x1f\x8b", "compressed a second time"},
-      {"{\"", "JSON"},
-      {"{'", "JSON"},
-      {"[{", "JSON"},
+      {"7z\xbc\xaf", "a 7z archive"},
+      {"Rar!\x1a", "a RAR archive"},
+      {"\x04\x22\x4d\x18", "an LZ4 file"},
+      {"ORC\x0a", "an ORC file"},
+      {"Obj\x01", "an Avro file"},
+      {"{'", "Python's text for a dictionary"},
       {"<!DOCTYPE", "a web page"},
       {"version https://git-lfs", "a Git LFS pointer"},
   }};
   for (const auto& [signature, kind] : signatures) {
     if (start.starts_with(signature)) {
-      throw Error(fmt::format("this is {}, not a table in text; give the ratings as CSV", kind));
+      throw Error(fmt::format(
+          "this is {}, which cannot be read; give a file of CSV, JSON lines or Parquet", kind));
     }
+  }
+  const size_t entry = start.find_first_not_of(" \t\r\n", 1);
+  if (!start.starts_with('[') || entry == start.npos) return;
+  const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
+  if (start[entry] == '{' || start[entry] == '[' || start[entry] == '"' ||
+      (has_digit(start.substr(entry, 1)) && line.find(',') < line.find(']'))) {
+    throw Error(
+        "this is an array in JSON; give the ratings as CSV, or with one object on each line");
   }
 }
 
@@ -54,22 +65,23 @@ std::string take_separator_line(TextWindow& window) {
   return std::string(text.substr(quotes + 4, 1));
 }
 
-/// Returns nothing if the window holds too little.
-std::optional<Sample> take_sample(const TextWindow& window, std::string_view separator,
-                                  int64_t line) {
-  Sample sample{separator, {}};
+/// Returns nothing if the window holds too little. `split` is like `split_record`.
+template <class Split>
+std::optional<std::vector<Record>> take_sample(const TextWindow& window, int64_t line,
+                                               Split split) {
+  std::vector<Record> records;
   std::string_view rest = window.text();
-  while (sample.records.size() < sample_rows && !(rest.empty() && window.is_last())) {
+  while (records.size() < sample_rows && !(rest.empty() && window.is_last())) {
     const size_t used = window.text().size() - rest.size();
-    if (used > sample_bytes && sample.records.size() >= 3) break;
+    if (used > sample_bytes && records.size() >= 3) break;
     if (used > 4 * max_line_bytes) throw LineError(line, "too many blank lines");
     Record record;
-    if (!split_record(rest, window.is_last(), separator, line, record)) return std::nullopt;
+    if (!split(rest, line, record)) return std::nullopt;
     rest.remove_prefix(record.text.size());
     line += record.line_ends;
-    if (record.filled() > 0) sample.records.push_back(std::move(record));
+    if (!record.is_decoration()) records.push_back(std::move(record));
   }
-  return sample;
+  return records;
 }
 
 /// How well a separator explains the rows; the greatest wins.
@@ -99,8 +111,13 @@ Sample best_sample(TextWindow& window, std::span<const std::string_view> separat
                    const ReadOptions& options) {
   std::vector<Sample> samples;
   while (samples.size() < separators.size()) {
-    if (auto sample = take_sample(window, separators[samples.size()], line)) {
-      samples.push_back(std::move(*sample));
+    const std::string_view separator = separators[samples.size()];
+    auto records =
+        take_sample(window, line, [&](std::string_view text, int64_t at, Record& record) {
+          return split_record(text, window.is_last(), separator, at, record);
+        });
+    if (records) {
+      samples.push_back({separator, std::move(*records)});
     } else {
       samples.clear();
       window.extend();
@@ -138,55 +155,43 @@ void detect_decimal_mark(Records rows, Layout layout, Dialect& dialect) {
   dialect.points_may_group = dialect.separator == ";" || (has_whole_number && has_padded_decimals);
 }
 
-}  // namespace
-
-size_t usual_field_count(Records records) {
-  std::map<size_t, size_t> votes;
-  size_t usual = 0;
-  for (const Record& record : records) {
-    const size_t count = record.fields.size();
-    // In a very short file, a row must outvote a title.
-    const bool has_digit = record.text.find_first_of("0123456789") != std::string_view::npos;
-    votes[count] += 1 + (count > 1 ? 1 : 0) + (count > 1 && has_digit ? 1 : 0);
-    if (votes[count] > votes[usual]) usual = count;
+void refuse_blocks(Records records) {
+  if (records.size() > 1 && records[0].is_block_heading() &&
+      has_digit(records[0].fields[0].substr(0, 1)) && !records[1].fields[0].ends_with(':')) {
+    throw LineError(records[0].line,
+                    fmt::format("{} looks like an item, above a block of its users; pass {}",
+                                shown(records[0].fields[0]), option("layout", "blocks")));
   }
-  return usual;
 }
 
-size_t find_column(std::string_view option_name, const std::string& wanted,
-                   const std::vector<std::string>& header, size_t field_count, int64_t line) {
-  size_t position = 0;
-  const char* end = wanted.data() + wanted.size();
-  if (std::from_chars(wanted.data(), end, position).ptr == end) {
-    if (position >= 1 && position <= field_count) return position - 1;
-    throw LineError(line,
-                    fmt::format("{} asks for column {}, but the columns are numbered from 1 to {}",
-                                option(option_name), wanted, field_count));
+Dialect detect_json_dialect(TextWindow& window, const ReadOptions& options) {
+  if (options.layout != Layout::triples) {
+    throw Error("JSON names its keys, whose values may be lists; leave out " + option("layout"));
   }
-  const auto is_wanted = [&](const std::string& name) {
-    return lower_case(name) == lower_case(wanted) ||
-           lower_case(name).starts_with(lower_case(wanted) + ":");
+  JsonSplitter splitter;
+  const auto split = [&](std::string_view text, int64_t line, Record& record) {
+    return splitter.split(text, window.is_last(), line, record);
   };
-  if (std::ranges::count(header, wanted) == 1) {
-    return std::ranges::find(header, wanted) - header.begin();
-  }
-  const auto count = std::ranges::count_if(header, is_wanted);
-  if (count == 1) return std::ranges::find_if(header, is_wanted) - header.begin();
-  if (header.empty()) {
-    throw LineError(
-        line,
-        fmt::format("{} names {}, but the file has no header; count the columns from 1 instead",
-                    option(option_name), shown(wanted)));
-  }
-  throw LineError(line, fmt::format("{} names {}, but {} columns of the header {} have that name",
-                                    option(option_name), shown(wanted), count,
-                                    shown(fmt::to_string(fmt::join(header, ",")))));
+  std::optional<std::vector<Record>> records;
+  while (!(records = take_sample(window, 1, split))) window.extend();
+  Dialect dialect;
+  dialect.is_json = true;
+  dialect.header = splitter.keys();
+  dialect.data_offset = window.offset();
+  dialect.usual_fields = dialect.most_fields = dialect.header.size();
+  for (Record& record : *records) record.fields.resize(dialect.most_fields);
+  choose_columns(*records, records->empty() ? 1 : records->front().line, options, dialect);
+  return dialect;
 }
+
+}  // namespace
 
 Dialect detect_dialect(TextWindow& window, const ReadOptions& options) {
   while (window.text().size() < 64 && !window.is_last()) window.extend();
   if (window.text().starts_with(byte_order_mark)) window.consume(byte_order_mark.size());
-  refuse_other_formats(window.text());
+  const std::string_view start = window.text().substr(0, 60);
+  if (starts_json_object(start)) return detect_json_dialect(window, options);
+  refuse_other_formats(start);
 
   Dialect dialect;
   const std::string announced = take_separator_line(window);
@@ -196,19 +201,20 @@ Dialect detect_dialect(TextWindow& window, const ReadOptions& options) {
       best_sample(window, given.empty() ? usual_separators : std::span(&given, 1).subspan(0),
                   dialect.data_line, options);
   const Records records = sample.records;
-  if (records.empty()) throw Error("the file is empty");
+  if (records.empty()) throw Error(std::string(empty_file));
+  if (starts_json_object(records[records.size() / 2].text))
+    return detect_json_dialect(window, options);
   for (const Record& record : records) check_text(record.text, record.line, options.encoding);
 
   dialect.separator = sample.separator;
-  const auto understand = options.layout == Layout::triples     ? understand_triples
-                          : options.layout == Layout::adjacency ? understand_adjacency
-                                                                : understand_matrix;
-  const size_t leading = understand(records, options, dialect);
-  if (leading < records.size()) {
-    dialect.first_row.assign(records[leading].fields.begin(), records[leading].fields.end());
-  }
+  if (options.layout != Layout::blocks) refuse_blocks(records);
+  // In the order of `Layout`.
+  constexpr std::array understand{understand_triples, understand_adjacency, understand_matrix,
+                                  understand_blocks};
+  const size_t leading = understand[static_cast<size_t>(options.layout)](records, options, dialect);
   dialect.decimal_mark = options.decimal_mark;
-  if (!dialect.decimal_mark) detect_decimal_mark(records.subspan(leading), options.layout, dialect);
+  if (!dialect.decimal_mark && !dialect.has_lists)
+    detect_decimal_mark(records.subspan(leading), options.layout, dialect);
   if (leading > 0) {
     const Record& last = records[leading - 1];
     dialect.data_line = last.line + last.line_ends;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
+#include "input/lists.hpp"
 #include "input/text_window.hpp"
 #include "input/times.hpp"
 #include "ratesynth/input/read_ratings.hpp"
@@ -14,8 +16,15 @@ namespace ratesynth::input {
 
 constexpr size_t no_column = std::numeric_limits<size_t>::max();
 
+/// The error for a file with nothing but blank rows.
+constexpr std::string_view empty_file = "the file is empty";
+
+constexpr std::string_view parquet_signature = "PAR1\x15";
+
 /// How one file is written.
 struct Dialect {
+  bool is_json = false;
+  /// Empty for JSON and for typed columns.
   std::string separator;
   /// Settles numbers such as 1,234; unset when nothing in the file does.
   std::optional<char> decimal_mark;
@@ -34,10 +43,15 @@ struct Dialect {
   size_t time_column = no_column;
   size_t unused_time_column = no_column;
   TimeFormat time_format;
-  /// The fields of the first row.
+  /// The fields of the first row, followed by the item of its block if it has one.
   std::vector<std::string> first_row;
-  /// For adjacency: all of a user's items are in the second field, as in `7,"21 22"`.
-  bool has_item_lists = false;
+  /// Whether the item's cell lists several, as in `7,"21 22"`. Ratings and times are then lists
+  /// too.
+  bool has_lists = false;
+  char list_mark = any_mark;
+  /// Whether the first ids are all numbers, so that NULL or NA among them can be no id.
+  bool has_numeric_users = false;
+  bool has_numeric_items = false;
 
   size_t usual_fields = 0;
   size_t least_fields = 0;

@@ -98,6 +98,8 @@ std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source,
 
 void check_encoding_name(const std::string& encoding) { const Conversion trial(encoding, "UTF-8"); }
 
+bool is_utf8(std::string_view text) { return valid_utf8_bytes(text) == text.size(); }
+
 void check_text(std::string_view text, int64_t line, const std::string& encoding) {
   if (std::ranges::all_of(text, [](signed char byte) { return byte > 0; })) return;
   const size_t fault = std::min(valid_utf8_bytes(text), text.find('\0'));

@@ -17,6 +17,8 @@ std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source,
 /// Throws a `UsageError` unless iconv knows the encoding.
 void check_encoding_name(const std::string& encoding);
 
+bool is_utf8(std::string_view text);
+
 /// Throws a `LineError` unless `text`, which starts at `line`, is UTF-8 with no zero byte.
 void check_text(std::string_view text, int64_t line, const std::string& encoding);
 

@@ -41,7 +41,8 @@ void read_part(std::unique_ptr<ByteSource> source, const FilePart& part, const R
                ParsedRows& rows, PartOutcome& outcome,
                const std::function<void(int64_t)>& on_progress) {
   TextWindow window(decoded(std::move(source), options.encoding), 2 * options.grain_bytes);
-  const bool can_seek = window.source().can_seek();
+  // The middle of a block does not show its item.
+  const bool can_seek = window.source().can_seek() && options.layout != Layout::blocks;
   const auto turns = turns_of(part);
   if (!can_seek && turns.none()) return;
   outcome.dialect = detect_dialect(window, options);
@@ -57,7 +58,7 @@ void read_part(std::unique_ptr<ByteSource> source, const FilePart& part, const R
     line = 0;
   }
 
-  RowParser parser(window, line, outcome.dialect, options, part.file_index, rows);
+  RowParser parser(window, line, outcome.dialect, options, rows);
   rows.place = {static_cast<uint32_t>(part.file_index), 0};
   if (can_seek) {
     while (window.offset() < part.bytes.end && !parser.at_end()) {

@@ -15,7 +15,7 @@ namespace ratesynth::input {
 /// One rank's part of one file.
 ///
 /// In a plain file it is the rows that start within `bytes`. A file that must be read from its
-/// start is unpacked by each rank that has a part of it; they take turns at its blocks, in
+/// start is read by each rank that has a part of it; they take turns at its blocks, in
 /// proportion to `bytes`.
 struct FilePart {
   size_t file_index = 0;

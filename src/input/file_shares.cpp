@@ -5,30 +5,16 @@
 #include <algorithm>
 #include <tuple>
 
+#include <fstream>
 #include "input/file_part.hpp"
 #include "input/line_error.hpp"
+#include "input/table_part.hpp"
+#include "ratesynth/parquet/plugin.hpp"
 
 namespace ratesynth::input {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int64_t unset = -1;
-/// The size given to a pipe. Only rank 0 is sure to have it open.
-constexpr int64_t pipe_bytes = 0;
-
-int64_t size_of(const fs::path& file) {
-  std::error_code error;
-  const fs::file_status status = fs::status(file, error);
-  if (error) throw Error(fmt::format("{}: cannot read it: {}", file.string(), error.message()));
-  if (fs::is_directory(status)) {
-    throw Error(fmt::format("{}: this is a folder; name the ratings files in it", file.string()));
-  }
-  if (!fs::is_regular_file(status)) return pipe_bytes;
-  const auto bytes = fs::file_size(file, error);
-  if (error || bytes == 0) throw Error(fmt::format("{}: the file is empty", file.string()));
-  return static_cast<int64_t>(bytes);
-}
 
 std::vector<FilePart> parts_of(const Collective& ranks, const std::vector<int64_t>& sizes,
                                int64_t grain_bytes) {
@@ -44,6 +30,13 @@ std::vector<FilePart> parts_of(const Collective& ranks, const std::vector<int64_
     if (sizes[file] == pipe_bytes && ranks.rank() == 0) parts.push_back({file, 1, {0, 1}, {}});
   }
   return parts;
+}
+
+bool is_parquet(const InputFile& file) {
+  if (file.bytes == pipe_bytes) return false;
+  std::string start(parquet_signature.size(), 0);
+  std::ifstream(file.path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == parquet_signature;
 }
 
 /// What the other ranks need to know of one rank's attempt at its share.
@@ -67,7 +60,7 @@ struct Attempt {
 };
 
 struct ShareReader {
-  ShareReader(const std::vector<fs::path>& all_files, const ReadOptions& read_options)
+  ShareReader(const std::vector<InputFile>& all_files, const ReadOptions& read_options)
       : files(all_files), options(read_options), share{ParsedRows(options), {}} {}
 
   void read(const std::vector<FilePart>& parts, int rank_count, Log& log) {
@@ -77,13 +70,11 @@ struct ShareReader {
     for (const FilePart& part : parts) {
       PartOutcome outcome;
       try {
-        name = files[part.file_index].string();
-        auto source = open_bytes(files[part.file_index], options.member);
-        if (!source->member().empty()) name += fmt::format("({})", source->member());
-        read_part(std::move(source), part, options, share.rows, outcome, [&](int64_t bytes) {
+        read_file(part, outcome, [&](int64_t bytes) {
           log.progress((done + bytes) * rank_count, total * rank_count, "bytes");
         });
       } catch (const Error& error) {
+        if (files[part.file_index].is_part && error.what() == empty_file) continue;
         const auto* at_line = dynamic_cast<const LineError*>(&error);
         attempt.failed_file = static_cast<int64_t>(part.file_index);
         attempt.failed_line = at_line != nullptr ? at_line->line : unset;
@@ -97,6 +88,19 @@ struct ShareReader {
     }
   }
 
+  void read_file(const FilePart& part, PartOutcome& outcome,
+                 const std::function<void(int64_t)>& on_progress) {
+    const InputFile& file = files[part.file_index];
+    name = file.path.string();
+    if (is_parquet(file)) {
+      const auto table = parquet::plugin().open_column_table(file.path);
+      return read_table_part(*table, part, options, share.rows, outcome, on_progress);
+    }
+    auto source = open_bytes(file.path, options.member);
+    if (!source->member().empty()) name += fmt::format("({})", source->member());
+    read_part(std::move(source), part, options, share.rows, outcome, on_progress);
+  }
+
   void note_success(const FilePart& part, const PartOutcome& outcome) {
     if (part.bytes.end < part.file_bytes) {
       attempt.stop = outcome.stop.value_or(unset);
@@ -104,7 +108,7 @@ struct ShareReader {
       attempt.is_middle = outcome.start.has_value();
     }
     const Dialect& dialect = outcome.dialect;
-    if (part.file_index == 0) {
+    if (share.first_file.form.empty()) {
       share.first_file = describe(dialect, options);
       share.first_file.form.insert(0, name + ": ");
     }
@@ -120,7 +124,7 @@ struct ShareReader {
     }
   }
 
-  const std::vector<fs::path>& files;
+  const std::vector<InputFile>& files;
   const ReadOptions& options;
   ParsedShare share;
   Attempt attempt;
@@ -178,7 +182,7 @@ void throw_first_fault(Collective& ranks, std::span<const Attempt> attempts,
 }
 
 /// The pieces that `split` makes of a file have its header in the first alone.
-void check_columns_agree(std::span<const Attempt> attempts, const std::vector<fs::path>& files) {
+void check_columns_agree(std::span<const Attempt> attempts, const std::vector<InputFile>& files) {
   const auto first_file = [&](int64_t Attempt::*which) {
     const auto found =
         std::ranges::find_if(attempts, [&](const Attempt& one) { return one.*which != unset; });
@@ -187,19 +191,26 @@ void check_columns_agree(std::span<const Attempt> attempts, const std::vector<fs
   const int64_t positional = first_file(&Attempt::positional_file);
   const int64_t reordered = first_file(&Attempt::reordered_file);
   if (positional == unset || reordered == unset) return;
-  throw Error(
-      fmt::format("{}: no header, though the header of {} gives the columns another "
-                  "meaning; add one, or pass {} with positions",
-                  files[positional].string(), files[reordered].string(), option("columns")));
+  throw Error(fmt::format(
+      "{}: no header, though the header of {} gives the columns another "
+      "meaning; add one, or pass {} with positions",
+      files[positional].path.string(), files[reordered].path.string(), option("columns")));
 }
 
 }  // namespace
 
-ParsedShare parse_share(Collective& ranks, const std::vector<fs::path>& files,
+void share_first_description(Collective& ranks, Description& description) {
+  auto& [form, example, unused_times] = description;
+  const int64_t first =
+      reduce(ranks, form.empty() ? ranks.size() - 1 : ranks.rank(), Reduction::min);
+  for (std::string* words : {&form, &example, &unused_times})
+    share_from(ranks, *words, static_cast<int>(first));
+}
+
+ParsedShare parse_share(Collective& ranks, const std::vector<InputFile>& files,
                         const ReadOptions& options, Log& log) {
   std::vector<int64_t> sizes;
-  on_root(ranks, [&] { std::ranges::transform(files, std::back_inserter(sizes), size_of); });
-  share_from(ranks, sizes);
+  std::ranges::transform(files, std::back_inserter(sizes), &InputFile::bytes);
   std::vector<FilePart> parts = parts_of(ranks, sizes, options.grain_bytes);
 
   std::optional<ShareReader> reader;
@@ -214,8 +225,7 @@ ParsedShare parse_share(Collective& ranks, const std::vector<fs::path>& files,
     must_read = began_wrongly(attempts, ranks.rank());
     if (must_read) parts.front().known_start = attempts[ranks.rank() - 1].stop;
   }
-  auto& [form, example, unused_times] = reader->share.first_file;
-  for (std::string* words : {&form, &example, &unused_times}) share_from(ranks, *words);
+  share_first_description(ranks, reader->share.first_file);
   return std::move(reader->share);
 }
 

@@ -62,6 +62,17 @@ bool IdTable::code_numerals(FieldColumn ids, uint32_t* codes) {
   return any_bits != not_numeral;
 }
 
+bool IdTable::code_integers(std::span<const int64_t> ids, uint32_t* codes) {
+  uint64_t highest = 0;
+  for (const int64_t id : ids) {
+    highest = std::max(highest, static_cast<uint64_t>(id));
+    *codes++ = static_cast<uint32_t>(id);
+  }
+  if (highest >= first_text_code) return false;
+  numeral_bound_ = std::max(numeral_bound_, static_cast<uint32_t>(highest) + 1);
+  return true;
+}
+
 void IdTable::code_texts(FieldColumn ids, uint32_t* codes) {
   pending_.clear();
   for (size_t at = 0; at < ids.count; ++at) {

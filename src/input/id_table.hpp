@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "input/field_column.hpp"
 #include "ratesynth/core/vocabulary.hpp"
 
@@ -20,6 +21,9 @@ class IdTable {
   bool code_numerals(FieldColumn ids, uint32_t* codes);
   /// Sets the rest. Faster than one by one, as the look-ups wait for memory together.
   void code_texts(FieldColumn ids, uint32_t* codes);
+
+  /// Returns false, and leaves the codes unusable, unless all are such numerals.
+  bool code_integers(std::span<const int64_t> ids, uint32_t* codes);
 
   /// Once all ids are in, codes map onto the slots from 0 to `slot_count()`.
   size_t slot_count() const { return numeral_bound_ + texts_.size(); }

@@ -18,6 +18,15 @@ size_t leading_digits(std::string_view text) {
   return std::min(text.find_first_not_of(all_digits), text.size());
 }
 
+char lower_letter(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? letter + 'a' - 'A' : letter;
+}
+
+/// Whatever its case.
+bool is_word(std::string_view text, std::string_view word) {
+  return std::ranges::equal(text, word, {}, lower_letter);
+}
+
 /// Drops a mark that groups thousands from the start of `text`, if three digits follow it.
 bool take_group_mark(std::string_view& text, char decimal_mark) {
   const std::array<std::string_view, 5> marks{decimal_mark == '.' ? "," : ".", " ", "'", "\xc2\xa0",
@@ -72,16 +81,29 @@ std::optional<double> plain_number(std::string_view text) {
   return value;
 }
 
+bool is_numeral(std::string_view text) {
+  return !text.empty() && leading_digits(text) == text.size();
+}
+
+bool has_digit(std::string_view text) { return text.find_first_of(all_digits) != text.npos; }
+
+std::optional<double> truth_value(std::string_view cell) {
+  if (is_word(cell, "true") || is_word(cell, "t")) return 1;
+  if (is_word(cell, "false") || is_word(cell, "f")) return 0;
+  return std::nullopt;
+}
+
 bool is_not_available(std::string_view cell) {
-  constexpr std::array spellings{"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"};
-  return std::ranges::count(spellings, lower_case(trimmed(cell))) > 0;
+  constexpr std::array<std::string_view, 16> spellings{
+      "",    "na",  "n/a",    "#n/a",   "<na>",      "nan", "null", "none",
+      "\\n", "nil", "(null)", "[null]", "undefined", "-",   "?",    "."};
+  cell = trimmed(cell);
+  return std::ranges::any_of(spellings, [&](std::string_view word) { return is_word(cell, word); });
 }
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
+  for (char& letter : lower) letter = lower_letter(letter);
   return lower;
 }
 

@@ -19,6 +19,13 @@ inline bool is_number(std::string_view cell) { return readings_of(cell).any(); }
 /// The finite number that all of `text` spells in the C locale.
 std::optional<double> plain_number(std::string_view text);
 
+/// Whether `text` is digits alone.
+bool is_numeral(std::string_view text);
+bool has_digit(std::string_view text);
+
+/// 1 for true and 0 for false, in any case or as PostgreSQL's t and f.
+std::optional<double> truth_value(std::string_view cell);
+
 /// Whether a cell is empty or says NA, NaN, NULL or the like.
 bool is_not_available(std::string_view cell);
 

@@ -66,7 +66,10 @@ class ParsedRows {
   IdTable items;
   std::vector<Chunk> chunks;
   RatingTally tally;
+  // As in `ReadSummary`.
   int64_t unrated = 0;
+  int64_t missing_ids = 0;
+  int64_t null_like_ids = 0;
 
  private:
   double threshold_;

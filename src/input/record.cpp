@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include <array>
 #include "input/line_error.hpp"
+#include "input/numbers.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/input/read_ratings.hpp"
 
@@ -59,12 +61,25 @@ class Splitter {
 
   /// Returns `nowhere` for a quote that is only a character of the field, as in `"Odd" band`.
   size_t take_quoted(size_t open) {
+    // Spark and MySQL write \" where others write "". Yet "C:\" is a whole field.
+    const size_t next = text_.substr(0, open + max_quoted_bytes).find('"', open + 1);
+    if (next == nowhere || text_[next - 1] != '\\') return take_quoted(open, '"');
+    const size_t end = take_quoted(open, '\\');
+    return end != nowhere ? end : take_quoted(open, '"');
+  }
+
+  /// The same, where `escape` makes a character of a quote or of itself.
+  size_t take_quoted(size_t open, char escape) {
     const std::string_view reach = text_.substr(0, open + max_quoted_bytes);
-    size_t close = reach.find('"', open + 1);
-    bool has_doubled = false;
-    while (close != nowhere && text_.substr(close + 1).starts_with('"')) {
-      has_doubled = true;
-      close = reach.find('"', close + 2);
+    const auto find_quote = [&](size_t from) {
+      return escape == '"' ? reach.find('"', from) : reach.find_first_of("\"\\", from);
+    };
+    size_t close = find_quote(open + 1);
+    bool has_escapes = false;
+    while (close != nowhere && text_[close] == escape &&
+           (escape != '"' || text_.substr(close + 1).starts_with('"'))) {
+      has_escapes = true;
+      close = find_quote(close + 2);
     }
     if (close == nowhere) {
       looked_to_end_ |= reach.size() == text_.size();
@@ -77,16 +92,19 @@ class Splitter {
     const std::string_view inside = text_.substr(open + 1, close - open - 1);
     const int64_t line_ends = count_line_ends(inside);
     // Files that are not CSV seldom quote, so two quotes with rows between them are strays.
-    const bool is_csv = separator_ == "," || separator_ == ";";
+    const bool is_csv = escape == '"' && (separator_ == "," || separator_ == ";");
     if (line_ends > 0 && !is_csv && inside.find(separator_) != nowhere) return nowhere;
     record_.line_ends += line_ends;
-    record_.fields.push_back(has_doubled ? undoubled(inside) : inside);
+    record_.fields.push_back(has_escapes ? unescaped(inside, escape) : inside);
     return end;
   }
 
-  std::string_view undoubled(std::string_view inside) {
+  std::string_view unescaped(std::string_view inside, char escape) {
     std::string& field = record_.unescaped.emplace_front();
-    for (size_t at = 0; at < inside.size(); at += inside[at] == '"' ? 2 : 1) field += inside[at];
+    for (size_t at = 0; at < inside.size(); ++at) {
+      if (inside[at] == escape && (inside[at + 1] == '"' || inside[at + 1] == escape)) ++at;
+      field += inside[at];
+    }
     return field;
   }
 
@@ -116,6 +134,31 @@ bool Record::is_plain_comment() const {
   return after_mark == nowhere || text[after_mark] == ' ' || is_line_end(text[after_mark]);
 }
 
+bool Record::is_decoration() const {
+  if (filled() == 0 || text.starts_with("```")) return true;
+  if (text.find_first_not_of("-=+:|,; \t\r\n") == nowhere) {
+    return text.find("--") != nowhere || text.find("==") != nowhere;
+  }
+  const size_t digits = text[0] == '(' || text[0] == '[' ? 1 : 0;
+  const size_t words = text.find(' ');
+  if (words == nowhere || !is_numeral(text.substr(digits, words - digits))) return false;
+  std::string_view rest = text.substr(words);
+  if (!rest.starts_with(" row")) return false;
+  rest.remove_prefix(rest.starts_with(" row(s)") ? 7 : rest.starts_with(" rows") ? 5 : 4);
+  return std::ranges::any_of(std::array{")", " affected", " selected", " in set", " x "},
+                             [&](const char* ending) { return rest.starts_with(ending); });
+}
+
+bool Record::is_block_heading() const {
+  return filled() == 1 && fields[0].size() > 1 && fields[0].ends_with(':');
+}
+
+void check_line_length(size_t bytes, int64_t line) {
+  if (bytes <= max_line_bytes) return;
+  throw LineError(line, fmt::format("the line is longer than the limit of {} bytes",
+                                    with_commas(max_line_bytes)));
+}
+
 bool split_record(std::string_view text, bool is_last, std::string_view separator, int64_t line,
                   Record& record) {
   record.fields.clear();
@@ -125,10 +168,7 @@ bool split_record(std::string_view text, bool is_last, std::string_view separato
   Splitter splitter(text, separator, record);
   const size_t end = splitter.split();
   if (splitter.looked_to_end() && !is_last && end <= max_line_bytes) return false;
-  if (end > max_line_bytes) {
-    throw LineError(line, fmt::format("the line is longer than the limit of {} bytes",
-                                      with_commas(max_line_bytes)));
-  }
+  check_line_length(end, line);
   const size_t next = next_line_start(text, is_last, end);
   if (next == nowhere) return false;
   record.text = text.substr(0, next);
@@ -151,17 +191,6 @@ size_t next_line_start(std::string_view text, bool is_last, size_t from) {
   if (text[at] == '\n') return at + 1;
   if (at + 1 == text.size()) return is_last ? text.size() : nowhere;
   return text[at + 1] == '\n' ? at + 2 : at + 1;
-}
-
-std::vector<std::string_view> list_entries(std::string_view field) {
-  constexpr std::string_view marks = " ,;|[]";
-  std::vector<std::string_view> entries;
-  for (size_t begin = field.find_first_not_of(marks); begin != nowhere;) {
-    const size_t end = field.find_first_of(marks, begin);
-    entries.push_back(field.substr(begin, end - begin));
-    begin = field.find_first_not_of(marks, end);
-  }
-  return entries;
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -30,7 +30,13 @@ struct Record {
   bool has_comment_mark() const;
   /// Whether the mark stands apart, as no id's first character would.
   bool is_plain_comment() const;
+  /// Whether it is blank, or what is printed around rows: a rule, a Markdown fence, or their count.
+  bool is_decoration() const;
+  /// Whether it is an id and a colon, alone.
+  bool is_block_heading() const;
 };
+
+void check_line_length(size_t bytes, int64_t line);
 
 /// Splits the row at the start of `text`, which is at `line`. Returns false when that takes more
 /// text; with `is_last` there is none. The result never depends on how much text was offered.
@@ -42,9 +48,6 @@ int64_t count_line_ends(std::string_view text);
 
 /// The position after the first line end at or after `from`, or `npos` when that takes more text.
 size_t next_line_start(std::string_view text, bool is_last, size_t from);
-
-/// The entries of a list within one field: `4 5`, `4,5` or `[4, 5]`.
-std::vector<std::string_view> list_entries(std::string_view field);
 
 /// `text` without the spaces, tabs and no-break spaces around it.
 std::string_view trimmed(std::string_view text);

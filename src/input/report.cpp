@@ -60,7 +60,8 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
   if (!example.empty()) log.note("for example: " + example);
   const bool is_matrix = options.layout == Layout::matrix;
   std::string read = fmt::format(
-      "read {}, {}", counted(summary.rows, options.layout == Layout::triples ? "row" : "pair"),
+      "read {}, {}",
+      counted(summary.rows, is_matrix || options.layout == Layout::adjacency ? "pair" : "row"),
       counted(summary.repeats, "repeated pair"));
   if (summary.repeats > 0) {
     read += options.timeline.repeats ? " (kept as events)"
@@ -72,6 +73,9 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
   if (summary.unrated > 0) {
     read += fmt::format("; left out {}",
                         counted(summary.unrated, is_matrix ? "unrated cell" : "unrated row"));
+  }
+  if (summary.missing_ids > 0) {
+    read += fmt::format("; left out {} with a missing id", with_commas(summary.missing_ids));
   }
   log.note(read);
   note_histogram(summary.histogram, log);
@@ -99,6 +103,11 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
   if (is_matrix && summary.unrated == 0 && summary.dropped_pairs == 0) {
     log.warn("every user rated every item; if some value means \"not rated\", pass it as " +
              option("missing"));
+  }
+  if (summary.null_like_ids > 0) {
+    log.warn(
+        fmt::format("NULL, NA or the like was taken for an id {}; if it means \"missing\", pass {}",
+                    counted(summary.null_like_ids, "time"), option("skip_missing_ids")));
   }
   warn_of_damaged_ids(reference.item_ids, log);
 }

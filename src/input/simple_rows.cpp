@@ -29,11 +29,17 @@ size_t count_while(FieldColumn fields, Test test) {
 }
 
 bool is_bare_id(Field id) {
-  return id.size - 1 < max_id_bytes && id.data[0] != ' ' && id.data[id.size - 1] != ' ';
+  if (id.size - 1 >= max_id_bytes || id.data[0] == ' ') return false;
+  const char last = id.data[id.size - 1];
+  if (last >= '0' && last <= '9') return true;
+  // The last three end the cells of a rule under a header.
+  return last != ' ' && last != '-' && last != '=' && last != ':' && !is_not_available(id.view());
 }
 
+/// Or a count of the rows, in brackets.
 bool may_start_comment(char letter) {
-  return letter <= '/' && (letter == '#' || letter == '%' || letter == '/' || letter == ' ');
+  return letter <= '/' &&
+         (letter == '#' || letter == '%' || letter == '/' || letter == ' ' || letter == '(');
 }
 
 /// NaN when unsure.
@@ -53,7 +59,8 @@ double longer_rating(Field cell, bool trusts_points) {
 SimpleRows::SimpleRows(const Dialect& dialect, std::optional<double> missing_number)
     : dialect_(dialect),
       missing_number_(missing_number.value_or(unsure)),
-      applies_(dialect.usual_fields >= std::max<size_t>(dialect.least_fields, 2) &&
+      applies_(!dialect.has_lists &&
+               dialect.usual_fields >= std::max<size_t>(dialect.least_fields, 2) &&
                dialect.usual_fields <= dialect.most_fields &&
                (dialect.separator.size() == 1 || dialect.separator == "::")),
       stops_(1 + most_block_bytes + 2 * stop_overrun),

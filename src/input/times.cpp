@@ -17,6 +17,7 @@
 #include <cmath>
 #include <sstream>
 
+#include <cstdio>
 #include <tuple>
 #include "input/line_error.hpp"
 #include "input/numbers.hpp"
@@ -41,6 +42,18 @@ constexpr std::array numeric_dates{"%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d/%m/%Y
                                    "%d.%m.%Y", "%m.%d.%Y", "%d-%m-%Y", "%m-%d-%Y"};
 constexpr std::array worded_dates{"%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y"};
 constexpr std::array clock_patterns{"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"};
+
+/// Spreadsheets count days from the end of 1899.
+constexpr std::string_view serial_days = "spreadsheet";
+constexpr double serial_day_of_1970 = 25'569;
+
+/// Spreadsheets also group the digits of a Unix time.
+std::optional<double> number_of_time(std::string_view cell) {
+  if (const auto number = plain_number(cell)) return number;
+  const auto [with_point, with_comma] = readings_of(cell);
+  if (with_point && with_comma && with_point != with_comma) return std::nullopt;
+  return with_point ? with_point : with_comma;
+}
 
 /// A time by its parts, any of which may be out of range.
 struct CivilTime {
@@ -145,7 +158,8 @@ int64_t pattern_time(std::string_view cell, const char* pattern, bool may_go_on 
   std::string zone;
   auto offset = std::chrono::minutes::min();
   if (date::from_stream(stream, pattern, fields, &zone, &offset).fail()) return no_time;
-  if (!may_go_on && stream.rdbuf()->in_avail() > 0) return no_time;
+  const int next = stream.rdbuf()->sgetc();
+  if (next != EOF && !(may_go_on && (next == ' ' || next == ',' || next == 'T'))) return no_time;
   if (offset == std::chrono::minutes::min()) {
     // A zone's letters do not tell its offset: CST is in use on three continents.
     if (!zone.empty() && zone != "UTC" && zone != "GMT" && zone != "Z") return no_time;
@@ -189,7 +203,8 @@ std::optional<int64_t> parse_time(std::string_view text) {
 
 bool is_date(std::string_view cell) {
   if (const auto number = plain_number(cell)) return is_yyyymmdd(*number);
-  if (cell.find_first_of("-/.T ") == cell.npos) return false;
+  if (cell.size() > 40 || !has_digit(cell) || cell.find_first_of("-/.T ") == cell.npos)
+    return false;
   // Two-digit years count here, though no pattern is guessed for them.
   const auto fits = [&](const char* pattern) {
     return pattern_time(cell, pattern, true) != no_time;
@@ -201,19 +216,21 @@ bool is_date(std::string_view cell) {
 
 bool is_time(std::string_view cell) {
   constexpr double year_1980 = 315'532'800;
-  return plain_number(cell).value_or(0) >= year_1980 || is_date(cell);
+  return number_of_time(cell).value_or(0) >= year_1980 || is_date(cell);
 }
 
 TimeFormat::TimeFormat(const std::string& name) : name_(name) {
   for (const TimeUnit& unit : time_units) {
     if (name == unit.name || name == unit.short_name) unit_ns_ = unit.ns;
   }
-  if (name == "%s") unit_ns_ = second_ns;
+  if (name == "%s" || name == serial_days) unit_ns_ = second_ns;
+  is_serial_days_ = name == serial_days;
   if (unit_ns_ != 0) return;
   if (name.find('%') == name.npos) {
-    throw UsageError(option("time_format") +
-                     " takes seconds, milliseconds, microseconds, nanoseconds or a pattern as for "
-                     "strptime, such as '%d/%m/%Y %H:%M'");
+    throw UsageError(
+        option("time_format") +
+        " takes seconds, milliseconds, microseconds, nanoseconds, spreadsheet or a pattern as for "
+        "strptime, such as '%d/%m/%Y %H:%M'");
   }
   // As in Python. Here %S takes the fraction too, and an offset with a colon is %Ez.
   std::string pattern = name;
@@ -228,24 +245,33 @@ TimeFormat::TimeFormat(std::span<const std::string_view> cells, int64_t line) {
   std::vector<double> numbers;
   std::vector<std::string_view> others;
   for (const std::string_view cell : cells) {
-    if (const auto number = plain_number(cell)) {
+    if (iso_time(cell) != no_time || is_not_available(cell)) continue;
+    if (const auto number = number_of_time(cell)) {
       numbers.push_back(std::abs(*number));
-    } else if (iso_time(cell) == no_time && !is_not_available(cell)) {
+    } else {
       others.push_back(cell);
     }
   }
   if (others.size() > numbers.size()) {
     detect_patterns(others, line);
   } else if (!numbers.empty()) {
-    detect_numbers(std::move(numbers));
+    detect_numbers(std::move(numbers), line);
   }
 }
 
-void TimeFormat::detect_numbers(std::vector<double> numbers) {
+void TimeFormat::detect_numbers(std::vector<double> numbers, int64_t line) {
   is_yyyymmdd_ = 2 * std::ranges::count_if(numbers, is_yyyymmdd) > std::ssize(numbers);
   name_ = "yyyymmdd";
   if (is_yyyymmdd_) return;
   std::ranges::sort(numbers);
+  // From 1982 to 2050.
+  if (numbers.front() >= 30'000 && numbers.back() <= 55'000) {
+    throw LineError(
+        line,
+        fmt::format("the time {} could count seconds, or days as spreadsheets do; pass {} or {}",
+                    numbers.front(), option("time_format", "seconds"),
+                    option("time_format", serial_days)));
+  }
   const double median = numbers[numbers.size() / 2];
   // The longest unit that keeps the times before 2262.
   for (const TimeUnit& unit : time_units) {
@@ -287,15 +313,18 @@ void TimeFormat::detect_patterns(std::span<const std::string_view> cells, int64_
 
 int64_t TimeFormat::read(int64_t number) const {
   if (is_yyyymmdd_) return yyyymmdd_time(number);
+  if (is_serial_days_) return read(static_cast<double>(number));
   if (!patterns_.empty()) return read(std::string_view(std::to_string(number)));
   if (unit_ns_ == 0 || (number < least_count_ && number > -least_count_)) return no_time;
   return time_from_count(number, unit_ns_);
 }
 
 int64_t TimeFormat::read(double number) const {
+  if (is_serial_days_) number = std::round((number - serial_day_of_1970) * 86'400);
   const double whole = std::floor(number);
   if (!(std::abs(whole) < 0x1p63) || (unit_ns_ == 0 && whole != number)) return no_time;
-  const int64_t time = read(static_cast<int64_t>(whole));
+  const auto count = static_cast<int64_t>(whole);
+  const int64_t time = is_serial_days_ ? time_from_count(count, second_ns) : read(count);
   if (time == no_time) return no_time;
   return time + static_cast<int64_t>((number - whole) * static_cast<double>(unit_ns_));
 }
@@ -305,7 +334,7 @@ int64_t TimeFormat::read(std::string_view cell) const {
     int64_t whole = 0;
     const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
     if (error == std::errc() && stop == cell.data() + cell.size()) return read(whole);
-    if (const auto number = plain_number(cell)) return read(*number);
+    if (const auto number = number_of_time(cell)) return read(*number);
   }
   for (const std::string& pattern : patterns_) {
     if (const int64_t time = pattern_time(cell, pattern.c_str()); time != no_time) return time;

@@ -16,6 +16,10 @@ namespace ratesynth::input {
 constexpr int64_t second_ns = 1'000'000'000;
 constexpr int64_t no_time = std::numeric_limits<int64_t>::min();
 
+inline int64_t whole_seconds(int64_t time) {
+  return time / second_ns - (time % second_ns < 0 ? 1 : 0);
+}
+
 /// `count` units of `unit_ns` since 1970, or `no_time` outside those years.
 int64_t time_from_count(int64_t count, int64_t unit_ns);
 /// Whether a cell looks like a date, and not like any other number.
@@ -42,7 +46,7 @@ class TimeFormat {
   const std::string& name() const { return name_; }
 
  private:
-  void detect_numbers(std::vector<double> numbers);
+  void detect_numbers(std::vector<double> numbers, int64_t line);
   void detect_patterns(std::span<const std::string_view> cells, int64_t line);
 
   std::string name_ = "ISO 8601";
@@ -51,6 +55,7 @@ class TimeFormat {
   /// A smaller count casts doubt on a unit that was only detected.
   int64_t least_count_ = 0;
   bool is_yyyymmdd_ = false;
+  bool is_serial_days_ = false;
   /// For the date library, tried in turn.
   std::vector<std::string> patterns_;
 };

@@ -1,8 +1,8 @@
-// Finds the header and the user, item and rating columns of a file with a row for each rating.
+// Finds the titles and the header of a file with a row for each rating, in one table or in blocks.
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include <iterator>
 #include "input/column_names.hpp"
 #include "input/line_error.hpp"
 #include "input/numbers.hpp"
@@ -10,16 +10,6 @@
 
 namespace ratesynth::input {
 namespace {
-
-const std::string any_columns = option("columns", "USER,ITEM[,RATING]");
-const std::string rated_columns = option("columns", "USER,ITEM,RATING");
-const std::string columns_hint = "name them with " + any_columns;
-const std::string header_hint =
-    columns_hint + ", or pass " + option("header", "no") + " if this row is a rating";
-const std::string layout_hint = fmt::format(
-    "pass {} if each row holds one user's ratings of all items, {} if it lists one user's items, "
-    "or else {}",
-    option("layout", "matrix"), option("layout", "adjacency"), any_columns);
 
 bool has_role(const Record& record, Role role) {
   return std::ranges::any_of(record.fields,
@@ -48,6 +38,14 @@ bool is_title(const Record& record, Records below) {
   const bool has_words = has_words_over_numbers(record, below);
   if (record.has_comment_mark()) return has_words || record.fields.size() != usual;
   return record.fields.size() != usual && has_words;
+}
+
+/// Whether a first row is 0, 1, 2... as pandas heads columns that have no names.
+bool may_number_columns(const Record& first, Records below) {
+  const auto cells = std::span(first.fields).subspan(first.fields[0].empty() ? 1 : 0);
+  if (below.empty() || cells.size() < 2 || cells[0] != "0" || !counts_up(cells)) return false;
+  // Sorted pairs often start with user 0 and item 1.
+  return first.fields.size() > 2 || (below[0].fields[0] != "0" && below[0].fields[0] != "1");
 }
 
 struct Top {
@@ -92,17 +90,14 @@ Top find_top(Records records, const ReadOptions& options) {
   if (options.header.value_or(has_known_name || has_words_over_numbers(first, below))) {
     return {&first, at + 1};
   }
+  if (!options.header && may_number_columns(first, below)) {
+    throw LineError(
+        first.line,
+        fmt::format("this row could be a rating, or only number the columns; pass {} or {}",
+                    option("header", "no"), option("header", "yes")));
+  }
   // The first row of a Matrix Market file gives its size.
   return {nullptr, records.front().text.starts_with("%%MatrixMarket") ? at + 1 : at};
-}
-
-/// Whether the first column numbers the rows, as pandas and R do.
-bool has_row_numbers(Records rows) {
-  for (size_t at = 1; at < rows.size(); ++at) {
-    const auto before = plain_number(rows[at - 1].fields[0]);
-    if (!before || plain_number(rows[at].fields[0]) != *before + 1) return false;
-  }
-  return rows.size() > 1;
 }
 
 std::vector<std::string> names_of(const Record& header, Records rows) {
@@ -118,171 +113,28 @@ std::vector<std::string> names_of(const Record& header, Records rows) {
   return names;
 }
 
-/// The columns with the strongest claim to a role.
-std::vector<size_t> claimants(const std::vector<std::string>& names, Role role) {
-  std::vector<size_t> columns;
-  int strongest = 0;
-  for (size_t column = 0; column < names.size(); ++column) {
-    const Meaning meaning = meaning_of(names[column]);
-    if (meaning.role != role || meaning.strength < strongest) continue;
-    if (meaning.strength > strongest) columns.clear();
-    strongest = meaning.strength;
-    columns.push_back(column);
-  }
-  return columns;
+/// Whether the header's last name stands for a run of numbers, such as an event's features.
+bool has_unnamed_tail(Records rows, const Dialect& dialect) {
+  const size_t named = dialect.header.size();
+  return named > 2 && dialect.usual_fields > named + 1 &&
+         meaning_of(dialect.header.back()).role == Role::unknown &&
+         std::ranges::all_of(rows, [&](const Record& row) {
+           return row.fields.size() == dialect.usual_fields &&
+                  std::all_of(row.fields.begin() + named - 1, row.fields.end(), is_number);
+         });
 }
 
-void map_by_names(const Record& header, const ReadOptions& options, Dialect& dialect) {
-  const auto& names = dialect.header;
-  auto users = claimants(names, Role::user);
-  auto items = claimants(names, Role::item);
-  auto ratings = claimants(names, Role::rating);
-  const auto unknown = claimants(names, Role::unknown);
-  const auto refuse = [&](std::string_view what, std::string_view hint) {
-    return LineError(header.line, fmt::format("cannot tell {} from the header {}; {}", what,
-                                              shown(fmt::to_string(fmt::join(names, ","))), hint));
-  };
-  // One unknown name is no puzzle when the usual order puts it in the missing role.
-  const std::vector<size_t> first{0};
-  const std::vector<size_t> second{1};
-  if (users.empty() && unknown == first && items == second) {
-    users = first;
-  } else if (items.empty() && unknown == second && users == first) {
-    items = second;
-  } else if (options.header == true && unknown.size() == names.size() && names.size() <= 3) {
-    users = first;
-    items = second;
-    if (names.size() == 3) ratings = {2};
-  }
-  if (users.size() != 1 || items.size() != 1) {
-    throw refuse("the user and item columns",
-                 items.empty() && unknown.size() > 1 ? layout_hint : header_hint);
-  }
-  dialect.user_column = users[0];
-  dialect.item_column = items[0];
-  std::erase(ratings, dialect.time_column);
-  if (ratings.size() == 1) {
-    dialect.rating_column = ratings[0];
-  } else if (options.needs_ratings() && (!ratings.empty() || !unknown.empty())) {
-    throw refuse(fmt::format("the rating column, which {} needs,", options.rating_option()),
-                 "pass " + rated_columns);
-  }
-}
-
-void map_by_position(Records rows, const ReadOptions& options, Dialect& dialect) {
-  // A spreadsheet keeps the empty columns on both sides of its table.
-  size_t begin = no_column;
-  size_t end = 0;
-  for (const Record& row : rows) {
-    if (row.fields.size() != dialect.usual_fields) continue;
-    begin = std::min<size_t>(
-        begin, std::ranges::find_if_not(row.fields, &std::string_view::empty) - row.fields.begin());
-    end = std::max(end, row.filled());
-  }
-  begin = std::min(begin, dialect.usual_fields - 2);
-  const size_t width = end - begin;
-  const int64_t line = rows[0].line;
-  const auto holds_times = [&](size_t column) {
-    return column == dialect.time_column || mostly(rows, column, is_time);
-  };
-  bool has_times = false;
-  bool is_all_numbers = true;
-  for (size_t column = begin + 1; column < end; ++column) {
-    has_times |= column > begin + 1 && holds_times(column);
-    is_all_numbers &= mostly(rows, column, [](std::string_view cell) {
-      return is_not_available(cell) || is_number(cell);
-    });
-  }
-  const bool is_numbered =
-      width == 4 && has_row_numbers(rows) && (rows.size() >= 5 || rows[0].fields[0] == "0");
-  if (!has_times && is_all_numbers && (width > 4 || is_numbered)) {
-    throw LineError(line, fmt::format("{} columns of numbers and no header; {}", end, layout_hint));
-  }
-  dialect.user_column = begin;
-  dialect.item_column = begin + 1;
-  dialect.least_fields = end;
-  if (mostly(rows, begin + 1, is_date)) {
+/// A file with symmetry leaves out half its entries, and one in array form their positions.
+void check_matrix_market(const Record& banner) {
+  const std::string words = lower_case(banner.text);
+  if (!words.starts_with("%%matrixmarket")) return;
+  for (const char* kind : {"symmetric", "hermitian", "array", "complex"}) {
+    if (words.find(kind) == words.npos) continue;
     throw LineError(
-        line, fmt::format("column {} holds dates, so the columns are not user, item and rating; {}",
-                          begin + 2, columns_hint));
+        banner.line,
+        fmt::format("this Matrix Market file is '{}'; save it as 'coordinate' and 'general'",
+                    kind));
   }
-  if (width < 3) return;
-  if (!holds_times(begin + 2)) {
-    dialect.rating_column = begin + 2;
-  } else if (options.needs_ratings()) {
-    throw LineError(
-        line, fmt::format("column {} holds times, not ratings; name the rating column with {}",
-                          begin + 3, rated_columns));
-  }
-}
-
-bool is_list_of_numerals(std::string_view cell) {
-  const auto entries = list_entries(cell);
-  return entries.size() > 1 && !is_number(cell) && std::ranges::all_of(entries, is_number);
-}
-
-void map_as_told(const std::vector<std::string>& wanted, int64_t line, Dialect& dialect) {
-  const size_t width = std::max(dialect.header.size(), dialect.usual_fields);
-  dialect.user_column = find_column("columns", wanted[0], dialect.header, width, line);
-  dialect.item_column = find_column("columns", wanted[1], dialect.header, width, line);
-  if (wanted.size() > 2)
-    dialect.rating_column = find_column("columns", wanted[2], dialect.header, width, line);
-  if (dialect.user_column == dialect.item_column || dialect.user_column == dialect.rating_column ||
-      dialect.item_column == dialect.rating_column) {
-    throw LineError(line, option("columns") + " names one column twice");
-  }
-}
-
-/// The columns that may give the times: by name, or else by their look.
-std::vector<size_t> time_candidates(Records rows, const Dialect& dialect) {
-  std::vector<size_t> columns = claimants(dialect.header, Role::time);
-  const auto is_taken = [&](size_t column) {
-    return column == dialect.user_column || column == dialect.item_column ||
-           column == dialect.rating_column;
-  };
-  if (dialect.time_column != no_column) {
-    if (!is_taken(dialect.time_column)) return {dialect.time_column};
-    throw Error(fmt::format("{} names the column of the user, the item or the rating; see {}",
-                            option("time_column"), option("columns")));
-  }
-  std::erase_if(columns, is_taken);
-  if (!columns.empty()) return columns;
-  for (size_t column = 0; column < dialect.most_fields; ++column) {
-    // Under a name that says nothing of time, a large number is more likely an id.
-    const std::string name = lower_case(dialect.header.empty() ? "time" : dialect.header[column]);
-    const bool may_count = name.find("time") != name.npos || name.find("date") != name.npos ||
-                           name.ends_with("_at") || name.ends_with("_ts") || is_number(name);
-    if (!is_taken(column) && mostly(rows, column, may_count ? is_time : is_date)) {
-      columns.push_back(column);
-    }
-  }
-  return columns;
-}
-
-void map_times(Records rows, int64_t line, const ReadOptions& options, Dialect& dialect) {
-  const std::vector<size_t> columns = time_candidates(rows, dialect);
-  if (!options.timeline.times) {
-    if (!columns.empty()) dialect.unused_time_column = columns[0];
-    return;
-  }
-  if (columns.empty()) {
-    throw LineError(line,
-                    fmt::format("{} needs times, but no column has their name or look; name "
-                                "it with {}, or pass {} for the order of the rows",
-                                option("keep_times"), option("time_column"), option("keep_order")));
-  }
-  if (columns.size() > 1) {
-    throw LineError(line, fmt::format("columns {} and {} could both give the times; choose with {}",
-                                      columns[0] + 1, columns[1] + 1, option("time_column")));
-  }
-  dialect.time_column = columns[0];
-  std::vector<std::string_view> cells;
-  for (const Record& row : rows) {
-    if (columns[0] < row.fields.size()) cells.push_back(row.fields[columns[0]]);
-  }
-  dialect.time_format = options.time_format.empty()
-                            ? TimeFormat(cells, rows.empty() ? line : rows[0].line)
-                            : TimeFormat(options.time_format);
 }
 
 }  // namespace
@@ -299,6 +151,7 @@ bool is_known_header(const Record& record, const ReadOptions& options) {
 }
 
 size_t understand_triples(Records records, const ReadOptions& options, Dialect& dialect) {
+  check_matrix_market(records[0]);
   const auto [header, leading] = find_top(records, options);
   const Records rows = records.subspan(leading);
   if (header == nullptr && rows.empty()) throw Error("the file has no rows");
@@ -313,35 +166,31 @@ size_t understand_triples(Records records, const ReadOptions& options, Dialect& 
                                       option("separator"), option("layout", "adjacency")));
   }
 
-  if (options.columns.empty() && dialect.most_fields == 2 && mostly(rows, 1, is_list_of_numerals)) {
-    throw LineError(rows[0].line,
-                    "column 2 holds lists of items; pass " + option("layout", "adjacency"));
-  }
-  if (!options.time_column.empty()) {
-    dialect.time_column =
-        find_column("time_column", options.time_column, dialect.header, dialect.most_fields, line);
-  }
-  if (!options.columns.empty()) {
-    map_as_told(options.columns, line, dialect);
-  } else if (header != nullptr) {
-    map_by_names(*header, options, dialect);
-  } else {
-    map_by_position(rows, options, dialect);
-  }
-  map_times(rows, line, options, dialect);
-  for (const size_t column :
-       {dialect.user_column, dialect.item_column, dialect.rating_column, dialect.time_column}) {
-    if (column != no_column) dialect.least_fields = std::max(dialect.least_fields, column + 1);
-  }
+  if (has_unnamed_tail(rows, dialect)) dialect.most_fields = dialect.usual_fields;
+  choose_columns(rows, line, options, dialect);
   // Between runs of spaces, a missing field would shift the rest unseen.
   if (dialect.separator == blank_runs) {
     dialect.least_fields = std::max(dialect.least_fields, dialect.most_fields);
   }
-  if (options.needs_ratings() && dialect.rating_column == no_column) {
-    throw LineError(line, fmt::format("{} needs ratings, but there is no rating column",
-                                      options.rating_option()));
-  }
   return leading;
+}
+
+size_t understand_blocks(Records records, const ReadOptions& options, Dialect& dialect) {
+  const auto heading = std::ranges::find_if_not(records, &Record::is_plain_comment);
+  std::vector<Record> rows;
+  std::copy_if(heading, records.end(), std::back_inserter(rows),
+               [](const Record& record) { return !record.is_block_heading(); });
+  if (rows.empty()) throw Error(std::string(empty_file));
+  if (!heading->is_block_heading()) {
+    throw LineError(
+        heading->line,
+        option("layout", "blocks") +
+            " needs an item's id and a colon on a line of their own, above that item's users");
+  }
+  dialect.usual_fields = dialect.most_fields = usual_field_count(rows);
+  choose_columns(rows, rows[0].line, options, dialect);
+  dialect.first_row.emplace_back(heading->fields[0]).pop_back();
+  return heading - records.begin();
 }
 
 }  // namespace ratesynth::input

@@ -1,20 +1,17 @@
 #include "input/user_events.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <tuple>
 #include <utility>
 #include <vector>
+
+#include "input/times.hpp"
 
 namespace ratesynth::input {
 namespace {
 
 bool is_earlier(const EventEntry& a, const EventEntry& b) {
   return std::tie(a.time, a.place) < std::tie(b.time, b.place);
-}
-
-int64_t whole_seconds(int64_t time) {
-  return std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(time)).count();
 }
 
 /// The last users to have read and kept an item, and the highest rating that the latter kept.

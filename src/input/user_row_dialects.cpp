@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include <iterator>
 #include "input/column_names.hpp"
 #include "input/line_error.hpp"
 #include "input/numbers.hpp"
@@ -14,15 +15,6 @@ namespace {
 
 bool names_users(std::string_view name) {
   return meaning_of(name).role == Role::user || lower_case(name) == "id";
-}
-
-/// Whether the cells are 0, 1, 2... or 1, 2, 3..., as pandas heads columns that have no names.
-bool counts_up(std::span<const std::string_view> cells) {
-  const size_t first = !cells.empty() && cells[0] == "1" ? 1 : 0;
-  for (size_t at = 0; at < cells.size(); ++at) {
-    if (cells[at] != std::to_string(first + at)) return false;
-  }
-  return cells.size() >= 3;
 }
 
 bool is_matrix_header(const Record& first, Records below, const ReadOptions& options) {
@@ -41,7 +33,7 @@ bool is_matrix_header(const Record& first, Records below, const ReadOptions& opt
       first.fields[0].empty() && cells.size() == usual_field_count(below) &&
       std::set(cells.begin(), cells.end()).size() == cells.size() &&
       std::ranges::none_of(below, [](const Record& row) { return row.fields[0].empty(); });
-  if (is_index_corner || counts_up(cells)) {
+  if (is_index_corner || (cells.size() >= 3 && counts_up(cells))) {
     throw LineError(first.line, "this row could hold the items' ids or one user's ratings; pass " +
                                     option("header", "yes") + " or " + option("header", "no"));
   }
@@ -60,16 +52,7 @@ void check_item_names(const Dialect& dialect, int64_t line) {
   }
 }
 
-}  // namespace
-
-size_t understand_adjacency(Records records, const ReadOptions& options, Dialect& dialect) {
-  dialect.user_column = 0;
-  dialect.item_column = 1;
-  dialect.has_item_lists =
-      std::ranges::all_of(records, [](const Record& row) { return row.filled() <= 2; }) &&
-      std::ranges::any_of(records, [](const Record& row) {
-        return row.filled() == 2 && list_entries(row.fields[1]).size() > 1;
-      });
+size_t find_adjacency_top(Records records, const ReadOptions& options, Dialect& dialect) {
   const bool users_are_numbers = mostly(records.subspan(records.size() / 2), 0, is_number);
   size_t at = 0;
   for (; at < std::min(records.size(), most_leading_rows); ++at) {
@@ -80,10 +63,96 @@ size_t understand_adjacency(Records records, const ReadOptions& options, Dialect
       return at + 1;
     }
     const bool is_title = users_are_numbers && !is_number(record.fields[0]) &&
+                          !is_not_available(record.fields[0]) &&
                           (record.filled() == 1 || !is_number(record.fields[1]));
     if (!is_title || options.header == false) break;
   }
   return at;
+}
+
+struct ListedRow {
+  std::string_view user;
+  std::vector<std::string_view> items;
+};
+
+/// What else rows that pass for a user and its items look like, if anything.
+const char* doubt_about(const std::vector<ListedRow>& rows) {
+  if (rows.size() < 3) return nullptr;
+  const auto all = [&](auto test) { return std::ranges::all_of(rows, test); };
+  std::vector<std::string_view> users;
+  std::ranges::transform(rows, std::back_inserter(users), &ListedRow::user);
+  if (!counts_up(users) &&
+      all([](auto& row) { return row.user == std::to_string(row.items.size()); })) {
+    return "each row starts with a count of its entries";
+  }
+  const size_t first_size = rows[0].items.size();
+  const bool has_one_size = all([&](auto& row) { return row.items.size() == first_size; });
+  if (!has_one_size && all([](auto& row) {
+        return !row.items.empty() && row.items[0] == std::to_string(row.items.size() - 1);
+      })) {
+    return "a count of the entries follows each user";
+  }
+  if (has_one_size && (first_size == 2 || first_size == 3) &&
+      std::set(users.begin(), users.end()).size() < users.size()) {
+    return "these look like rows of a user, an item and a rating or a time";
+  }
+  const auto alternates = [](const ListedRow& row) {
+    for (size_t at = 1; at < row.items.size(); at += 2) {
+      if (row.items[at].size() > 1 && row.items[at] != "10") return false;
+    }
+    return row.items.size() % 2 == 0;
+  };
+  if (all(alternates) &&
+      !all([](auto& row) { return row.items.empty() || row.items[0].size() == 1; })) {
+    return "every second entry looks like a rating";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+size_t understand_adjacency(Records records, const ReadOptions& options, Dialect& dialect) {
+  const size_t leading = find_adjacency_top(records, options, dialect);
+  const Records rows = records.subspan(leading);
+  dialect.user_column = 0;
+  dialect.item_column = 1;
+  dialect.has_lists =
+      std::ranges::all_of(rows, [](const Record& row) { return row.filled() <= 2; }) &&
+      std::ranges::any_of(rows, [](const Record& row) {
+        return row.filled() == 2 && list_entries(row.fields[1]).size() > 1;
+      });
+  for (const std::string& name : dialect.header) {
+    const Role role = meaning_of(name).role;
+    if (role != Role::rating && role != Role::time) continue;
+    throw LineError(
+        records[leading - 1].line,
+        fmt::format("the column {} holds no items; leave out {}", shown(name), option("layout")));
+  }
+  if (rows.empty()) return leading;
+
+  std::vector<ListedRow> lists;
+  std::vector<std::string_view> items;
+  for (const Record& row : rows) {
+    if (row.is_plain_comment()) continue;
+    lists.push_back({row.fields[0], adjacent_items(row, dialect)});
+    std::ranges::copy(lists.back().items, std::back_inserter(items));
+  }
+  check_listed_ids(items, rows[0].line);
+  if (const char* doubt = doubt_about(lists)) {
+    throw LineError(rows[0].line, fmt::format("{}, but {} reads only a user and that user's items",
+                                              doubt, option("layout", "adjacency")));
+  }
+  dialect.has_numeric_users = are_numeric_ids(cells_in(rows, 0));
+  dialect.has_numeric_items = are_numeric_ids(items);
+  dialect.first_row.assign(rows[0].fields.begin(), rows[0].fields.end());
+  return leading;
+}
+
+std::vector<std::string_view> adjacent_items(const Record& row, const Dialect& dialect) {
+  if (dialect.has_lists && row.filled() == 2) return list_entries(row.fields[1]);
+  std::vector<std::string_view> items(row.fields.begin() + 1, row.fields.end());
+  std::erase(items, "");
+  return items;
 }
 
 size_t understand_matrix(Records records, const ReadOptions& options, Dialect& dialect) {
@@ -120,6 +189,8 @@ size_t understand_matrix(Records records, const ReadOptions& options, Dialect& d
                                 dialect.item_column, option("skip_columns"), option("separator")));
   }
   check_item_names(dialect, first.line);
+  dialect.has_numeric_users =
+      are_numeric_ids(cells_in(records.subspan(leading), dialect.user_column));
   dialect.usual_fields = usual;
   dialect.least_fields = dialect.most_fields;
   return leading;

@@ -72,6 +72,31 @@ def test_ids_that_a_program_damaged_are_warned_of(fit, tmp_path):
         assert warning in fit(path).stderr
 
 
+def test_the_flags_for_exports_reach_the_reader(fit, counts, tmp_path):
+    path = tmp_path / "export"
+    path.write_text("30:\n1\x014\n\\N\x015\n31:\n1\x012\n")
+    flags = ["--layout", "blocks", "--separator", r"\001", "--skip-missing-ids"]
+    assert counts(path, *flags) == (1, 2, 2)
+    said = fit(path, *flags).stderr
+    assert "user '1', item '30', rating '4'" in said and "left out 1 with a missing id" in said
+
+
+def test_a_zip_members_name_and_compression(fit, counts, tmp_path):
+    path = tmp_path / "export.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("données.csv", "1,30\n")
+        archive.writestr("評価.csv", "1,30\n1,31\n")
+    assert "'données.csv', '評価.csv'" in fit(path, status=1).stderr
+    assert counts(path, "--member", "評価.csv") == (1, 2, 2)
+
+    # Deflate64, which Windows uses for large files.
+    data = bytearray(path.read_bytes())
+    data[8] = data[data.index(b"PK\1\2") + 10] = 9
+    path.write_bytes(data)
+    said = fit(path, "--member", "données.csv", status=1).stderr
+    assert "this program lacks" in said and "damaged" not in said
+
+
 def test_standard_input(counts):
     assert counts("/dev/stdin", input="1,30\n1,31\n") == (1, 2, 2)
 

@@ -20,6 +20,7 @@ std::string time_of(std::string_view cell, const std::string& format = {}) {
 TEST(Times, UsualSpellingsNeedNoFormat) {
   for (const char* cell : {"1553508672",
                            "1553508672.0",
+                           "1,553,508,672",
                            "1553508672.75",
                            "1.553508672e9",
                            "1553508672999",
@@ -52,6 +53,8 @@ TEST(Times, OtherSpellingsTakeAFormat) {
   EXPECT_EQ(time_of("Mon Mar 25 11:11:12 +0100 2019", "%a %b %d %H:%M:%S %z %Y"), "30@1553508672");
   EXPECT_EQ(time_of("25/03/19 11:11:12.25+01:00", "%d/%m/%y %H:%M:%S.%f%z"), "30@1553508672");
   EXPECT_EQ(time_of("190325", "%y%m%d"), "30@1553472000");
+  EXPECT_EQ(time_of("43549.42444444", "spreadsheet"), "30@1553508672");
+  EXPECT_THAT(time_of("43549"), HasSubstr("--time-format spreadsheet"));
   EXPECT_EQ(time_of("61000", "milliseconds"), "30@61");
   EXPECT_EQ(time_of("20190325", "seconds"), "30@20190325");
   EXPECT_THAT(time_of("25/03/2019 10:11 CST", "%d/%m/%Y %H:%M %Z"), HasSubstr("cannot read"));

@@ -29,6 +29,8 @@ seed excel '\04\0sep=;\nTitle;;\nuser;item;rating\n1;caf\303\251;1.234,5\n2;x;NA
 seed r '\04\0"user" "item" "rating"\n"1" 1 30 4\n"2" 1 31 2\n'
 seed market '\0\0%%MatrixMarket\n# note\n2\t2\t1\n1\t2\t3\n'
 seed adjacency '\01\0user items\n1 30 31\n2\n3,"[4, 5]"\n'
+seed json '\04\0200{"user":1,"items":[30,31],"ratings":[4,5],"ts":["2019-03-04",5]}\n'
+seed blocks '\03\0 30:\n1,4,2005-09-06\n31:\n2,5,2005-09-07\n'
 seed matrix '\0106\02userId,30,31\n1,4,\n2,0,2.5\n'
 ./parser_fuzzer -max_total_time="$seconds" -max_len=2048 -len_control=0 -timeout=20 \
   -print_final_stats=1 corpus

@@ -27,7 +27,7 @@ class MemorySource final : public ByteSource {
 
 ReadOptions options_from(uint8_t first, uint8_t second) {
   ReadOptions options;
-  options.layout = static_cast<Layout>(first % 4 % 3);
+  options.layout = static_cast<Layout>(first % 4);
   const bool is_adjacency = options.layout == Layout::adjacency;
   options.keep_ratings = (first & 4) != 0 && !is_adjacency;
   if ((first & 8) != 0 && !is_adjacency) options.threshold = 3;
@@ -36,6 +36,7 @@ ReadOptions options_from(uint8_t first, uint8_t second) {
   if ((second & 1) != 0 && options.layout == Layout::triples) options.columns = {"2", "user", "3"};
   if ((second & 1) != 0 && options.layout == Layout::matrix) options.columns = {"2"};
   if ((second & 2) != 0) options.skip_columns = 1;
+  options.skip_missing_ids = (second & 24) == 16;
   if ((second & 4) != 0) options.decimal_mark = ',';
   if ((second & 8) != 0) options.separator = (second & 16) != 0 ? "::" : "<->";
   if ((second & 32) != 0) options.encoding = (second & 64) != 0 ? "utf-16le" : "cp1252";

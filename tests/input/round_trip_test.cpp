@@ -50,7 +50,7 @@ struct WrittenDialect {
     // The last one holds what looks like a whole row.
     const std::string rows_inside =
         separator == "," || separator == ";" ? fmt::format("x\n1{0}2{0}3\ny", separator) : "x\ny";
-    return drawn_from<std::string>({"007", "NA", "12345678", "98765432109876543210", "caf\xc3\xa9",
+    return drawn_from<std::string>({"007", "N1", "12345678", "98765432109876543210", "caf\xc3\xa9",
                                     "a b", "\"", "say \"hi\"", "p\r\nq",
                                     fmt::format("a{}b", separator), rows_inside});
   }

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include <sstream>
 #include "input/reading.hpp"
 
 namespace ratesynth::input {
@@ -39,6 +40,45 @@ TEST_F(Sources, AWrongGzipChecksumIsNoticed) {
   const auto file = compressed(ARCHIVE_FILTER_GZIP, table);
   std::fstream(file).seekp(-8, std::ios::end) << "oops";
   EXPECT_THAT(read_files({file}).users, HasSubstr("damaged"));
+}
+
+TEST_F(Sources, AWrongChecksumIsNoticedAroundATarFileAndInAPipe) {
+  const auto damaged = [](const std::filesystem::path& file) {
+    std::fstream(file).seekp(-8, std::ios::end) << "oops";
+    return file;
+  };
+  const auto tar = damaged(
+      packed(folder / "all.tgz", ARCHIVE_FORMAT_TAR_USTAR, ARCHIVE_FILTER_GZIP, {{"a", table}}));
+  EXPECT_THAT(read_files({tar}).users, HasSubstr("damaged"));
+
+  std::ostringstream bytes;
+  bytes << std::ifstream(damaged(compressed(ARCHIVE_FILTER_GZIP, table))).rdbuf();
+  const auto pipe = folder / "pipe";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  const std::jthread writer([&] { written(pipe, bytes.str()); });
+  EXPECT_THAT(read_on_ranks(1, {pipe}, {}).users, HasSubstr("damaged"));
+}
+
+TEST_F(Sources, AFolderOfPartsIsOneTable) {
+  const auto parts = folder / "parts";
+  std::filesystem::create_directories(parts / "day=2");
+  std::filesystem::create_directories(parts / "_temporary");
+  for (const auto& [name, text] : Members{{"_SUCCESS", "{}"},
+                                          {".part-9-ab.csv.crc", "crc"},
+                                          {"_temporary/part-0-ab.csv", "7,7\n"},
+                                          {"part-1-ab.csv", ""},
+                                          {"part-2-ab.csv", "\n\n\n\n\n\n\n\n\n\n\n\n"},
+                                          {"part-9-3f.csv", "1,31\n"},
+                                          {"part-10-ab.csv", "1,30\n"}}) {
+    written(parts / name, text);
+  }
+  const Reading flat = read_files({parts}, {.timeline = {.order = true}});
+  EXPECT_EQ(flat.users, "31 30");
+  EXPECT_THAT(flat.summary.first_file.form, HasSubstr("part-9-3f.csv"));
+  written(parts / "day=2/part-0-ab.csv", "2,32\n");
+  EXPECT_EQ(read_files({parts}).users, "30 31 | 32");
+  written(parts / "movies.csv", "30,Up\n");
+  EXPECT_THAT(read_files({parts}).users, HasSubstr("name the ratings files"));
 }
 
 TEST_F(Sources, AnArchivesMemberIsFoundOrNamed) {
@@ -94,7 +134,9 @@ TEST_F(Sources, WhatIsNotATableIsNamed) {
   EXPECT_THAT(paired("user,item,rating\n"), HasSubstr("no interactions"));
   EXPECT_THAT(paired("PAR1\x15\x04\0"s), HasSubstr("Parquet"));
   EXPECT_THAT(paired("\x89HDF\r\n"), HasSubstr("HDF5"));
-  EXPECT_THAT(paired("{\"user\": 1, \"item\": 30}\n"), HasSubstr("JSON"));
+  for (const char* array : {"[{\"user\": 1}]", "[\n  {\"user\": 1}\n]", "[1,30]\n[2,31]\n"}) {
+    EXPECT_THAT(paired(array), HasSubstr("JSON")) << array;
+  }
   EXPECT_THAT(read_files({zipped({{"xl/workbook.xml", "<x/>"}})}).users, HasSubstr("as CSV"));
 }
 

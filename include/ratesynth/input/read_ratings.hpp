@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ratesynth/core/collective.hpp"
+#include "ratesynth/core/column_table.hpp"
 #include "ratesynth/core/log.hpp"
 #include "ratesynth/core/options.hpp"
 #include "ratesynth/core/reference.hpp"
@@ -17,7 +18,7 @@ namespace ratesynth::input {
 constexpr int64_t max_line_bytes = 16'000'000;
 constexpr int64_t max_id_bytes = 1000;
 
-enum class Layout { triples, adjacency, matrix };
+enum class Layout { triples, adjacency, matrix, blocks };
 
 /// Whatever is left unset is worked out from the start of each file.
 struct ReadOptions {
@@ -36,12 +37,15 @@ struct ReadOptions {
   std::vector<std::string> columns = {};
   /// A name, or a position from 1.
   std::string time_column = {};
-  /// "seconds", "milliseconds", "microseconds", "nanoseconds" or a pattern such as "%d/%m/%Y".
+  /// "seconds", "milliseconds", "microseconds", "nanoseconds", "spreadsheet" (days since 1899), or
+  /// a pattern such as "%d/%m/%Y".
   std::string time_format = {};
   /// '.' or ','. The other one then groups thousands.
   std::optional<char> decimal_mark = {};
   /// The rating that means "not rated".
   std::optional<std::string> missing = {};
+  /// Leaves out a row whose user or item is empty, NULL or the like, where it would be an error.
+  bool skip_missing_ids = false;
   /// The columns of a matrix before its first item.
   std::optional<int64_t> skip_columns = {};
   /// An iconv name; empty for UTF-8.
@@ -87,6 +91,10 @@ struct ReadSummary {
   int64_t rows = 0;
   /// Rows or cells passed over because they hold no rating.
   int64_t unrated = 0;
+  /// Rows or list entries passed over because an id is missing.
+  int64_t missing_ids = 0;
+  /// Ids such as NULL that were kept, as the ids around them are words too.
+  int64_t null_like_ids = 0;
   /// Rows beyond the first of their pair.
   int64_t repeats = 0;
   /// Distinct pairs that the threshold removed, and the users and items left with none.
@@ -108,10 +116,20 @@ struct ReadResult {
   ReadSummary summary;
 };
 
-/// Collective. Reads the files as one reference, with about as many rows on each rank. Every rank
-/// throws the same `Error`, "file:line: cause", for the first fault in them.
-ReadResult read_ratings(Collective& ranks, const std::vector<std::filesystem::path>& files,
+/// Collective. Reads files, and folders of part files, as one reference with about as many rows on
+/// each rank. Every rank throws the same `Error`, "file:line: cause", for the first fault in them.
+ReadResult read_ratings(Collective& ranks, const std::vector<std::filesystem::path>& paths,
                         const ReadOptions& options, Log& log);
+
+struct NamedColumn {
+  std::string name;
+  Column column;
+};
+
+/// Collective. What `read_ratings` would make of the same table in a file, such as a data frame's
+/// columns. Only rank 0's are read. Errors read "name:row: cause", with rows counted from 1.
+ReadResult read_columns(Collective& ranks, const std::string& name,
+                        const std::vector<NamedColumn>& columns, const ReadOptions& options);
 
 /// One rank's share of a dataset whose users and items are already numbered.
 struct NumberedRows {

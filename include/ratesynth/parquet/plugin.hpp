@@ -7,6 +7,10 @@
 // So all code that calls it is in src/parquet/arrow/, a shared module that is opened on first use.
 // That module links nothing else of ratesynth's: it may use only what headers define.
 
+namespace ratesynth {
+class ColumnTable;
+}
+
 namespace ratesynth::parquet {
 
 struct ShardLayout;
@@ -21,6 +25,8 @@ struct Plugin {
   /// Refuses a file whose columns are not those of `layout`.
   std::unique_ptr<ShardFileReader> (*open_shard_file)(const std::filesystem::path& path,
                                                       const ShardLayout& layout);
+  /// Any Parquet file, as input.
+  std::unique_ptr<ColumnTable> (*open_column_table)(const std::filesystem::path& path);
 };
 
 /// Whether CMake found Arrow. This opens nothing.

@@ -29,5 +29,6 @@ std::unique_ptr<ShardFileWriter> create_shard_file(const std::filesystem::path& 
                                                    const ShardLayout& layout);
 std::unique_ptr<ShardFileReader> open_shard_file(const std::filesystem::path& path,
                                                  const ShardLayout& layout);
+std::unique_ptr<ColumnTable> open_column_table(const std::filesystem::path& path);
 
 }  // namespace ratesynth::parquet
