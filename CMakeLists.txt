@@ -15,6 +15,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The modules also go into shared libraries. Hidden symbols keep calls direct there.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 # Fused multiply-adds round differently, and only some processors have them.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow

@@ -37,11 +37,7 @@ target_link_libraries(eigen INTERFACE Eigen3::Eigen)
 target_compile_definitions(eigen INTERFACE EIGEN_NO_CPUID EIGEN_DONT_PARALLELIZE)
 
 # Other paths would only lengthen the build, and SVE's vectors cannot be members or array elements.
-if(hwy_VERSION VERSION_LESS 1.0.4 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
-else()
-  add_compile_definitions("HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
-endif()
+add_compile_definitions("HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 
 add_library(hdf5_library INTERFACE)
 target_link_libraries(hdf5_library INTERFACE HDF5::HDF5

@@ -11,7 +11,7 @@ if(Parquet_FOUND)
   target_link_libraries(parquet_plugin PRIVATE Parquet::parquet_shared fmt::fmt)
   target_link_options(parquet_plugin PRIVATE LINKER:--no-undefined)
   set_target_properties(parquet_plugin PROPERTIES PREFIX "" OUTPUT_NAME ${plugin_name}
-                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib CXX_VISIBILITY_PRESET hidden)
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   add_dependencies(ratesynth_parquet parquet_plugin)
 endif()
 target_compile_definitions(ratesynth_parquet PRIVATE RATESYNTH_PLUGIN_FILE="${plugin_file}")

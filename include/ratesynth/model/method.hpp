@@ -19,8 +19,8 @@ class ItemSampler {
   /// Fills `block.rows.items`, sorted and unique in each row, and `block.rows.values` if the model
   /// has ratings. The caller has set `first_user`, `clusters` and `rows.offsets`, and has sized
   /// both arrays with `row_slack` to spare. A row depends only on the seed and on its user's
-  /// number, cluster and degree. A model with order fills `block.events` instead, with as many
-  /// distinct items as the degree, and sizes its arrays itself.
+  /// number, cluster and degree. A model with order also replaces `block.events`, with the same
+  /// items and ratings.
   virtual void fill(UserBlock& block) = 0;
 };
 
