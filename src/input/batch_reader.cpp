@@ -222,7 +222,8 @@ void BatchReader::code_spelled_ids(const Column& column, Range entries, Ids& ids
     spell_entry(column, entry, id_text_);
     if (!is_plain_id(std::string_view(id_text_).substr(begin))) {
       doubtful.push_back(entry - entries.begin);
-      id_text_.replace(begin, id_text_.npos, "0");
+      id_text_.resize(begin);
+      id_text_ += '0';
     }
     id_ends_.push_back(narrowed(std::ssize(id_text_), "bytes of ids in a few rows"));
     id_text_ += ' ';
