@@ -52,9 +52,8 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
 void print_outcome(const pipeline::Generated& outcome, const store::DatasetTarget& target,
                    Console& console) {
   const std::string folder = target.folder.string();
-  const std::string finished =
-      fmt::format("{} of {}", with_commas(std::ssize(outcome.manifest.shards)),
-                  counted(target.plan.shards(), "shard"));
+  const std::string finished = fmt::format("{} of {}", with_commas(outcome.finished_shards),
+                                           counted(target.plan.shards(), "shard"));
   if (outcome.manifest.is_whole()) {
     console.result(fmt::format("{}: {}", folder, totals_text(outcome.manifest)));
   } else if (outcome.was_stopped) {

@@ -17,6 +17,7 @@ struct ShardWork {
   const Stopping& stopping;
   Log& log;
   std::vector<int64_t> pending = {};
+  std::vector<store::ShardRecord> lost = {};
   std::string scratch = {};
 };
 
@@ -34,9 +35,10 @@ bool write_own_shards(const ShardWork& work, generate::Generator& generator, int
     own_users += static_cast<double>(users);
   }
 
-  store::ShardWriter writer(work.target.folder, work.scratch, plan, work.item_ids);
+  store::ShardWriter writer(work.target.folder, work.scratch, plan, work.item_ids, work.lost);
   UserBlock block;
   double done = 0;
+  bool is_finished = true;
   for (const int64_t shard : own_shards) {
     Range left = plan.users_of(shard);
     const auto next_block = [&]() -> const UserBlock* {
@@ -49,9 +51,11 @@ bool write_own_shards(const ShardWork& work, generate::Generator& generator, int
                         all_users, "users");
       return &block;
     };
-    if (!writer.write(shard, generator.count(left), next_block)) return false;
+    is_finished = writer.write(shard, generator.count(left), next_block).has_value();
+    if (!is_finished) break;
   }
-  return true;
+  writer.close();
+  return is_finished;
 }
 
 void announce(const ShardWork& work) {
@@ -82,26 +86,36 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
     if (expected.lacks_room()) throw Error(expected.warnings.back());
     claim.emplace(target, model.item_ids, log);
     work.pending = claim->pending();
+    work.lost = claim->lost();
     work.scratch = claim->scratch();
   });
   stopping.defer();
   share_from(ranks, work.pending);
+  share_from(ranks, work.lost);
   share_from(ranks, work.scratch);
   announce(work);
 
   log.phase("generate");
   bool finished = false;
-  agree(ranks, [&] { finished = write_own_shards(work, generator, generate::block_users(model)); });
-  Generated result{{}, reduce(ranks, finished ? 0 : 1) > 0};
+  try {
+    agree(ranks,
+          [&] { finished = write_own_shards(work, generator, generate::block_users(model)); });
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::altered) on_root(ranks, [&] { claim->put_manifest_back(); });
+    throw;
+  }
+  Generated result{.was_stopped = reduce(ranks, finished ? 0 : 1) > 0};
 
   log.phase("manifest");
   on_root(ranks, [&] {
-    result.manifest = claim->finish();
+    auto [manifest, finished_shards] = claim->finish();
     require(
-        result.manifest.is_whole() || result.was_stopped || target.part.count > 1,
+        manifest || result.was_stopped || target.part.count > 1,
         fmt::format("files in {} were removed meanwhile, leaving {} of {}; run the command again",
-                    target.folder.string(), with_commas(std::ssize(result.manifest.shards)),
+                    target.folder.string(), with_commas(finished_shards),
                     counted(target.plan.shards(), "shard")));
+    result.manifest = std::move(manifest).value_or(store::Manifest{target.plan, {}});
+    result.finished_shards = finished_shards;
   });
   return result;
 }

@@ -20,11 +20,28 @@ std::optional<Vocabulary> ids_for_shards(const std::filesystem::path& folder,
   }
 }
 
-/// Checks this rank's share of the files. Returns a line for each bad one.
+/// Collective. The plan and this rank's share of the shards of `whole`, which rank 0 has.
+store::Manifest own_share(Collective& ranks, const store::Manifest& whole) {
+  std::string plan;
+  std::vector<int64_t> counts(ranks.size());
+  if (ranks.rank() == 0) {
+    plan = store::to_json({whole.plan, {}, whole.items_file_checksum});
+    for (int rank = 0; rank < ranks.size(); ++rank) {
+      // Rank 0 gets a larger share first, since its progress stands for the job's.
+      counts[rank] =
+          even_share(std::ssize(whole.shards), ranks.size(), ranks.size() - 1 - rank).size();
+    }
+  }
+  share_from(ranks, plan);
+  store::Manifest own = store::manifest_from_json(plan);
+  const Buffer<store::ShardRecord> records = exchange(ranks, whole.shards, counts).values;
+  own.shards.assign(records.begin(), records.end());
+  return own;
+}
+
+/// Checks the files of this rank's `manifest`. Returns a line for each bad one.
 std::string check_own_files(const Collective& ranks, const VerifyRequest& request,
-                            const std::optional<Vocabulary>& item_ids, Verification& result,
-                            Log& log) {
-  const store::Manifest& manifest = result.manifest;
+                            const store::Manifest& manifest, Verification& result, Log& log) {
   const store::DatasetPlan& plan = manifest.plan;
   std::string faults;
   const auto check = [&](const std::vector<std::string>& files, const std::function<void()>& read) {
@@ -34,24 +51,24 @@ std::string check_own_files(const Collective& ranks, const VerifyRequest& reques
       faults += fmt::format("{}: {}\n", fmt::join(files, " with "), fault.what());
       result.has_altered |= fault.kind() == ErrorKind::altered && !request.remove_damaged;
       if (!request.remove_damaged) return;
+      for (const std::string& name : files) store::check_is_no_model(request.folder / name);
       for (const std::string& name : files) store::remove_file(request.folder / name);
     }
   };
   if (ranks.rank() == 0) {
     check({store::items_name}, [&] { store::read_item_ids(request.folder, manifest); });
   }
+  const std::optional<Vocabulary> item_ids = ids_for_shards(request.folder, manifest);
   if (!item_ids) return faults + "shards: not checked, since that needs their item ids\n";
   const store::ItemNames names(plan, *item_ids);
 
-  const int64_t shards = std::ssize(manifest.shards);
-  const Range own = even_share(shards, ranks.size(), ranks.size() - 1 - ranks.rank());
-  for (int64_t place = own.begin; place < own.end; ++place) {
-    const store::ShardRecord& record = manifest.shards[place];
+  const int64_t shards = std::ssize(result.manifest.shards);
+  for (int64_t done = 0; const store::ShardRecord& record : manifest.shards) {
     check(plan.files_of(record.shard), [&] {
       store::read_shard(request.folder, plan, names, record, plan.all_users(),
                         [](const UserBlock&) {});
     });
-    log.progress((place + 1 - own.begin) * shards / own.size(), shards, "shards");
+    log.progress(++done * shards / std::ssize(manifest.shards), shards, "shards");
   }
   return faults;
 }
@@ -77,33 +94,32 @@ Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
   log.phase("verify");
   store::FolderState state;
   std::vector<std::string> faults;
-  std::string to_check;
+  const store::Part part = request.part.value_or(store::Part());
   on_root(ranks, [&] {
-    state = store::read_folder_state(request.folder);
-    const Range shards = request.part.value_or(store::Part()).shards_of(state.manifest.plan);
+    state = store::read_folder_state(request.folder, part);
+    const Range shards = part.shards_of(state.manifest.plan);
     std::erase_if(state.manifest.shards,
                   [&](auto& record) { return !shards.contains(record.shard); });
-    to_check = to_json(state.manifest);
+    store::check_compression(request.folder, state.manifest);
     faults = missing_shard_lines(state, shards);
   });
-  share_from(ranks, to_check);
-  Verification result{store::manifest_from_json(to_check)};
+  const store::Manifest own = own_share(ranks, state.manifest);
+  Verification result{std::move(state.manifest)};
 
   // Apart from the checks, or a missing library would pass for damage.
-  agree(ranks, [&] { result.manifest.plan.format->load(); });
+  agree(ranks, [&] { own.plan.format->load(); });
   std::string own_faults;
-  agree(ranks, [&] {
-    own_faults = check_own_files(ranks, request, ids_for_shards(request.folder, result.manifest),
-                                 result, log);
-  });
+  agree(ranks, [&] { own_faults = check_own_files(ranks, request, own, result, log); });
   const Buffer<char> all_faults = gather_all(ranks, own_faults).values;
   result.has_altered = reduce(ranks, result.has_altered ? 1 : 0) > 0;
 
   on_root(ranks, [&] {
     std::istringstream lines(std::string(all_faults.begin(), all_faults.end()));
     for (std::string line; std::getline(lines, line);) faults.push_back(line);
-    std::ranges::copy(stray_file_lines(request.folder, result.manifest.plan),
-                      std::back_inserter(faults));
+    // One part lists the folder for all.
+    if (part.index == 0) {
+      std::ranges::copy(stray_file_lines(request.folder, own.plan), std::back_inserter(faults));
+    }
     std::ranges::sort(faults);
     faults.erase(std::ranges::unique(faults).begin(), faults.end());
     if (!state.has_manifest && !request.part) {

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <random>
@@ -13,6 +15,19 @@
 #include "ratesynth/core/errors.hpp"
 
 namespace ratesynth::store {
+
+namespace {
+
+std::atomic<const char*> latest_pending_path = nullptr;
+
+/// False only if another process holds it, so always true on a file system without locks.
+bool try_lock(const File& file) {
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  return fcntl(file.descriptor(), F_OFD_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+}  // namespace
 
 void throw_file_error(std::string_view action, const std::filesystem::path& path) {
   const int cause = errno;
@@ -48,13 +63,27 @@ void File::close() {
 PendingFile::PendingFile(std::filesystem::path target, const std::filesystem::path& scratch)
     : target_(std::move(target)),
       path_((scratch.empty() ? target_.parent_path() : scratch) /
-            fmt::format("{}.{}.partial", target_.filename().string(), unique_name())) {}
+            fmt::format("{}.{}.partial", target_.filename().string(), unique_name())) {
+  if (!scratch.empty()) return;
+  remove_abandoned_versions(target_);
+  try_lock(held_.emplace(path_, O_WRONLY | O_CREAT | O_EXCL));
+  latest_pending_path = path_.c_str();
+}
 
-PendingFile::~PendingFile() { unlink(path_.c_str()); }
+PendingFile::~PendingFile() {
+  held_.reset();
+  unlink(path_.c_str());
+  const char* own = path_.c_str();
+  latest_pending_path.compare_exchange_strong(own, nullptr);
+}
 
-void PendingFile::commit() {
+void PendingFile::rename_into_place() {
   File(path_, O_RDONLY).sync();
   if (rename(path_.c_str(), target_.c_str()) != 0) throw_file_error("write", target_);
+}
+
+void PendingFile::commit() {
+  rename_into_place();
   sync_folder(target_.parent_path());
 }
 
@@ -69,6 +98,27 @@ bool PendingFile::commit_if_absent() {
   if (file_exists(target_)) return false;
   commit();
   return true;
+}
+
+void remove_abandoned_versions(const std::filesystem::path& target) {
+  const std::string stem = target.filename();
+  for (const std::string& name : names_in(folder_of(target))) {
+    if (!name.starts_with(stem) ||
+        name.size() != stem.size() + sizeof(".0123456789abcdef.partial") - 1 ||
+        fnmatch(".+([0-9a-f]).partial", &name[stem.size()], FNM_EXTMATCH) != 0) {
+      continue;
+    }
+    const std::filesystem::path path = folder_of(target) / name;
+    try {
+      if (try_lock(File(path, O_WRONLY))) remove_file(path);
+    } catch (const Error&) {
+      continue;  // It is someone else's, or has just been committed.
+    }
+  }
+}
+
+void remove_pending_file() noexcept {
+  if (const char* path = latest_pending_path) unlink(path);
 }
 
 std::string unique_name() {
@@ -98,6 +148,25 @@ void remove_file(const std::filesystem::path& path) {
   if (unlink(path.c_str()) != 0 && errno != ENOENT) throw_file_error("remove", path);
 }
 
+std::filesystem::path folder_of(const std::filesystem::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
+std::filesystem::path nearest_existing(const std::filesystem::path& folder) {
+  std::filesystem::path nearest = std::filesystem::absolute(folder);
+  while (!file_exists(nearest)) nearest = nearest.parent_path();
+  return nearest;
+}
+
+void check_writable(const std::filesystem::path& folder) {
+  // Under a file, the "." fails as any other name would.
+  if (access((nearest_existing(folder) / ".").c_str(), W_OK | X_OK) == 0) return;
+  const int cause = errno;
+  const char* action = file_exists(folder) ? "write to" : "make the folder";
+  errno = cause;
+  throw_file_error(action, folder);
+}
+
 void make_folder(const std::filesystem::path& folder) {
   std::error_code failure;
   if (!folder.empty()) std::filesystem::create_directories(folder, failure);
@@ -121,14 +190,22 @@ void read_pieces(const std::filesystem::path& path, size_t limit,
   }
 }
 
-std::string read_file(const std::filesystem::path& path, size_t limit) {
+std::string read_file(const std::filesystem::path& path) {
+  // In one piece where the size is known, since a manifest may be long.
+  const File file(path, O_RDONLY);
   std::string bytes;
-  read_pieces(path, limit, [&](std::string_view piece) { bytes += piece; });
-  return bytes;
+  for (size_t step = std::max<int64_t>(size_of_file(path), 1 << 12); true; step = 1 << 12) {
+    const size_t before = bytes.size();
+    bytes.resize(before + step);
+    const ssize_t count = read(file.descriptor(), &bytes[before], step);
+    if (count < 0) throw_file_error("read", path);
+    bytes.resize(before + count);
+    if (count == 0) return bytes;
+  }
 }
 
-void write_new_file(const std::filesystem::path& path, std::string_view bytes) {
-  File file(path, O_WRONLY | O_CREAT | O_EXCL);
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  File file(path, O_WRONLY | O_CREAT | O_TRUNC);
   file.write(bytes);
   file.close();
 }
@@ -136,7 +213,7 @@ void write_new_file(const std::filesystem::path& path, std::string_view bytes) {
 void replace_file(const std::filesystem::path& path, std::string_view bytes,
                   const std::filesystem::path& scratch) {
   PendingFile pending(path, scratch);
-  write_new_file(pending.path(), bytes);
+  write_file(pending.path(), bytes);
   pending.commit();
 }
 

@@ -75,7 +75,7 @@ Handle create_file(const std::filesystem::path& path) {
   if (path.empty()) checked(H5Pset_fapl_core(access, 1 << 16, false));
   const std::string name = path.empty() ? unique_name() : path.string();
   return Handle(
-      H5Fcreate(name.c_str(), H5F_ACC_EXCL, timeless_properties(H5P_FILE_CREATE), access));
+      H5Fcreate(name.c_str(), H5F_ACC_TRUNC, timeless_properties(H5P_FILE_CREATE), access));
 }
 
 Handle open_file(const std::filesystem::path& path) {

@@ -7,7 +7,7 @@
 #include "ratesynth/store/dataset_reader.hpp"
 #include "ratesynth/store/files.hpp"
 #include "ratesynth/store/shard_writer.hpp"
-#include "store/folder/receipts.hpp"
+#include "store/folder/work_folder.hpp"
 #include "support/fixtures.hpp"
 
 namespace ratesynth::store {
@@ -71,13 +71,14 @@ class Dataset : public testing::Test {
   /// Writes at most `most_shards`, and returns those that were pending.
   std::vector<int64_t> run_job(size_t most_shards = 100) {
     DatasetJob job(target, ids, silent);
-    ShardWriter writer(target.folder, job.scratch(), target.plan, ids);
+    ShardWriter writer(target.folder, job.scratch(), target.plan, ids, job.lost());
     for (size_t done = 0; done < std::min(most_shards, job.pending().size()); ++done) {
       const UserBlock block = block_for(target.plan.users_of(job.pending()[done]));
       InteractionCounts counts;
       counts.add(block);
       writer.write(job.pending()[done], counts, [&] { return &block; });
     }
+    writer.close();
     job.finish();
     return job.pending();
   }
@@ -252,7 +253,8 @@ TEST_F(Dataset, ResumesPastATornReceiptAndHasNoManifestUntilWhole) {
   EXPECT_THAT(run_job(2), testing::ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(test::error_of([&] { DatasetReader{target.folder}; }),
               testing::HasSubstr("unfinished"));
-  std::ofstream(new_receipts_path(target.folder)) << "2 500 30 9000 123 45";
+  std::ofstream(work_entries(target.folder, receipts_kind).front().path / "torn")
+      << "2 500 30 9000 123 45";
   EXPECT_THAT(run_job(), testing::ElementsAre(2, 3));
   EXPECT_TRUE(read_back(target.plan.all_users()) == rows);
   EXPECT_THAT(run_job(), testing::IsEmpty());
@@ -306,7 +308,7 @@ TEST_F(Dataset, TellsMissingTruncatedAndAlteredFilesApartByKind) {
 }
 
 TEST_F(Dataset, PassesOverAnUnknownKeyAndRefusesAnUnknownFeatureByName) {
-  const std::string text = to_json({target.plan, {}});
+  const std::string text = to_json({.plan = target.plan, .shards = {}, .has_checksum = false});
   EXPECT_THAT(text, testing::StartsWith("{\n  \"format_version\": 1,"));
   const auto with = [&](const std::string& keys) {
     return "{" + keys + text.substr(text.find(','));
@@ -321,13 +323,13 @@ TEST_F(Dataset, PassesOverAnUnknownKeyAndRefusesAnUnknownFeatureByName) {
 }
 
 TEST_F(Dataset, RefusesAManifestWhoseItemsWouldWrapAround) {
-  std::string text = to_json({target.plan, {}});
+  std::string text = to_json({.plan = target.plan, .shards = {}, .has_checksum = false});
   text.replace(text.find("\"items\": 120"), 12, "\"items\": 4294967416");
   EXPECT_THAT(test::error_of([&] { manifest_from_json(text); }), testing::HasSubstr("2^31 - 1"));
 }
 
 TEST_F(Dataset, RefusesAShardPastInt32BeforeWritingIt) {
-  ShardWriter writer(target.folder, target.folder, target.plan, ids);
+  ShardWriter writer(target.folder, target.folder, target.plan, ids, {});
   EXPECT_THAT(test::error_of([&] {
                 writer.write(0, {int64_t{1} << 31, 0}, {});
               }),

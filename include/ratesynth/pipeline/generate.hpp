@@ -12,8 +12,10 @@ struct Stopping {
 };
 
 struct Generated {
-  /// The shards that are finished, of every part. Only on rank 0.
-  store::Manifest manifest;
+  /// On rank 0. It has no shards until the dataset is complete.
+  store::Manifest manifest = {};
+  /// On rank 0: those of this part, and of the parts that have ended.
+  int64_t finished_shards = 0;
   bool was_stopped = false;
 };
 

@@ -14,7 +14,7 @@ struct VerifyRequest {
 };
 
 struct Verification {
-  /// With the shards that were checked.
+  /// On rank 0, with the shards that were checked.
   store::Manifest manifest;
   /// A line for each, on rank 0.
   std::vector<std::string> faults = {};

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <vector>
 
-#include <functional>
 #include "ratesynth/core/errors.hpp"
 
 namespace ratesynth::store {
@@ -45,7 +46,8 @@ class File {
 /// takes its real name only once it is whole and on disk. Without `commit` it is removed.
 class PendingFile {
  public:
-  /// `scratch` is a folder on the target's file system; by default, the target's own.
+  /// `scratch` is a folder on the target's file system, which the caller tidies. Without one the
+  /// file lies beside the target, where `remove_abandoned_versions` finds it after a kill.
   explicit PendingFile(std::filesystem::path target, const std::filesystem::path& scratch = {});
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
@@ -53,13 +55,22 @@ class PendingFile {
 
   const std::filesystem::path& path() const { return path_; }
   void commit();
+  /// A power failure may undo this until `sync_folder`, but never leaves a part under the name.
+  void rename_into_place();
   /// Commits unless the target exists, and says whether it did.
   bool commit_if_absent();
 
  private:
   std::filesystem::path target_;
   std::filesystem::path path_;
+  /// Beside the target, a lock on it shows that its writer lives.
+  std::optional<File> held_;
 };
+
+/// Removes the `PendingFile`s that killed processes left beside `target`.
+void remove_abandoned_versions(const std::filesystem::path& target);
+/// For a signal handler that ends the process: removes the latest `PendingFile` beside its target.
+void remove_pending_file() noexcept;
 
 /// A part of a file name that no other process, on any node, comes up with.
 std::string unique_name();
@@ -70,15 +81,20 @@ int64_t size_of_file(const std::filesystem::path& path);
 std::vector<std::string> names_in(const std::filesystem::path& folder);
 /// A missing file is no error.
 void remove_file(const std::filesystem::path& path);
+/// "." for a bare name.
+std::filesystem::path folder_of(const std::filesystem::path& file);
+/// The folder itself, or what `make_folder` would start from.
+std::filesystem::path nearest_existing(const std::filesystem::path& folder);
+/// Throws what making the folder and writing in it would, and does neither.
+void check_writable(const std::filesystem::path& folder);
 void make_folder(const std::filesystem::path& folder);
 /// Makes the renames in `folder` durable.
 void sync_folder(const std::filesystem::path& folder);
-/// At most the first `limit` bytes.
-std::string read_file(const std::filesystem::path& path, size_t limit = std::string::npos);
-/// Likewise, in flat memory.
+std::string read_file(const std::filesystem::path& path);
+/// At most the first `limit` bytes, in flat memory.
 void read_pieces(const std::filesystem::path& path, size_t limit,
                  const std::function<void(std::string_view)>& take);
-void write_new_file(const std::filesystem::path& path, std::string_view bytes);
+void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// Readers see the old contents or the new, never a part.
 void replace_file(const std::filesystem::path& path, std::string_view bytes,
                   const std::filesystem::path& scratch = {});

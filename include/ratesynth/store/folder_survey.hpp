@@ -27,13 +27,16 @@ struct DatasetTarget {
 struct FolderSurvey {
   /// It holds another dataset, which `overwrite` allows to be removed.
   bool must_clear = false;
-  /// The target's shards, of any part, whose files are in place.
+  /// The shards of the target's part whose files are in place.
   std::vector<ShardRecord> finished = {};
-  /// The manifest and all that it names are in place.
-  bool is_complete = false;
+  /// Those that were once written, and whose files are now missing or of another size.
+  std::vector<ShardRecord> lost = {};
+  /// The manifest, if it, the item ids and the part's shards are all in place.
+  std::optional<Manifest> complete = {};
 };
 
-/// Only reads. Throws an `Error` if the folder holds another dataset that may not be replaced.
+/// Only reads, and asks the file system only about the target's part. Throws an `Error` if the
+/// folder holds another dataset that may not be replaced.
 FolderSurvey survey_folder(const DatasetTarget& target);
 
 /// The free space where the folder is or will be, with what the job will itself remove.
@@ -41,6 +44,9 @@ int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey);
 
 /// Whether a dataset could have a file of this name. No other file is ever replaced or removed.
 bool is_dataset_file(const std::string& name);
+
+/// Throws an `Error` if this file, which is about to be replaced or removed, is someone's model.
+void check_is_no_model(const std::filesystem::path& path);
 
 /// What a dataset folder says of itself. The shards' files may since have been lost or changed.
 struct FolderState {
@@ -51,10 +57,15 @@ struct FolderState {
   int64_t parts = 1;
 };
 
-/// Nothing if the folder has neither a manifest nor a plan. Safe while jobs write to it.
-std::optional<FolderState> find_folder_state(const std::filesystem::path& folder);
+/// Nothing if the folder has neither a manifest nor a plan. Safe while jobs write to it. Only the
+/// receipts of `part` are read.
+std::optional<FolderState> find_folder_state(const std::filesystem::path& folder, Part part = {});
 /// Throws an `Error` where `find_folder_state` finds nothing.
-FolderState read_folder_state(const std::filesystem::path& folder);
+FolderState read_folder_state(const std::filesystem::path& folder, Part part = {});
+
+/// Holds a manifest that has no checksum against its first sound shard, for the one option that the
+/// shards' checksums do not cover.
+void check_compression(const std::filesystem::path& folder, const Manifest& manifest);
 
 /// The summed size of the shard's files, or -1 if one is missing.
 int64_t bytes_on_disk(const std::filesystem::path& folder, const DatasetPlan& plan, int64_t shard);

@@ -72,6 +72,12 @@ struct ShardRecord {
   int64_t test_events = 0;
 
   bool operator==(const ShardRecord&) const = default;
+  /// Another build of zlib, HDF5 or Arrow may store the same users in other bytes.
+  bool has_users_of(ShardRecord other) const {
+    other.bytes = bytes;
+    other.file_checksum = file_checksum;
+    return other == *this;
+  }
 };
 
 /// `shards` is in order; an unfinished dataset lacks some.
@@ -81,6 +87,8 @@ struct Manifest {
   /// Of the bytes of items.h5; 0 until the dataset is finished. HDF5 keeps text in heaps that have
   /// no checksum, and can crash on a damaged one, so those bytes are checked before it sees them.
   uint64_t items_file_checksum = 0;
+  /// Whether its text carries a checksum of itself. The first release wrote none.
+  bool has_checksum = true;
 
   bool is_whole() const { return std::ssize(shards) == plan.shards(); }
   /// The counts of all shards, added up.

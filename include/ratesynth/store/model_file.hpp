@@ -14,7 +14,11 @@ int64_t format_version(const model::Model& model);
 /// Of the contents, not of the file.
 uint64_t model_hash(const model::Model& model);
 
+/// By its first bytes, so that HDF5 never sees a file that may be damaged.
+bool looks_like_a_model(const std::filesystem::path& path);
+
 /// Checks, before the work of fitting, that `path` can be written and holds nothing but a model.
+/// Removes what killed fits left of it.
 void check_model_target(const std::filesystem::path& path, bool overwrite);
 
 /// Leaves an equal model as it is, and replaces anything else only with `overwrite`.

@@ -14,19 +14,23 @@ using BlockSource = std::function<const UserBlock*()>;
 /// Writes one rank's shards into a folder that a `DatasetJob` holds. Nothing here is collective.
 class ShardWriter {
  public:
-  /// `scratch` is `DatasetJob::scratch()`.
+  /// `scratch` and `lost` are the `DatasetJob`'s.
   ShardWriter(std::filesystem::path folder, std::filesystem::path scratch, const DatasetPlan& plan,
-              const Vocabulary& item_ids);
+              const Vocabulary& item_ids, std::span<const ShardRecord> lost);
 
-  /// The shard appears whole or not at all. Returns nothing if it was abandoned.
+  /// The shard appears whole or not at all. Returns nothing if it was abandoned. A lost
+  /// shard that would come back with other users is an `Error` of the kind altered.
   std::optional<ShardRecord> write(int64_t shard, InteractionCounts counts,
                                    const BlockSource& next_block);
+  /// Makes the receipts visible on other nodes.
+  void close();
 
  private:
   std::filesystem::path folder_;
   std::filesystem::path scratch_;
   const DatasetPlan& plan_;
   ItemNames names_;
+  std::span<const ShardRecord> lost_;
   std::optional<File> receipts_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cinttypes>
-#include <cstdio>
 #include <thread>
 #include <utility>
 
@@ -11,12 +9,10 @@
 #include "store/checksum.hpp"
 #include "store/folder/folder_lock.hpp"
 #include "store/folder/items_file.hpp"
-#include "store/folder/receipts.hpp"
+#include "store/folder/work_folder.hpp"
 
 namespace ratesynth::store {
 namespace {
-
-constexpr Range every_shard{0, max_shards};
 
 /// Leftovers do no harm, so failing to remove them is no reason to stop.
 void discard(const std::filesystem::path& path) {
@@ -30,28 +26,56 @@ void discard_all_but_the_lock(const std::filesystem::path& work) {
   }
 }
 
+void mark_done(const std::filesystem::path& folder, Range shards) {
+  if (!shards.empty()) write_file(work_path(folder, done_kind, shards), "");
+}
+
+/// How many of the shards in `among` are marked as done.
+int64_t count_done(const std::vector<WorkEntry>& marks, Range among) {
+  int64_t count = 0;
+  for (const WorkEntry& mark : marks) {
+    count += overlap(mark.shards, among).size();
+    among.begin = std::clamp(mark.shards.end, among.begin, among.end);
+  }
+  return count;
+}
+
+/// The first release marked nothing as done.
+bool has_unmarked_work(const std::filesystem::path& folder) {
+  return std::ranges::count(work_entries(folder, receipts_kind), every_shard, &WorkEntry::shards) >
+         0;
+}
+
 }  // namespace
 
 DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& log)
     : target_(std::move(target)), shards_(target_.part.shards_of(target_.plan)) {
   const std::filesystem::path& folder = target_.folder;
-  const FolderSurvey survey = wait_for_shards(log);
-  if (!survey.is_complete) {
-    if (survey.must_clear) clear_folder();
-    remove_dead_scratch();
-    scratch_ = work_folder(folder) /
-               fmt::format("scratch-{}-{}-{}", shards_.begin, shards_.end, unique_name());
-    make_folder(scratch_);
-    record_plan(survey);
-    if (!file_exists(folder / items_name)) {
-      PendingFile items(folder / items_name, scratch_);
-      naming_failures("write", folder / items_name,
-                      [&] { write_items(items.path(), target_.plan, item_ids); });
-      items.commit();
-    }
-    pending_ = missing_shards(survey.finished, shards_);
+  FolderSurvey survey = wait_for_shards(log);
+  if (survey.complete) {
+    complete_ = std::move(survey.complete);
+    if (lock_) remove_work_folder();
+    return;
   }
-  if (lock_) lock_->unlock_bookkeeping();
+  if (survey.must_clear) clear_folder();
+  pending_ = missing_shards(survey.finished, shards_);
+  lost_ = std::move(survey.lost);
+  for (const int64_t shard : pending_) {
+    for (const std::string& name : target_.plan.files_of(shard)) check_is_no_model(folder / name);
+  }
+  // This also fences off any rank that outlived its job: it can no longer make or rename a file.
+  for (const WorkEntry& dead : work_entries(folder, scratch_kind, shards_)) discard(dead.path);
+  scratch_ = work_path(folder, scratch_kind, shards_).concat("-").concat(unique_name());
+  make_folder(scratch_);
+  if (!pending_.empty()) make_folder(receipts_beside(scratch_));
+  record_plan();
+  if (!file_exists(folder / items_name)) {
+    PendingFile items(folder / items_name, scratch_);
+    naming_failures("write", folder / items_name,
+                    [&] { write_items(items.path(), target_.plan, item_ids); });
+    items.commit();
+  }
+  lock_->unlock_bookkeeping();
 }
 
 DatasetJob::~DatasetJob() {
@@ -60,17 +84,17 @@ DatasetJob::~DatasetJob() {
 
 FolderSurvey DatasetJob::wait_for_shards(Log& log) {
   const std::filesystem::path work = work_folder(target_.folder);
+  int failures = 0;
   for (bool has_waited = false;; lock_.reset()) {
     FolderSurvey before = survey_folder(target_);
-    if (before.is_complete && !file_exists(work)) return before;
+    if (before.complete && !file_exists(work)) return before;
     make_folder(target_.folder);
     try {
       make_folder(work);
       lock_ = std::make_unique<FolderLock>(target_.folder);
     } catch (const Error&) {
       // A job that finishes at this moment takes the work folder away.
-      if (before.is_complete && !file_exists(work)) return before;
-      if (!before.is_complete && survey_folder(target_).is_complete) continue;
+      if (++failures < 5) continue;
       throw;
     }
     if (lock_->try_lock_shards(before.must_clear ? every_shard : shards_)) {
@@ -89,65 +113,128 @@ FolderSurvey DatasetJob::wait_for_shards(Log& log) {
 
 void DatasetJob::clear_folder() {
   const std::filesystem::path& folder = target_.folder;
+  std::vector<std::string> names = names_in(folder);
+  std::erase_if(names, std::not_fn(is_dataset_file));
+  for (const std::string& name : names) check_is_no_model(folder / name);
   remove_file(folder / manifest_name);
   sync_folder(folder);
   // Shards before receipts and plan, so that no old file can be taken for one of the new dataset.
-  for (const std::string& name : names_in(folder)) {
-    if (is_dataset_file(name)) remove_file(folder / name);
-  }
+  for (const std::string& name : names) remove_file(folder / name);
+  sync_folder(folder);
   discard_all_but_the_lock(work_folder(folder));
   lock_->unlock_shards({0, shards_.begin});
   lock_->unlock_shards({shards_.end, every_shard.end});
 }
 
-// This also fences off any rank that outlived its job: it can no longer make or rename a file.
-void DatasetJob::remove_dead_scratch() {
-  const std::filesystem::path work = work_folder(target_.folder);
-  for (const std::string& name : names_in(work)) {
-    Range theirs;
-    if (std::sscanf(name.c_str(), "scratch-%" SCNd64 "-%" SCNd64, &theirs.begin, &theirs.end) ==
-            2 &&
-        !overlap(theirs, shards_).empty()) {
-      discard(work / name);
-    }
+// It names files that are gone, so it becomes the plan, whose records the new files must match.
+void DatasetJob::withdraw_manifest() {
+  const std::filesystem::path& folder = target_.folder;
+  const Manifest manifest = read_folder_state(folder).manifest;
+  check_compression(folder, manifest);
+  const std::filesystem::path items = folder / items_name;
+  if (file_exists(items) && checksum_of(read_file(items)) != manifest.items_file_checksum) {
+    check_is_no_model(items);
+    remove_file(items);
   }
+  mark_done(folder, {0, manifest.plan.shards()});
+  // Without locks, another part may have been quicker.
+  std::error_code gone;
+  std::filesystem::rename(folder / manifest_name, plan_path(folder), gone);
+  errno = gone.value();
+  if (gone && errno != ENOENT) throw_file_error("remove", folder / manifest_name);
+  sync_folder(work_folder(folder));
+  sync_folder(folder);
 }
 
-void DatasetJob::record_plan(const FolderSurvey& survey) {
+void DatasetJob::put_manifest_back() {
+  lock_->lock_bookkeeping();
+  const std::string plan = read_file(plan_path(target_.folder));
+  if (!manifest_from_json(plan).is_whole()) return;
+  replace_file(target_.folder / manifest_name, plan, scratch_);
+  if (lock_->try_lock_shards(every_shard)) remove_work_folder();
+}
+
+void DatasetJob::record_plan() {
   const std::filesystem::path& folder = target_.folder;
-  PendingFile plan(plan_path(folder), scratch_);
-  write_new_file(plan.path(), to_json({target_.plan, {}}));
+  if (file_exists(folder / manifest_name)) withdraw_manifest();
+  if (!file_exists(plan_path(folder))) {
+    PendingFile plan(plan_path(folder), scratch_);
+    write_file(plan.path(), to_json({target_.plan, {}}));
+    plan.commit_if_absent();
+  }
   // Without locks, this decides between two jobs that start together with different plans.
-  if (!plan.commit_if_absent() && survey_folder(target_).must_clear) {
+  if (!first_difference(manifest_from_json(read_file(plan_path(folder))).plan, target_.plan)
+           .empty()) {
     throw Error(
         fmt::format("another job has just started a different dataset in {}", folder.string()));
   }
-  replace_file(parts_path(folder), std::to_string(target_.part.count), scratch_);
-
-  if (!file_exists(folder / manifest_name)) return;
-  // The manifest names files that are gone, so it turns back into receipts.
-  std::string receipts;
-  for (const ShardRecord& record : survey.finished) receipts += receipt_line(record);
-  replace_file(new_receipts_path(folder), receipts, scratch_);
-  remove_file(folder / manifest_name);
+  const std::string parts = std::to_string(target_.part.count);
+  if (file_exists(parts_path(folder)) && read_file(parts_path(folder)) == parts) return;
+  replace_file(parts_path(folder), parts, scratch_);
 }
 
-Manifest DatasetJob::finish() {
-  if (lock_) lock_->lock_bookkeeping();
-  FolderSurvey survey = survey_folder(target_);
-  Manifest manifest{target_.plan, std::move(survey.finished)};
-  if (manifest.is_whole() && !survey.is_complete) {
-    manifest.items_file_checksum = checksum_of(read_file(target_.folder / items_name));
-    try {
-      replace_file(target_.folder / manifest_name, to_json(manifest), scratch_);
-    } catch (const Error&) {
-      // Without locks, a part that finished at the same moment may have removed the scratch folder.
-      if (!survey_folder(target_).is_complete) throw;
+JobOutcome DatasetJob::finish() {
+  const int64_t all = target_.plan.shards();
+  if (complete_) return {std::move(complete_), all};
+  lock_->lock_bookkeeping();
+  const std::filesystem::path& folder = target_.folder;
+  JobOutcome outcome;
+  try {
+    if (target_.part.count > 1) {
+      const int64_t own = std::ssize(survey_folder(target_).finished);
+      if (own == shards_.size()) mark_done(folder, shards_);
+      const std::vector<WorkEntry> marks = work_entries(folder, done_kind);
+      outcome.finished_shards = count_done(marks, {0, all}) - count_done(marks, shards_) + own;
     }
+    if (target_.part.count == 1 || outcome.finished_shards == all || has_unmarked_work(folder) ||
+        file_exists(folder / manifest_name)) {
+      outcome = survey_all_parts();
+    }
+  } catch (const Error&) {
+    // A part that found every shard in place may have removed the work folder.
+    outcome = {survey_folder(target_).complete, all};
+    if (!outcome.manifest) throw;
   }
-  if (manifest.is_whole() && lock_ && lock_->is_current()) remove_work_folder();
+  if (outcome.manifest && lock_->is_current()) remove_work_folder();
   lock_.reset();
-  return manifest;
+  return outcome;
+}
+
+JobOutcome DatasetJob::survey_all_parts() {
+  const std::filesystem::path& folder = target_.folder;
+  const DatasetPlan& plan = target_.plan;
+  const std::vector<WorkEntry> marks = work_entries(folder, done_kind);
+  FolderState state = read_folder_state(folder);
+  Manifest& manifest = state.manifest;
+  require(first_difference(manifest.plan, plan).empty(),
+          fmt::format("another job has started a different dataset in {}", folder.string()));
+  if (state.has_manifest) return {std::move(manifest), plan.shards()};
+  std::erase_if(manifest.shards,
+                [&](const ShardRecord& record) { return !is_in_place(folder, plan, record); });
+  if (manifest.is_whole()) {
+    write_manifest(manifest);
+    return {std::move(manifest), plan.shards()};
+  }
+  // Files were lost after they were marked. True marks spare the next parts this survey.
+  const auto is_done = [&](Range shards) {
+    return missing_shards(manifest.shards, shards).empty();
+  };
+  const int64_t parts = std::min(target_.part.count, plan.shards());
+  for (int64_t part = 0; part < parts && !marks.empty(); ++part) {
+    const Range shards = Part{part, parts}.shards_of(plan);
+    if (is_done(shards)) mark_done(folder, shards);
+  }
+  for (const WorkEntry& mark : marks) {
+    if (!is_done(mark.shards)) discard(mark.path);
+  }
+  return {{}, std::ssize(manifest.shards)};
+}
+
+void DatasetJob::write_manifest(Manifest& manifest) {
+  manifest.items_file_checksum = checksum_of(read_file(target_.folder / items_name));
+  // The one sync for the renames of all shards.
+  sync_folder(target_.folder);
+  replace_file(target_.folder / manifest_name, to_json(manifest), scratch_);
 }
 
 void DatasetJob::remove_work_folder() {

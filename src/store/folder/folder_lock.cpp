@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "store/folder/receipts.hpp"
+#include "store/folder/work_folder.hpp"
 
 namespace ratesynth::store {
 namespace {

@@ -4,7 +4,9 @@
 
 #include "ratesynth/store/files.hpp"
 #include "ratesynth/store/folder_survey.hpp"
-#include "store/folder/receipts.hpp"
+#include "store/folder/shard_digest.hpp"
+#include "store/folder/work_folder.hpp"
+#include "store/hdf5.hpp"
 
 namespace ratesynth::store {
 namespace {
@@ -22,27 +24,51 @@ std::optional<Manifest> find_manifest(const std::filesystem::path& path) {
   return naming_failures("read", path, [&] { return manifest_from_json(text); });
 }
 
+std::optional<FolderState> find_unfinished(const std::filesystem::path& folder, Part part) {
+  std::optional<Manifest> plan = find_manifest(plan_path(folder));
+  if (!plan) return std::nullopt;
+  FolderState state{std::move(*plan)};
+  state.manifest.items_file_checksum = 0;
+  read_receipts(folder, part.shards_of(state.manifest.plan), state.manifest);
+  std::ifstream(parts_path(folder)) >> state.parts;
+  return state;
+}
+
 }  // namespace
 
-std::optional<FolderState> find_folder_state(const std::filesystem::path& folder) {
-  // A finishing job writes the manifest and then removes the rest, so this order misses neither.
-  std::optional<FolderState> unfinished;
-  if (std::optional<Manifest> plan = find_manifest(plan_path(folder))) {
-    unfinished = {.manifest = {plan->plan, read_receipts(folder, plan->plan)}};
-    std::ifstream(parts_path(folder)) >> unfinished->parts;
-  }
+std::optional<FolderState> find_folder_state(const std::filesystem::path& folder, Part part) {
+  // A finishing job writes the manifest and then removes the rest, and a repair turns the manifest
+  // into the plan, so this order misses neither.
+  const std::optional<FolderState> unfinished = find_unfinished(folder, part);
   std::optional<Manifest> manifest = find_manifest(folder / manifest_name);
-  if (!manifest) return unfinished;
+  if (!manifest) return unfinished ? unfinished : find_unfinished(folder, part);
   require(manifest->is_whole(),
           fmt::format("cannot read {}: it lacks shards", (folder / manifest_name).string()));
   return FolderState{.manifest = std::move(*manifest), .has_manifest = true};
 }
 
-FolderState read_folder_state(const std::filesystem::path& folder) {
+FolderState read_folder_state(const std::filesystem::path& folder, Part part) {
   if (!file_exists(folder)) throw_file_error("open", folder);
-  if (std::optional<FolderState> state = find_folder_state(folder)) return std::move(*state);
+  if (std::optional<FolderState> state = find_folder_state(folder, part)) return std::move(*state);
   throw Error(
       fmt::format("{} is not a dataset folder: it has no {}", folder.string(), manifest_name));
+}
+
+void check_compression(const std::filesystem::path& folder, const Manifest& manifest) {
+  const DatasetPlan& plan = manifest.plan;
+  if (manifest.has_checksum || !plan.format->is_container) return;
+  for (const ShardRecord& record : manifest.shards) {
+    const std::filesystem::path path = folder / plan.files_of(record.shard).front();
+    if (!is_in_place(folder, plan, record) ||
+        file_checksum(*plan.format, {path}) != record.file_checksum)
+      continue;
+    const hdf5::Handle file = hdf5::open_file(path);
+    const hdf5::Handle properties(H5Dget_create_plist(hdf5::open_object(file, "/X/indices")));
+    if ((H5Pget_nfilters(properties) > 0) == plan.compress) return;
+    throw Error(fmt::format("{} was altered: the shards are {}compressed",
+                            (folder / manifest_name).string(), plan.compress ? "not " : ""),
+                ErrorKind::altered);
+  }
 }
 
 int64_t bytes_on_disk(const std::filesystem::path& folder, const DatasetPlan& plan, int64_t shard) {

@@ -4,7 +4,8 @@
 #include <fnmatch.h>
 
 #include "ratesynth/store/files.hpp"
-#include "store/folder/receipts.hpp"
+#include "ratesynth/store/model_file.hpp"
+#include "store/folder/work_folder.hpp"
 
 namespace ratesynth::store {
 
@@ -14,6 +15,13 @@ bool is_dataset_file(const std::string& name) {
     return fnmatch(pattern.c_str(), name.c_str(), FNM_EXTMATCH) == 0;
   };
   return name == manifest_name || name == items_name || std::ranges::any_of(formats(), is_shard);
+}
+
+void check_is_no_model(const std::filesystem::path& path) {
+  require(
+      !looks_like_a_model(path),
+      fmt::format("{} is a model, under a name that the dataset needs; move it out of the folder",
+                  path.string()));
 }
 
 FolderSurvey survey_folder(const DatasetTarget& target) {
@@ -28,11 +36,15 @@ FolderSurvey survey_folder(const DatasetTarget& target) {
   if (file_exists(folder) && !std::filesystem::is_directory(folder, missing)) {
     throw Error(fmt::format("cannot write to {}: it is not a folder", folder.string()));
   }
-  // Listed first: a job that starts meanwhile writes its plan before any of these.
-  const std::vector<std::string> names = names_in(folder);
+  std::vector<std::string> names;
   std::optional<FolderState> state;
   try {
-    state = find_folder_state(folder);
+    state = find_folder_state(folder, target.part);
+    if (!state) {
+      names = names_in(folder);
+      // A job that has started meanwhile wrote its plan before any of these.
+      state = find_folder_state(folder, target.part);
+    }
   } catch (const Error& unreadable) {
     return in_the_way(unreadable.what());
   }
@@ -46,27 +58,30 @@ FolderSurvey survey_folder(const DatasetTarget& target) {
     return in_the_way(fmt::format("{} holds a dataset made with {}", folder.string(), difference));
   }
 
-  std::erase_if(state->manifest.shards, [&](const ShardRecord& record) {
-    return !is_in_place(folder, target.plan, record);
-  });
-  const bool is_complete =
-      state->has_manifest && state->manifest.is_whole() && file_exists(folder / items_name);
-  return {.finished = std::move(state->manifest.shards), .is_complete = is_complete};
+  FolderSurvey survey;
+  const Range own = target.part.shards_of(target.plan);
+  for (const ShardRecord& record : state->manifest.shards) {
+    if (!own.contains(record.shard)) continue;
+    (is_in_place(folder, target.plan, record) ? survey.finished : survey.lost).push_back(record);
+  }
+  if (state->has_manifest && survey.lost.empty() && file_exists(folder / items_name)) {
+    survey.complete = std::move(state->manifest);
+  }
+  return survey;
 }
 
 int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey) {
-  std::filesystem::path nearest = std::filesystem::absolute(target.folder);
-  while (!file_exists(nearest)) nearest = nearest.parent_path();
   std::error_code unknown;
-  const std::filesystem::space_info space = std::filesystem::space(nearest, unknown);
+  const std::filesystem::space_info space =
+      std::filesystem::space(nearest_existing(target.folder), unknown);
   // Some network and FUSE mounts report no size.
   if (unknown || space.capacity == 0) return std::numeric_limits<int64_t>::max();
 
   auto room = static_cast<int64_t>(space.available);
   const auto reclaim = [&](const auto& path) { room += std::max<int64_t>(0, size_of_file(path)); };
-  const std::filesystem::path work = work_folder(target.folder);
-  for (const std::string& scratch : names_in(work)) {
-    for (const std::string& name : names_in(work / scratch)) reclaim(work / scratch / name);
+  const Range cleared = survey.must_clear ? every_shard : target.part.shards_of(target.plan);
+  for (const WorkEntry& scratch : work_entries(target.folder, scratch_kind, cleared)) {
+    for (const std::string& name : names_in(scratch.path)) reclaim(scratch.path / name);
   }
   for (const std::string& name :
        survey.must_clear ? names_in(target.folder) : std::vector<std::string>()) {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "store/checksum.hpp"
 #include "store/features.hpp"
 
 namespace ratesynth::store {
@@ -15,6 +16,8 @@ using Json = nlohmann::ordered_json;
 
 /// Far beyond any dataset, and low enough that sums of user numbers cannot overflow.
 constexpr int64_t user_number_limit = int64_t{1} << 61;
+
+constexpr const char* checksum_key = "manifest_checksum";
 
 Json options_json(const DatasetPlan& plan) {
   return {{"users", plan.users},
@@ -69,15 +72,11 @@ Features prune(const DatasetPlan& plan, Json& json) {
   return needed;
 }
 
-/// Checks the features, and gives the absent optional keys their defaults.
-void complete(Json& json) {
+void check_is_readable(const Json& json) {
   check_version(json.at("format_version"));
   Features known;
   for (const Format* format : formats()) known.emplace_back(format->name);
-  for (const Json::json_pointer& key : optional_keys) {
-    known.push_back(key.back());
-    if (!json.contains(key)) json[key] = plan_json({})[key];
-  }
+  for (const Json::json_pointer& key : optional_keys) known.push_back(key.back());
   check_features(json.value("features", Features()), known);
 }
 
@@ -124,6 +123,23 @@ uint64_t hash_from(const Json& text) {
   return hash;
 }
 
+/// With sorted keys, so that saving the file in another layout changes no checksum.
+void add_value(const Json& value, Checksum& checksum) {
+  checksum.add(nlohmann::json(value).dump());
+}
+
+void check_checksum(const Json& json) {
+  Checksum checksum;
+  for (const Json& shard : json.at("shards")) add_value(shard, checksum);
+  Json head;
+  for (const auto& [key, value] : json.items()) {
+    if (key != "shards" && key != checksum_key) head[key] = value;
+  }
+  add_value(head, checksum);
+  if (json.at(checksum_key) == hash_text(checksum.value())) return;
+  throw Error("it was altered, and no longer matches its checksum", ErrorKind::altered);
+}
+
 DatasetPlan plan_from(const Json& json) {
   const Json& options = json.at("options");
   const auto format =
@@ -158,8 +174,13 @@ DatasetPlan plan_from(const Json& json) {
 }
 
 Manifest manifest_from(Json json) {
-  complete(json);
-  Manifest manifest{plan_from(json), {}, hash_from(json.at("items_file_checksum"))};
+  check_is_readable(json);
+  const bool has_checksum = json.contains(checksum_key);
+  if (has_checksum) check_checksum(json);
+  for (const Json::json_pointer& key : optional_keys) {
+    if (!json.contains(key)) json[key] = plan_json({})[key];
+  }
+  Manifest manifest{plan_from(json), {}, hash_from(json.at("items_file_checksum")), has_checksum};
   const DatasetPlan& plan = manifest.plan;
   const bool is_container = plan.format->is_container;
   for (const Json& shard : json.at("shards")) {
@@ -232,13 +253,19 @@ std::string to_json(const Manifest& manifest) {
   head["items_file_checksum"] = hash_text(manifest.items_file_checksum);
   head["totals"] = totals_json(manifest);
   // One line for each shard keeps a long list quick to write and easy to search.
+  std::string lines;
+  Checksum checksum;
+  for (const ShardRecord& record : manifest.shards) {
+    const Json shard = shard_json(plan, record);
+    add_value(shard, checksum);
+    lines += lines.empty() ? "\n    " : ",\n    ";
+    lines += shard.dump();
+  }
+  add_value(head, checksum);
+  if (manifest.has_checksum) head[checksum_key] = hash_text(checksum.value());
   std::string text = head.dump(2);
   text.replace(text.size() - 2, 2, ",\n  \"shards\": [");
-  for (const ShardRecord& record : manifest.shards) {
-    text += &record == manifest.shards.data() ? "\n    " : ",\n    ";
-    text += shard_json(plan, record).dump();
-  }
-  return text + "\n  ]\n}\n";
+  return text + lines + "\n  ]\n}\n";
 }
 
 Manifest manifest_from_json(std::string_view text) {
@@ -257,7 +284,8 @@ std::string first_difference(const DatasetPlan& found, const DatasetPlan& wanted
     if (value == wanted_options.at(key)) continue;
     return fmt::format("{}, not {}", option(key, value.dump()), wanted_options.at(key).dump());
   }
-  return {};
+  if (plan_json(found) == plan_json(wanted) && found.items == wanted.items) return {};
+  return "this model, but its manifest was altered";
 }
 
 std::string options_text(const DatasetPlan& plan) {

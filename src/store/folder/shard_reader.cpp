@@ -88,10 +88,9 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
     digest.add(block);
     take(block);
   }
-  ShardRecord found = digest.record(record.shard);
-  found.bytes = bytes;
-  found.file_checksum = record.file_checksum;
-  if (wanted == shard.users && found != record) throw Error(checksum_mismatch, ErrorKind::altered);
+  if (wanted == shard.users && !record.has_users_of(digest.record(record.shard))) {
+    throw Error(checksum_mismatch, ErrorKind::altered);
+  }
 }
 
 Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest) {

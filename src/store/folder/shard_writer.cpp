@@ -6,18 +6,20 @@
 #include <deque>
 
 #include "ratesynth/core/text.hpp"
-#include "store/folder/receipts.hpp"
 #include "store/folder/shard_digest.hpp"
+#include "store/folder/work_folder.hpp"
 #include "store/formats/codec.hpp"
 
 namespace ratesynth::store {
 
 ShardWriter::ShardWriter(std::filesystem::path folder, std::filesystem::path scratch,
-                         const DatasetPlan& plan, const Vocabulary& item_ids)
+                         const DatasetPlan& plan, const Vocabulary& item_ids,
+                         std::span<const ShardRecord> lost)
     : folder_(std::move(folder)),
       scratch_(std::move(scratch)),
       plan_(plan),
-      names_(plan, item_ids) {}
+      names_(plan, item_ids),
+      lost_(lost) {}
 
 std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts counts,
                                               const BlockSource& next_block) {
@@ -54,12 +56,27 @@ std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts c
   ShardRecord record = digest.record(shard);
   for (const std::filesystem::path& path : paths) record.bytes += size_of_file(path);
   record.file_checksum = file_checksum(*plan_.format, paths);
-  // The receipt goes first, so that a shard under its real name always has one.
-  if (!receipts_) receipts_.emplace(new_receipts_path(folder_), O_WRONLY | O_CREAT | O_EXCL);
+  const auto earlier = std::ranges::lower_bound(lost_, shard, {}, &ShardRecord::shard);
+  if (earlier != lost_.end() && earlier->shard == shard && !earlier->has_users_of(record)) {
+    throw Error(
+        fmt::format("{} would come back with other users than its record, so it was not written. "
+                    "The seed, an option or a checksum in the manifest was altered: restore it, or "
+                    "generate into a new folder",
+                    (folder_ / names.front()).string()),
+        ErrorKind::altered);
+  }
+  // Only the contents are synced. A receipt or a rename that a power failure undoes costs no more
+  // than making the shard again.
+  if (!receipts_)
+    receipts_.emplace(receipts_beside(scratch_) / unique_name(), O_WRONLY | O_CREAT | O_EXCL);
   receipts_->write(receipt_line(record));
-  receipts_->sync();
-  for (PendingFile& file : files) file.commit();
+  for (PendingFile& file : files) file.rename_into_place();
   return record;
+}
+
+void ShardWriter::close() {
+  if (receipts_) receipts_->close();
+  receipts_.reset();
 }
 
 int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& block) {

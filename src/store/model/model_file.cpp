@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
+#include <fstream>
 #include <iterator>
 #include <map>
 #include <set>
@@ -161,19 +161,26 @@ uint64_t model_hash(const model::Model& model) {
   return checksum.value();
 }
 
+bool looks_like_a_model(const std::filesystem::path& path) {
+  constexpr size_t root_header_bytes = 4096;
+  std::string head(root_header_bytes, '\0');
+  std::ifstream(path).read(head.data(), root_header_bytes);
+  return head.starts_with("\x89HDF") && head.find(model_version_name) != std::string::npos;
+}
+
 void check_model_target(const std::filesystem::path& path, bool overwrite) {
   std::error_code missing;
   if (!path.has_filename() ||
       (file_exists(path) && !std::filesystem::is_regular_file(path, missing))) {
     throw Error(fmt::format("cannot write the model to {}: it is not a file", path.string()));
   }
+  remove_abandoned_versions(path);
   if (file_exists(path) && !overwrite) {
     model_in_the_way(path);
     return;
   }
-  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  make_folder(folder);
-  if (access(folder.c_str(), W_OK) != 0) throw_file_error("write", path);
+  check_writable(folder_of(path));
+  make_folder(folder_of(path));
 }
 
 void write_model(const std::filesystem::path& path, const model::Model& model, bool overwrite) {

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "ratesynth/store/manifest.hpp"
+
+// Until the manifest is written, a dataset keeps its state in a work folder. The names there say
+// which shards they concern, so that a part opens only its own.
+
+namespace ratesynth::store {
+
+std::filesystem::path work_folder(const std::filesystem::path& folder);
+/// A manifest without shards or, during a repair, the withdrawn one.
+std::filesystem::path plan_path(const std::filesystem::path& folder);
+/// Holds `FolderState::parts`.
+std::filesystem::path parts_path(const std::filesystem::path& folder);
+
+/// A folder of one job's partial files.
+constexpr std::string_view scratch_kind = "scratch";
+/// A folder in which each rank of one job notes the shards it finishes, so that neither resuming
+/// nor finishing has to read any shard again. The first release kept plain files for any shards.
+constexpr std::string_view receipts_kind = "receipts";
+/// An empty file: these shards were seen in place. It only says when a full survey is worthwhile.
+constexpr std::string_view done_kind = "done";
+
+struct WorkEntry {
+  std::filesystem::path path;
+  Range shards;
+};
+
+constexpr Range every_shard{0, max_shards};
+
+/// "KIND-BEGIN-END"
+std::filesystem::path work_path(const std::filesystem::path& folder, std::string_view kind,
+                                Range shards);
+/// Those that concern any of `shards`, by their first shard. It costs one listing.
+std::vector<WorkEntry> work_entries(const std::filesystem::path& folder, std::string_view kind,
+                                    Range shards = every_shard);
+
+std::filesystem::path receipts_beside(const std::filesystem::path& scratch);
+std::string receipt_line(const ShardRecord& record);
+/// Adds the receipts of `shards` to the manifest. A line that a kill cut short is passed over.
+void read_receipts(const std::filesystem::path& folder, Range shards, Manifest& manifest);
+
+}  // namespace ratesynth::store
