@@ -4,6 +4,7 @@ set -euo pipefail
 jobs_folder=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 source "$jobs_folder/lib/site.sh"
 source "$jobs_folder/lib/submit-arguments.sh"
+source "$jobs_folder/lib/submit-checks.sh"
 
 submitted=()
 previous_job=''
@@ -56,19 +57,6 @@ submit() {
   echo "$stage $previous_job"
 }
 
-# A mistyped flag should not have to wait in the queue to be found. Flags are read before any file,
-# so with an input that cannot exist the command ends at once, with 2 only for wrong usage.
-check_flags() {
-  local message scratch status=0
-  scratch=$(mktemp -d)
-  message=$("$ratesynth" "$1" "$scratch/absent" --out "$scratch/out" "${@:2}" 2>&1) || status=$?
-  rm -r "$scratch"
-  if ((status == 2)); then
-    printf '%s\n' "$message" >&2
-    exit 2
-  fi
-}
-
 submit_generate() {
   local resources=${GENERATE_RESOURCES[*]}
   if ((parts > 1)); then
@@ -96,6 +84,7 @@ else
     fail "sbatch is missing. Without Slurm, use cluster-configs/single-machine.conf"
   [[ $run_folder != *\\* ]] || usage_error "Slurm cannot log to a path with a backslash"
 fi
+if wants train; then check_train_flags; fi
 if wants fit; then
   check_flags fit "${fit_arguments[@]}"
 elif wants generate || wants scaling; then
@@ -107,6 +96,8 @@ elif wants train; then
   [[ -f $dataset/manifest.json ]] || usage_error "there is no dataset in $dataset: give --generate"
 fi
 if wants scaling; then check_flags generate --users "${scaling_arguments[@]}"; fi
+if wants generate && ((parts > 1)); then check_parts; fi
+if wants fit; then check_ratings; fi
 
 if ! $dry_run; then
   mkdir -p "$run_folder"

@@ -6,6 +6,8 @@ fail() {
   exit 1
 }
 
+warn() { printf 'warning: %s\n' "$*" >&2; }
+
 # The site's choice, else the one built or installed with these scripts, else the one on PATH.
 find_binary() {
   local candidate
@@ -32,8 +34,12 @@ load_modules() {
   local modules
   split_words modules "$1"
   ((${#modules[@]} > 0)) || return 0
-  command -v module >/dev/null ||
-    fail "the site file lists modules, but there is no 'module' command: source its init script there"
+  if ! command -v module >/dev/null; then
+    local problem="the site file lists modules, but there is no 'module' command"
+    ${dry_run:-false} || fail "$problem: source its init script there"
+    warn "$problem, so they are not loaded for this dry run"
+    return
+  fi
   # Module systems read unset variables.
   set +u
   module load "${modules[@]}" || fail "cannot load the modules ${modules[*]}"

@@ -19,6 +19,7 @@ def submit(folder, *arguments, status=0, **variables):
 
 @pytest.mark.parametrize("site", ["slurm.conf", "slurm-lustre.conf"])
 def test_a_dry_run_prints_the_chain_and_makes_nothing(tmp_path, site):
+    (tmp_path / AWKWARD).symlink_to(FIT[0])
     printed = submit(tmp_path, "--site", SITES / site, "--out", "a b", "--parts", "4",
                      "--fit", AWKWARD, "--keep-ratings", "--generate", "--users", "2B",
                      "--leave-one-out", "--train", "--epochs", "2", "--dry-run").stdout
@@ -31,7 +32,7 @@ def test_a_dry_run_prints_the_chain_and_makes_nothing(tmp_path, site):
     assert train[-2:] == ["--epochs", "2"]
     for command, before in [(generate, "FIT"), (verify, "GENERATE"), (train, "VERIFY")]:
         assert f"--dependency=afterok:{before}_JOB" in command
-    assert not list(tmp_path.iterdir())
+    assert list(tmp_path.iterdir()) == [tmp_path / AWKWARD]
 
 
 @pytest.mark.parametrize("arguments, message", [
@@ -46,6 +47,9 @@ def test_a_dry_run_prints_the_chain_and_makes_nothing(tmp_path, site):
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--treshold", "3"], "treshold"),
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--method", "magic"], "magic"),
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--threshold", "high"], "high"),
+    ([*SLURM, "--name", "x", "--fit", "r.csv", "--train", "--epocs", "2"], "no flag --epocs"),
+    ([*SLURM, "--name", "x", "--parts", "4", "--fit", "r.csv", "--generate", "--users", "1.5M",
+      "--shard-users=500K"], "more than the 3 shards"),
     ([*SLURM, "--name", "x", "--fit"], "needs a ratings file"),
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--generate", "--users", "lots"], "lots"),
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--generate", "--users", "5", "--train"],
@@ -61,6 +65,22 @@ def test_a_mistake_is_named_before_anything_is_submitted(tmp_path, arguments, me
     result = submit(tmp_path, "--dry-run", *arguments, status=2)
     assert message in result.stderr
     assert not result.stdout
+
+
+def test_a_dry_run_holds_the_parts_against_the_models_shards(sample_model, tmp_path):
+    for parts, status in ((2, 0), (1000, 2)):
+        result = submit(tmp_path, *SLURM, "--name", "x", "--model", sample_model, "--parts", parts,
+                        "--generate", "--users", "10M", "--dry-run", status=status)
+    assert "--parts 1000 is more than the" in result.stderr
+
+
+def test_a_dry_run_needs_no_module_command_and_still_checks_its_input(tmp_path):
+    site = write_site(tmp_path / "site.conf", "slurm.conf", MODULES="gcc")
+    site.write_text(site.read_text() + "unset -f module\n")
+    command = ("--site", site, "--out", "x", "--dry-run", "--fit")
+    assert "sbatch" in submit(tmp_path, *command, *FIT).stdout
+    assert "absent.csv" in submit(tmp_path, *command, *FIT, "absent.csv", status=1).stderr
+    assert "treshold" in submit(tmp_path, *command, *FIT, "--treshold", 3, status=2).stderr
 
 
 def test_a_site_file_with_windows_line_ends_is_explained(tmp_path):
