@@ -31,7 +31,8 @@ ratesynth_module(store USES methods parquet LIBRARIES hdf5_library ZLIB::ZLIB ${
 ratesynth_module(recommend USES core LIBRARIES eigen)
 ratesynth_module(evaluate USES core recommend)
 ratesynth_module(pipeline USES input methods generate store evaluate)
-ratesynth_module(cli USES comm pipeline LIBRARIES Boost::program_options)
+ratesynth_module(flags USES pipeline)
+ratesynth_module(cli USES comm flags LIBRARIES Boost::program_options)
 
 add_executable(ratesynth cli/main.cpp)
 target_link_libraries(ratesynth PRIVATE ratesynth_cli)

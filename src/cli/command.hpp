@@ -1,10 +1,12 @@
 #pragma once
 
-#include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "ratesynth/core/collective.hpp"
+#include "ratesynth/flags/arguments.hpp"
 
 namespace ratesynth::cli {
+
+using namespace flags;
 
 enum ExitStatus { exit_done = 0, exit_failed = 1, exit_wrong_usage = 2, exit_resumable = 75 };
 

@@ -89,6 +89,7 @@ std::string totals_text(const store::Manifest& manifest) {
 ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetRequest& request,
                         const Arguments& arguments, Job& job) {
   const store::DatasetTarget target = pipeline::plan_dataset(request, model, job.console);
+  if (target.folder.empty()) return stream_users(model, target, job), exit_done;
   if (arguments.has("dry-run")) {
     on_root(job.ranks, [&] {
       print_forecast(pipeline::forecast(model, target), target, arguments.has("json"), job.console);

@@ -12,4 +12,9 @@ std::string totals_text(const store::Manifest& manifest);
 ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetRequest& request,
                         const Arguments& arguments, Job& job);
 
+/// What the dataset flags ask for. With `--out -` it has no folder.
+pipeline::DatasetRequest output_request(Arguments arguments);
+/// To standard output, until its reader has had enough.
+void stream_users(const model::Model& model, const store::DatasetTarget& target, Job& job);
+
 }  // namespace ratesynth::cli

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "cli/command.hpp"
-#include "cli/flags.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/flags/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {

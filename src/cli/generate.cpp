@@ -1,12 +1,12 @@
 #include "cli/dataset_output.hpp"
-#include "cli/flags.hpp"
+#include "ratesynth/flags/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {
 
 ExitStatus run_generate(const Arguments& arguments, Job& job) {
   const std::string& model_path = arguments.operand("MODEL.h5");
-  const pipeline::DatasetRequest request = dataset_request(arguments);
+  const pipeline::DatasetRequest request = output_request(arguments);
   return make_dataset(pipeline::load_model(job.ranks, model_path, job.console), request, arguments,
                       job);
 }
@@ -21,6 +21,7 @@ Command generate_command() {
           .examples = {"ratesynth generate model.h5 --users 2B --out dataset --dry-run",
                        "mpirun -n 64 ratesynth generate model.h5 --users 2B --out dataset",
                        "ratesynth generate model.h5 --users 250M --out dataset --part 3/16",
+                       "ratesynth generate model.h5 --users 1B --out - | head",
                        "ratesynth generate model.h5 --users 1M --out csv --format csv "
                        "--test-fraction 0.2"},
           .run = run_generate};

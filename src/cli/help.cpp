@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "cli/command.hpp"
-#include "cli/flags.hpp"
+#include "ratesynth/flags/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {
@@ -15,7 +15,7 @@ std::string flag_lines(const Flag& flag) {
   std::string lines;
   std::string line = fmt::format("  --{} {}", flag.name, flag.value_name);
   line.resize(std::max(line.size(), help_column), ' ');
-  std::istringstream words(flag.help);
+  std::istringstream words(spell_options(flag.help, as_flag));
   for (std::string word; words >> word; line += ' ' + word) {
     if (line.size() + word.size() < page_width) continue;
     lines += line + '\n';

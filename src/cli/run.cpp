@@ -1,15 +1,17 @@
 #include "cli/dataset_output.hpp"
-#include "cli/flags.hpp"
+#include "ratesynth/flags/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {
 
 ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
-  const pipeline::DatasetRequest request = dataset_request(arguments);
+  const pipeline::DatasetRequest request = output_request(arguments);
   pipeline::FitRequest fit = fit_request(arguments);
   pipeline::check(request, fit.source.reading.timeline);
   if (const auto path = arguments.text("save-model")) {
-    on_root(job.ranks, [&] { pipeline::check_apart(*path, request.target.folder); });
+    if (const auto& folder = request.target.folder; !folder.empty()) {
+      on_root(job.ranks, [&] { pipeline::check_apart(*path, folder); });
+    }
     if (!arguments.has("dry-run")) fit.model_path = *path;
   }
   return make_dataset(pipeline::fit(job.ranks, fit, job.console), request, arguments, job);

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/dataset_output.hpp"
-#include "cli/flags.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/flags/flags.hpp"
 
 namespace ratesynth::cli {
 namespace {

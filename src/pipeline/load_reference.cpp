@@ -49,9 +49,12 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
 
 Reference load_reference(Collective& ranks, const Source& source, Log& log) {
   log.phase("read");
-  input::ReadResult result = is_dataset_folder(source.paths, ranks)
-                                 ? read_dataset(source.paths[0], source.reading, ranks)
-                                 : input::read_ratings(ranks, source.paths, source.reading, log);
+  input::ReadResult result =
+      source.table != nullptr
+          ? input::read_columns(ranks, source.paths[0].string(), *source.table, source.reading)
+      : is_dataset_folder(source.paths, ranks)
+          ? read_dataset(source.paths[0], source.reading, ranks)
+          : input::read_ratings(ranks, source.paths, source.reading, log);
   input::report(result, source.reading, log);
   return std::move(result.reference);
 }

@@ -117,7 +117,7 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
       plan.shard_users <= most_shard_users,
       fmt::format("a shard holds under 2^31 interactions, so with this model {} can be at most {}",
                   option("shard_users"), with_commas(most_shard_users)));
-  require(plan.shards() <= store::max_shards,
+  require(plan.shards() <= store::max_shards || target.folder.empty(),
           fmt::format("this would make {} shards, past the limit of {}; raise {}",
                       with_commas(plan.shards()), with_commas(store::max_shards),
                       option("shard_users")));

@@ -10,6 +10,8 @@ namespace ratesynth::pipeline {
 struct Source {
   std::vector<std::filesystem::path> paths;
   input::ReadOptions reading = {};
+  /// If set, a table in memory takes the place of the files, and the one path only names it.
+  const std::vector<input::NamedColumn>* table = nullptr;
 };
 
 struct FitRequest {

@@ -7,7 +7,8 @@
 namespace ratesynth::pipeline {
 
 struct DatasetRequest {
-  /// Its plan lacks the shard size and what only the model can tell.
+  /// Its plan lacks the shard size and what only the model can tell. Without a folder, the users
+  /// are not stored, and the limits of shards do not apply.
   store::DatasetTarget target;
   std::optional<int64_t> shard_users;
   /// A date and time as a ratings file might have it.

@@ -11,6 +11,7 @@
 #include <deque>
 
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/store/stream.hpp"
 #include "store/formats/text/format.hpp"
 
 namespace ratesynth::store {
@@ -21,7 +22,9 @@ class TextSink {
  public:
   TextSink(const std::filesystem::path& path, bool compress)
       : descriptor_(path.empty() ? memfd_create("trial shard", 0)
-                                 : open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666)),
+                    : path == standard_output
+                        ? dup(STDOUT_FILENO)
+                        : open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666)),
         stream_(gzdopen(descriptor_, compress ? "wb1" : "wbT")) {
     expect(stream_ != nullptr);
     gzbuffer(stream_, 1 << 16);

@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "cli/flags.hpp"
+#include "ratesynth/flags/flags.hpp"
 
-namespace ratesynth::cli {
+namespace ratesynth::flags {
 
 FlagGroup fit_flags() {
   std::vector<std::string> choices;
@@ -41,4 +41,4 @@ uint64_t seed_of(const Arguments& arguments) {
   return arguments.count("seed", 0).value_or(default_seed);
 }
 
-}  // namespace ratesynth::cli
+}  // namespace ratesynth::flags

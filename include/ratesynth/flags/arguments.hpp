@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-namespace ratesynth::cli {
+namespace ratesynth::flags {
 
 struct Flag {
   /// Without the dashes.
   std::string name;
-  /// What --help calls its value; empty for a switch.
+  /// What the help calls its value; empty for a switch.
   std::string value_name;
   std::string help;
 };
@@ -47,4 +47,4 @@ struct Arguments {
 /// What `Arguments::count` does with one value.
 int64_t parse_count(std::string_view flag, std::string_view text, int64_t lowest, int64_t highest);
 
-}  // namespace ratesynth::cli
+}  // namespace ratesynth::flags

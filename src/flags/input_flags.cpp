@@ -3,9 +3,9 @@
 #include <map>
 #include <sstream>
 
-#include "cli/flags.hpp"
+#include "ratesynth/flags/flags.hpp"
 
-namespace ratesynth::cli {
+namespace ratesynth::flags {
 namespace {
 
 std::string separator_named(const std::string& name) {
@@ -22,7 +22,8 @@ std::vector<std::string> column_list(const std::string& text) {
   std::istringstream entries(text + ",");
   for (std::string entry; std::getline(entries, entry, ',');) {
     entry.erase(entry.find_last_not_of(' ') + 1).erase(0, entry.find_first_not_of(' '));
-    if (entry.empty()) throw UsageError(fmt::format("--columns '{}' has an empty entry", text));
+    if (entry.empty())
+      throw UsageError(fmt::format("{} '{}' has an empty entry", option("columns"), text));
     columns.push_back(entry);
   }
   return columns;
@@ -88,4 +89,4 @@ pipeline::Source source_of(const Arguments& arguments) {
   return {{arguments.operands.begin(), arguments.operands.end()}, read_options(arguments)};
 }
 
-}  // namespace ratesynth::cli
+}  // namespace ratesynth::flags

@@ -1,4 +1,4 @@
-#include "cli/arguments.hpp"
+#include "ratesynth/flags/arguments.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,7 +11,7 @@
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/text.hpp"
 
-namespace ratesynth::cli {
+namespace ratesynth::flags {
 namespace {
 
 /// The digits of "1.5M" and the like, or nothing if that is not a whole number.
@@ -40,16 +40,16 @@ std::optional<std::string> whole_digits(std::string_view text) {
 int64_t parse_count(std::string_view flag, std::string_view text, int64_t lowest, int64_t highest) {
   const std::optional<std::string> digits = whole_digits(text);
   if (!digits) {
-    throw UsageError(
-        fmt::format("--{} takes a whole number such as 200, 250M or 2B, not '{}'", flag, text));
+    throw UsageError(fmt::format("{} takes a whole number such as 200, 250M or 2B, not '{}'",
+                                 option(flag), text));
   }
   int64_t count = 0;
   const auto parsed = std::from_chars(digits->data(), digits->data() + digits->size(), count);
   if (parsed.ec != std::errc() || count > highest) {
     throw UsageError(
-        fmt::format("--{} {} is past the limit of {}", flag, text, with_commas(highest)));
+        fmt::format("{} is past the limit of {}", option(flag, text), with_commas(highest)));
   }
-  if (count < lowest) throw UsageError(fmt::format("--{} must be at least {}", flag, lowest));
+  if (count < lowest) throw UsageError(fmt::format("{} must be at least {}", option(flag), lowest));
   return count;
 }
 
@@ -60,7 +60,7 @@ std::optional<std::string> Arguments::text(std::string_view flag) const {
 }
 
 std::string Arguments::required_text(std::string_view flag) const {
-  if (!has(flag)) throw UsageError(fmt::format("--{} is required", flag));
+  if (!has(flag)) throw UsageError(fmt::format("{} is required", option(flag)));
   return *text(flag);
 }
 
@@ -76,7 +76,7 @@ std::optional<double> Arguments::number(std::string_view flag) const {
   char* end = nullptr;
   const double parsed = std::strtod(value.c_str(), &end);
   if (value.empty() || *end != '\0' || !std::isfinite(parsed)) {
-    throw UsageError(fmt::format("--{} takes a number such as 0.5, not '{}'", flag, value));
+    throw UsageError(fmt::format("{} takes a number such as 0.5, not '{}'", option(flag), value));
   }
   return parsed;
 }
@@ -86,8 +86,8 @@ std::optional<size_t> Arguments::choice(std::string_view flag,
   if (!has(flag)) return std::nullopt;
   const auto found = std::ranges::find(choices, *text(flag));
   if (found == choices.end()) {
-    throw UsageError(
-        fmt::format("--{} takes one of {}, not '{}'", flag, fmt::join(choices, ", "), *text(flag)));
+    throw UsageError(fmt::format("{} takes one of {}, not '{}'", option(flag),
+                                 fmt::join(choices, ", "), *text(flag)));
   }
   return found - choices.begin();
 }
@@ -100,4 +100,4 @@ const std::string& Arguments::operand(std::string_view name) const {
   return operands.front();
 }
 
-}  // namespace ratesynth::cli
+}  // namespace ratesynth::flags

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "cli/flags.hpp"
+#include "ratesynth/flags/flags.hpp"
 
-namespace ratesynth::cli {
+namespace ratesynth::flags {
 
 FlagGroup dataset_flags() {
   std::string formats;
@@ -13,7 +13,9 @@ FlagGroup dataset_flags() {
   return {
       "Dataset",
       {{"users", "N", "how many users to make; takes K, M, B and T, as in 250M"},
-       {"out", "DIR", "the dataset's folder; the same command resumes an unfinished one"},
+       {"out", "DIR",
+        "the dataset's folder; the same command resumes an unfinished one. With -, stream text "
+        "(csv by default) to standard output"},
        seed_flag(),
        {"format", "NAME", formats},
        {"compress", "", "compress the shards; smaller, and slower to write"},
@@ -27,23 +29,23 @@ FlagGroup dataset_flags() {
        {"test-after", "TIME", "hold out every event later than TIME, a date or Unix seconds"},
        {"catalog-scale", "M", "give each real item M variants, for M times the items"},
        {"shard-users", "N",
-        "users in each shard; by default it follows from --users and the model"},
+        "users in each shard; by default it follows from " + option("users") + " and the model"},
        {"first-user", "N", "the number of the first user (default 0), to extend another dataset"},
        {"part", "I/N", "write only part I of N, I from 0; the last to finish writes the manifest"},
        {"overwrite", "", "replace a different dataset or model"},
        {"dry-run", "", "print the size, memory and free space, and write nothing"},
-       {"json", "", "with --dry-run, print JSON"}}};
+       {"json", "", "with " + option("dry_run") + ", print JSON"}}};
 }
 
 std::optional<store::Part> part_of(const Arguments& arguments) {
   if (!arguments.has("part")) return std::nullopt;
   const std::string text = arguments.required_text("part");
   const size_t slash = text.find('/');
-  if (slash == std::string::npos) throw UsageError("--part takes I/N, such as 0/8");
+  if (slash == std::string::npos) throw UsageError(option("part") + " takes I/N, such as 0/8");
   const store::Part part{parse_count("part", text.substr(0, slash), 0, int32_limit),
                          parse_count("part", text.substr(slash + 1), 0, int32_limit)};
   if (part.index >= part.count) {
-    throw UsageError(fmt::format("--part {}: I counts from 0, so it must be less than N", text));
+    throw UsageError(option("part", text) + ": I counts from 0, so it must be less than N");
   }
   return part;
 }
@@ -63,17 +65,17 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   plan.catalog_scale =
       static_cast<int32_t>(arguments.count("catalog-scale", 1, int32_limit).value_or(1));
 
-  request.target.folder = arguments.required_text("out");
+  request.target.folder = arguments.text("out").value_or("");
   request.target.part = part_of(arguments).value_or(store::Part());
   request.target.overwrite = arguments.has("overwrite");
   request.test_after = arguments.text("test-after");
   request.row_group_rows = arguments.count("row-group-rows", 1, int32_limit);
   request.shard_users = arguments.count("shard-users", 1, most_users);
   if (arguments.has("json") && !arguments.has("dry-run")) {
-    throw UsageError("--json goes with --dry-run");
+    throw UsageError(option("json") + " goes with " + option("dry_run"));
   }
   pipeline::check(request);
   return request;
 }
 
-}  // namespace ratesynth::cli
+}  // namespace ratesynth::flags

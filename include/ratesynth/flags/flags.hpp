@@ -1,11 +1,12 @@
 #pragma once
 
-#include "cli/arguments.hpp"
+#include "ratesynth/flags/arguments.hpp"
 #include "ratesynth/pipeline/fit.hpp"
 #include "ratesynth/pipeline/plan.hpp"
 
-// The flags that several commands share, each group with what it asks of the pipeline.
-namespace ratesynth::cli {
+// The options of the commands, of Python and of the C++ library, each group with what it asks of
+// the pipeline. Messages and help name an option through `option`, for each front end to spell.
+namespace ratesynth::flags {
 
 FlagGroup input_flags();
 pipeline::Source source_of(const Arguments& arguments);
@@ -17,6 +18,7 @@ inline std::string advised_method_flag() { return as_flag("method", methods::adv
 pipeline::FitRequest fit_request(const Arguments& arguments);
 
 FlagGroup dataset_flags();
+/// Without "out", it asks for users who are not stored.
 pipeline::DatasetRequest dataset_request(const Arguments& arguments);
 std::optional<store::Part> part_of(const Arguments& arguments);
 
@@ -32,4 +34,4 @@ const Entry* chosen(const Arguments& arguments, std::string_view flag,
   return table[arguments.choice(flag, names).value_or(0)];
 }
 
-}  // namespace ratesynth::cli
+}  // namespace ratesynth::flags
