@@ -7,6 +7,10 @@
 
 namespace ratesynth::store {
 
+struct OpenShard;
+/// Keeps a shard open between reads, so that one further on need not scan its text from the start.
+using Bookmark = std::shared_ptr<OpenShard>;
+
 /// A complete dataset folder of any format. Nothing here is collective.
 class DatasetReader {
  public:
@@ -23,7 +27,8 @@ class DatasetReader {
   /// Likewise their events, if the plan's timeline has order.
   void read_events(Range wanted, const std::function<void(const Events&)>& take) const;
   /// Likewise, with the held-out part kept apart.
-  void read_blocks(Range wanted, const std::function<void(const UserBlock&)>& take) const;
+  void read_blocks(Range wanted, const std::function<void(const UserBlock&)>& take,
+                   Bookmark* bookmark = nullptr) const;
 
  private:
   std::filesystem::path folder_;
@@ -32,11 +37,11 @@ class DatasetReader {
 };
 
 /// Passes the `wanted` users of one shard to `take`, in blocks of bounded size whose structure has
-/// been checked. If all of the shard is wanted, its checksums are checked after the last block.
+/// been checked. Once all of the shard is read, its checksums are checked after the last block.
 /// An `Error` is of the kind missing, truncated or altered, and does not name the shard.
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                 const ItemNames& names, const ShardRecord& record, Range wanted,
-                const std::function<void(const UserBlock&)>& take);
+                const std::function<void(const UserBlock&)>& take, Bookmark* bookmark = nullptr);
 
 /// Reads and checks the folder's item ids, with errors like those of `read_shard`.
 Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest);

@@ -30,13 +30,15 @@ void DatasetReader::read_events(Range wanted,
   read_blocks(wanted, [&](const UserBlock& block) { take(whole_events(block)); });
 }
 
-void DatasetReader::read_blocks(Range wanted,
-                                const std::function<void(const UserBlock&)>& take) const {
+void DatasetReader::read_blocks(Range wanted, const std::function<void(const UserBlock&)>& take,
+                                Bookmark* bookmark) const {
   const DatasetPlan& plan = manifest_.plan;
-  for (const ShardRecord& record : manifest_.shards) {
-    if (overlap(wanted, plan.users_of(record.shard)).empty()) continue;
+  wanted = overlap(wanted, plan.all_users());
+  for (int64_t user = wanted.begin; user < wanted.end;) {
+    const ShardRecord& record = manifest_.shards.at((user - plan.first_user) / plan.shard_users);
+    user = plan.users_of(record.shard).end;
     naming_failures("read", folder_ / plan.files_of(record.shard).front(),
-                    [&] { read_shard(folder_, plan, *names_, record, wanted, take); });
+                    [&] { read_shard(folder_, plan, *names_, record, wanted, take, bookmark); });
   }
 }
 

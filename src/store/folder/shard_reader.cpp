@@ -9,6 +9,15 @@
 #include "store/formats/codec.hpp"
 
 namespace ratesynth::store {
+
+struct OpenShard {
+  ShardFiles files;
+  std::unique_ptr<ShardDecoder> decoder = {};
+  ShardDigest digest{files.plan};
+  int64_t next_user = files.users.begin;
+  int64_t users_read = 0;
+};
+
 namespace {
 
 constexpr int64_t interactions_in_a_block = 1 << 17;
@@ -42,11 +51,8 @@ auto as_alteration(Work work) {
   }
 }
 
-}  // namespace
-
-void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
-                const ItemNames& names, const ShardRecord& record, Range wanted,
-                const std::function<void(const UserBlock&)>& take) {
+Bookmark open_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
+                    const ItemNames& names, const ShardRecord& record, Range wanted) {
   const int64_t bytes = bytes_on_disk(folder, plan, record.shard);
   if (bytes < 0) throw Error("missing", ErrorKind::missing);
   if (bytes != record.bytes) {
@@ -63,34 +69,51 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                    {record.interactions - record.test_interactions, record.test_interactions,
                     record.events - record.test_events, record.test_events}};
   for (const std::string& name : plan.files_of(record.shard)) shard.paths.push_back(folder / name);
-  wanted = overlap(wanted, shard.users);
   // Checking whole files for a few users would undo the point of row groups.
   if ((wanted == shard.users || plan.format->is_container) &&
       file_checksum(*plan.format, shard.paths) != record.file_checksum) {
     throw Error(checksum_mismatch, ErrorKind::altered);
   }
-  const auto decoder = as_alteration([&] { return plan.format->make_decoder(shard); });
+  Bookmark opened(new OpenShard{std::move(shard)});
+  opened->decoder = as_alteration([&] { return plan.format->make_decoder(opened->files); });
+  return opened;
+}
 
+}  // namespace
+
+void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
+                const ItemNames& names, const ShardRecord& record, Range wanted,
+                const std::function<void(const UserBlock&)>& take, Bookmark* bookmark) {
+  const Range users = plan.users_of(record.shard);
+  wanted = overlap(wanted, users);
+  // It is put back only after a read that went well.
+  Bookmark shard = bookmark != nullptr ? std::move(*bookmark) : nullptr;
+  if (!shard || shard->files.users != users || shard->next_user > wanted.begin) {
+    shard = open_shard(folder, plan, names, record, wanted);
+  }
   const int64_t mean_degree =
-      std::max<int64_t>(1, std::max(record.interactions, record.events) / shard.users.size());
+      std::max<int64_t>(1, std::max(record.interactions, record.events) / users.size());
   const int64_t step = divide_up(interactions_in_a_block, mean_degree);
-  ShardDigest digest(plan);
   UserBlock block;
   block.rows.item_count = block.held_out.item_count = plan.items;
   for (block.first_user = wanted.begin; block.first_user < wanted.end; block.first_user += step) {
     as_alteration([&] {
-      decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
+      shard->decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
       check_rows(block.rows, plan.test_after ? 0 : 1);
       check_rows(block.held_out, 0);
       check_events(block.events, plan.items);
       check_events(block.held_out_events, plan.items);
     });
-    digest.add(block);
+    shard->digest.add(block);
     take(block);
   }
-  if (wanted == shard.users && !record.has_users_of(digest.record(record.shard))) {
+  shard->next_user = wanted.end;
+  shard->users_read += wanted.size();
+  if (shard->users_read == users.size() &&
+      !record.has_users_of(shard->digest.record(record.shard))) {
     throw Error(checksum_mismatch, ErrorKind::altered);
   }
+  if (bookmark != nullptr) *bookmark = std::move(shard);
 }
 
 Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest) {
