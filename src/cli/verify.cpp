@@ -1,6 +1,7 @@
 #include "ratesynth/pipeline/verify.hpp"
 
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include "cli/dataset_output.hpp"
 #include "ratesynth/core/text.hpp"
@@ -22,6 +23,8 @@ std::string repair_advice(const std::string& folder, const pipeline::Verificatio
 
 ExitStatus run_verify(const Arguments& arguments, Job& job) {
   const std::string& folder = arguments.operand("DIR");
+  // Or each shard's buffers go back to the system, and the next shard faults them in again.
+  for (const int threshold : {M_TRIM_THRESHOLD, M_MMAP_THRESHOLD}) mallopt(threshold, 1 << 24);
   const pipeline::Verification found = pipeline::verify(
       job.ranks, {folder, part_of(arguments), arguments.has("remove-damaged")}, job.console);
   on_root(job.ranks, [&] {

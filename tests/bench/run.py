@@ -9,6 +9,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import cluster
 import fitting
 import generating
 import huge
@@ -21,6 +22,8 @@ BENCHMARKS = {
     "generate-parquet": generating.parquet,
     "generate-ranks": generating.two_ranks,
     "generate-memory": generating.memory,
+    "node-memory": cluster.node_memory,
+    "verify": cluster.verify,
     "read": reading.speed,
     "fit-small": fitting.small,
     "fit-medium": fitting.medium,

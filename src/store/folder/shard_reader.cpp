@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "ratesynth/core/rising_rows.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/store/dataset_reader.hpp"
 #include "ratesynth/store/files.hpp"
@@ -20,25 +21,21 @@ struct OpenShard {
 
 namespace {
 
-constexpr int64_t interactions_in_a_block = 1 << 17;
+constexpr int64_t interactions_in_a_block = 1 << 15;
 constexpr const char* checksum_mismatch = "altered: its contents do not match the checksum";
 
-void check_rows(const Interactions& rows, int32_t least_degree) {
-  for (int64_t user = 0; user < rows.users(); ++user) {
-    const std::span<const int32_t> row = rows.row(user);
-    int32_t faults = std::ssize(row) < least_degree ? 1 : 0;
-    for (size_t place = 1; place < row.size(); ++place) faults |= row[place - 1] >= row[place];
-    require(faults == 0 && (row.empty() || (row.front() >= 0 && row.back() < rows.item_count)),
-            "a row is empty, or its items are out of order or out of range");
-  }
+void check_rows(const Interactions& rows, bool may_be_empty) {
+  require(rows_rise(rows.offsets, rows.items, rows.item_count) &&
+              (may_be_empty || std::ranges::adjacent_find(rows.offsets) == rows.offsets.end()),
+          "a row is empty, or its items are out of order or out of range");
 }
 
 void check_events(const Events& events, int32_t item_count) {
-  bool is_sound = std::ranges::all_of(events.items,
-                                      [&](int32_t item) { return item >= 0 && item < item_count; });
+  int32_t faults = 0;
+  for (const int32_t item : events.items) faults |= item < 0 || item >= item_count;
   for (int64_t user = 0; user < events.users(); ++user)
-    is_sound &= std::ranges::is_sorted(events.times_of(user));
-  require(is_sound, "an event is out of order, or its item out of range");
+    faults |= !std::ranges::is_sorted(events.times_of(user));
+  require(faults == 0, "an event is out of order, or its item out of range");
 }
 
 /// Runs `work`, which finds faults in a file's contents.
@@ -99,8 +96,8 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   for (block.first_user = wanted.begin; block.first_user < wanted.end; block.first_user += step) {
     as_alteration([&] {
       shard->decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
-      check_rows(block.rows, plan.test_after ? 0 : 1);
-      check_rows(block.held_out, 0);
+      check_rows(block.rows, plan.test_after.has_value());
+      check_rows(block.held_out, true);
       check_events(block.events, plan.items);
       check_events(block.held_out_events, plan.items);
     });

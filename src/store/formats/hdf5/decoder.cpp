@@ -1,38 +1,76 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <array>
+#include <cstring>
 #include <optional>
 
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/store/files.hpp"
 #include "store/formats/hdf5/format.hpp"
 #include "store/hdf5.hpp"
 
 namespace ratesynth::store {
 namespace {
 
+struct ShardFile {
+  hdf5::Handle root;
+  File bytes;
+};
+
+/// Read from the file itself where it lies in one piece. Calls to HDF5 cost too much for
+/// blocks small enough to stay in cache.
+template <class T>
+class Array {
+ public:
+  Array(const ShardFile& file, hid_t parent, const char* name, int64_t length)
+      : descriptor_(file.bytes.descriptor()),
+        array_(hdf5::open_array(parent, name, hdf5::type_of<T>())),
+        start_(H5Dget_offset(array_)) {
+    require(hdf5::length_of(array_) == length,
+            fmt::format("its array '{}' has the wrong length", name));
+  }
+
+  bool was_written() const { return H5Dget_storage_size(array_) > 0; }
+  void read(Range part, Buffer<T>& values) const {
+    values.resize(part.size());
+    if (start_ == HADDR_UNDEF)
+      return hdf5::read_part(array_, hdf5::type_of<T>(), part, values.data());
+    auto place = static_cast<off_t>(start_ + part.begin * sizeof(T));
+    for (auto left = std::as_writable_bytes(std::span(values)); !left.empty();) {
+      const ssize_t count = pread(descriptor_, left.data(), left.size(), place);
+      if (count <= 0) throw Error(count < 0 ? std::strerror(errno) : "it ends within an array");
+      left = left.subspan(count);
+      place += count;
+    }
+  }
+
+ private:
+  int descriptor_;
+  hdf5::Handle array_;
+  haddr_t start_;
+};
+
 /// A group of arrays that an `indptr` divides among the users.
 class SparseGroup {
  public:
-  SparseGroup(hid_t file, const char* name, int64_t users, int64_t entries)
+  SparseGroup(const ShardFile& file, const char* name, int64_t users, int64_t entries)
       : name_(name),
         users_(users),
         entries_(entries),
-        group_(hdf5::open_object(file, name)),
-        indptr_(open("indptr", H5T_NATIVE_INT32, users + 1)) {}
+        group_(hdf5::open_object(file.root, name)),
+        indptr_(file, group_, "indptr", users + 1) {}
 
   operator hid_t() const { return group_; }
   void expect(bool condition, std::string_view problem) const {
     if (!condition) throw Error(fmt::format("{} {}", name_, problem));
   }
-  hdf5::Handle open(const char* array_name, hid_t type, int64_t length) const {
-    hdf5::Handle array = hdf5::open_array(group_, array_name, type);
-    expect(hdf5::length_of(array) == length, "has an array of the wrong length");
-    return array;
-  }
   /// Sets offsets from 0, and returns where the users' entries lie.
   Range read_offsets(Range users, std::vector<int64_t>& offsets) const {
-    offsets.resize(users.size() + 1);
-    hdf5::read_part(indptr_, H5T_NATIVE_INT64, {users.begin, users.end + 1}, offsets.data());
+    Buffer<int32_t> stored;
+    indptr_.read({users.begin, users.end + 1}, stored);
+    offsets.assign(stored.begin(), stored.end());
     const Range entries{offsets.front(), offsets.back()};
     expect(std::ranges::is_sorted(offsets) && entries.begin >= 0 && entries.end <= entries_ &&
                (users.begin > 0 || entries.begin == 0) &&
@@ -47,81 +85,84 @@ class SparseGroup {
   int64_t users_;
   int64_t entries_;
   hdf5::Handle group_;
-  hdf5::Handle indptr_;
+  Array<int32_t> indptr_;
 };
-
-template <class T>
-void read_entries(hid_t array, Range entries, Buffer<T>& values) {
-  values.resize(entries.size());
-  hdf5::read_part(array, hdf5::type_of<T>(), entries, values.data());
-}
 
 class MatrixReader {
  public:
-  MatrixReader(hid_t file, const char* name, const DatasetPlan& plan, int64_t users,
+  MatrixReader(const ShardFile& file, const char* name, const DatasetPlan& plan, int64_t users,
                int64_t entries)
       : has_ratings_(plan.has_ratings),
         group_(file, name, users, entries),
-        indices_(group_.open("indices", H5T_NATIVE_INT32, entries)),
-        data_(group_.open("data", H5T_NATIVE_FLOAT, entries)) {
+        indices_(file, group_, "indices", entries),
+        data_(file, group_, "data", entries) {
     std::array<int64_t, 2> shape{};
     hdf5::read_attribute(group_, "shape", H5T_NATIVE_INT64, 2, shape.data());
     group_.expect(shape[0] == users && shape[1] == plan.items, "has the wrong shape");
     group_.expect(hdf5::read_text(group_, "encoding-type") == "csr_matrix" &&
                       hdf5::read_text(group_, "encoding-version") == "0.1.0",
                   "has the wrong encoding");
+    has_values_ = has_ratings_ || data_.was_written();
+    // Of an array that was never written, one value speaks for all.
+    Buffer<float> first;
+    if (!has_values_) data_.read(overlap({0, 1}, {0, entries}), first);
+    expect_ones(first);
   }
 
   void read(Range users, Interactions& rows) const {
     const Range entries = group_.read_offsets(users, rows.offsets);
-    read_entries(indices_, entries, rows.items);
-    // Of an array that was never written, one value speaks for all.
-    const bool is_stored = has_ratings_ || H5Dget_storage_size(data_) > 0;
-    read_entries(data_, is_stored ? entries : overlap(entries, {entries.begin, entries.begin + 1}),
-                 rows.values);
+    indices_.read(entries, rows.items);
+    rows.values.clear();
+    if (has_values_) data_.read(entries, rows.values);
     if (has_ratings_) return;
-    group_.expect(std::ranges::count(rows.values, 1.0F) == std::ssize(rows.values),
-                  "has values other than 1");
+    expect_ones(rows.values);
     rows.values.clear();
   }
 
  private:
+  void expect_ones(std::span<const float> values) const {
+    group_.expect(std::ranges::count(values, 1.0F) == std::ssize(values),
+                  "has values other than 1");
+  }
+
   bool has_ratings_;
+  bool has_values_ = false;
   SparseGroup group_;
-  hdf5::Handle indices_;
-  hdf5::Handle data_;
+  Array<int32_t> indices_;
+  Array<float> data_;
 };
 
 class EventsReader {
  public:
-  EventsReader(hid_t file, const char* name, const DatasetPlan& plan, int64_t users, int64_t events)
-      : group_(file, name, users, events), items_(group_.open("items", H5T_NATIVE_INT32, events)) {
-    if (plan.timeline.times) times_.emplace(group_.open("times", H5T_NATIVE_INT64, events));
-    if (plan.has_ratings) ratings_.emplace(group_.open("ratings", H5T_NATIVE_FLOAT, events));
+  EventsReader(const ShardFile& file, const char* name, const DatasetPlan& plan, int64_t users,
+               int64_t events)
+      : group_(file, name, users, events), items_(file, group_, "items", events) {
+    if (plan.timeline.times) times_.emplace(file, group_, "times", events);
+    if (plan.has_ratings) ratings_.emplace(file, group_, "ratings", events);
   }
 
   void read(Range users, Events& events) const {
     const Range entries = group_.read_offsets(users, events.offsets);
-    read_entries(items_, entries, events.items);
-    if (times_) read_entries(*times_, entries, events.times);
-    if (ratings_) read_entries(*ratings_, entries, events.values);
+    items_.read(entries, events.items);
+    if (times_) times_->read(entries, events.times);
+    if (ratings_) ratings_->read(entries, events.values);
   }
 
  private:
   SparseGroup group_;
-  hdf5::Handle items_;
-  std::optional<hdf5::Handle> times_;
-  std::optional<hdf5::Handle> ratings_;
+  Array<int32_t> items_;
+  std::optional<Array<int64_t>> times_;
+  std::optional<Array<float>> ratings_;
 };
 
 class Hdf5Decoder final : public ShardDecoder {
  public:
   explicit Hdf5Decoder(const ShardFiles& shard)
       : first_user_(shard.users.begin),
-        file_(hdf5::open_file(shard.paths.front())),
+        file_{hdf5::open_file(shard.paths.front()), File(shard.paths.front(), O_RDONLY)},
         training_(file_, "/X", shard.plan, shard.users.size(), shard.counts.training),
-        clusters_(hdf5::open_array(file_, "/obs/cluster", H5T_NATIVE_INT32)) {
-    require(hdf5::read_number<int64_t>(file_, "first_user") == first_user_,
+        clusters_(file_, file_.root, "/obs/cluster", shard.users.size()) {
+    require(hdf5::read_number<int64_t>(file_.root, "first_user") == first_user_,
             "it starts at the wrong user");
     if (shard.plan.splits()) {
       held_out_.emplace(file_, "/layers/test", shard.plan, shard.users.size(),
@@ -141,14 +182,14 @@ class Hdf5Decoder final : public ShardDecoder {
     if (held_out_) held_out_->read(rows, block.held_out);
     if (events_) events_->read(rows, block.events);
     if (held_out_events_) held_out_events_->read(rows, block.held_out_events);
-    read_entries(clusters_, rows, block.clusters);
+    clusters_.read(rows, block.clusters);
   }
 
  private:
   int64_t first_user_;
-  hdf5::Handle file_;
+  ShardFile file_;
   MatrixReader training_;
-  hdf5::Handle clusters_;
+  Array<int32_t> clusters_;
   std::optional<MatrixReader> held_out_;
   std::optional<EventsReader> events_;
   std::optional<EventsReader> held_out_events_;
