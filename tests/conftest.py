@@ -1,10 +1,11 @@
 """What the tests of the built program share."""
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, Program
+from harness import CHECKOUT, Program, run
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +38,11 @@ def real_data():
     if not os.environ.get("RATESYNTH_DATA"):
         pytest.skip("RATESYNTH_DATA is not set, so the real datasets are not at hand")
     return Path(os.environ["RATESYNTH_DATA"])
+
+
+@pytest.fixture(scope="session")
+def tracer():
+    """The start of an strace command. The leak checker cannot run under it."""
+    if not shutil.which("strace") or run("strace", "true", status=None).returncode:
+        pytest.skip("this test needs strace, and leave to trace")
+    return ("strace", "-E", "LSAN_OPTIONS=detect_leaks=0")

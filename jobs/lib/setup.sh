@@ -9,7 +9,7 @@ if ! command -v mpicxx >/dev/null || ! command -v mpirun >/dev/null; then
   build_packages+=(libopenmpi-dev openmpi-bin)
 fi
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-h5py
+test_packages=(strace libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-h5py
   python3-scipy python3-pandas python3-sklearn python3-anndata python3-torch iproute2 procps time
   file)
 

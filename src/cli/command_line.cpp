@@ -84,10 +84,13 @@ FlagGroup common_flags() {
 Arguments parse_command_line(const Command& command, const std::vector<std::string>& words) {
   namespace style = options::command_line_style;
   const options::options_description description = describe(command);
+  const auto flags_end = std::ranges::find(words, "--");
+  std::vector<std::string> flag_words(words.begin(), flags_end);
+  std::ranges::replace(flag_words, std::string("-h"), std::string("--help"));
   std::vector<options::option> parsed;
   try {
     // No guessing: an abbreviation that works today would break when a flag is added.
-    parsed = options::command_line_parser(words)
+    parsed = options::command_line_parser(flag_words)
                  .options(description)
                  .style(style::allow_long | style::long_allow_adjacent | style::long_allow_next)
                  .allow_unregistered()
@@ -114,6 +117,11 @@ Arguments parse_command_line(const Command& command, const std::vector<std::stri
     if (!arguments.values.emplace(flag.name, value).second) {
       throw UsageError(fmt::format("--{} is given twice", flag.name));
     }
+  }
+  for (auto word = flags_end; word != words.end() && ++word != words.end();) {
+    // So that it stays a file in any command that is printed for the user.
+    arguments.operands.push_back(
+        word->size() > 1 && word->starts_with('-') ? std::string("./").append(*word) : *word);
   }
   return arguments;
 }

@@ -28,8 +28,8 @@ ExitStatus run_command_line(std::vector<std::string> words, Job& job) {
   const std::vector<Command> commands{fit_command(),     generate_command(), run_command(),
                                       inspect_command(), verify_command(),   evaluate_command()};
   if (words.empty()) throw UsageError("a command is required");
-  std::ranges::replace(words, std::string("-h"), std::string("--help"));
-  if (words.front() == "--help" || words.front() == "help") {
+
+  if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
     if (words.size() == 1) return job.console.result(program_help(commands)), exit_done;
     words = {words[1], "--help"};
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "evaluate/charts.hpp"
 #include "evaluate/report_style.hpp"
@@ -279,9 +280,12 @@ std::string report_html(const Report& report) {
   for (const std::string& note : report.notes) {
     html += fmt::format("<p class=\"note\">{}</p>\n", escaped(note));
   }
-  return html + recommender_section(report) + tuning_section(report) + sweep_section(report) +
-         order_section(report) + time_section(report) + distribution_section(report) +
-         audit_section(report) + rating_section(report) + "</body>\n</html>\n";
+  html += recommender_section(report) + tuning_section(report) + sweep_section(report) +
+          order_section(report) + time_section(report) + distribution_section(report) +
+          audit_section(report) + rating_section(report) + "</body>\n</html>\n";
+  // A file's name need not be UTF-8. This replaces its stray bytes as report.json does.
+  using Json = nlohmann::json;
+  return Json::parse(Json(html).dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 }  // namespace ratesynth::evaluate

@@ -1,8 +1,6 @@
 """A part's work on the file system follows its own shards, and the last part finishes."""
 import shutil
 
-import pytest
-
 from datasets import contents_of
 from harness import CHECKOUT, run
 
@@ -15,13 +13,10 @@ def generate(folder, shards, *flags):
             "--format", "csv", "--out", folder, *flags)
 
 
-def calls_on(folder, command):
+def calls_on(tracer, folder, command):
     """The system calls of a command that name the folder or use a file in it."""
     log = folder.with_suffix(".log")
-    if not shutil.which("strace") or run("strace", "-o", log, "true", status=None).returncode:
-        pytest.skip("counting file operations needs strace, and leave to trace")
-    run("strace", "-y", "-e", "trace=%file,%desc", "-o", log, "-E", "ASAN_OPTIONS=detect_leaks=0",
-        *command)
+    run(*tracer, "-y", "-e", "trace=%file,%desc", "-o", log, *command)
     return [line.split("(")[0] for line in log.read_text().splitlines() if str(folder) in line]
 
 
@@ -38,7 +33,7 @@ def plant_finished_shards(folder, shards):
             (folder / f"shard-{shard:05}.csv").touch()
 
 
-def test_a_part_costs_the_same_beside_500_and_50000_shards(ratesynth, tmp_path):
+def test_a_part_costs_the_same_beside_500_and_50000_shards(ratesynth, tracer, tmp_path):
     counts = []
     for shards in (500, 50_000):
         folder, parts = tmp_path / str(shards), shards // PART_SHARDS
@@ -47,7 +42,7 @@ def test_a_part_costs_the_same_beside_500_and_50000_shards(ratesynth, tmp_path):
         commands = [generate(folder, shards, "--part", f"1/{parts}"),
                     ("verify", folder, "--part", f"1/{parts}"),
                     generate(folder, shards, "--part", f"2/{parts}")]
-        part, verify, last = (len(calls_on(folder, ratesynth.command(*command)))
+        part, verify, last = (len(calls_on(tracer, folder, ratesynth.command(*command)))
                               for command in commands)
         print(f"{shards} shards: a part {part}, its verify {verify}, the last part {last}")
         counts.append((part, verify))
@@ -58,8 +53,8 @@ def test_a_part_costs_the_same_beside_500_and_50000_shards(ratesynth, tmp_path):
         assert many < 1.1 * few
 
 
-def test_a_shard_costs_one_sync(ratesynth, tmp_path):
-    syncs = [calls_on(tmp_path / str(shards),
+def test_a_shard_costs_one_sync(ratesynth, tracer, tmp_path):
+    syncs = [calls_on(tracer, tmp_path / str(shards),
                       ratesynth.command(*generate(tmp_path / str(shards), shards))).count("fsync")
              for shards in (10, 30)]
     assert syncs[1] - syncs[0] == 20

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -17,15 +16,16 @@
 namespace ratesynth::store {
 namespace {
 
-/// A file through zlib, which passes the bytes on unchanged unless it is to compress.
+/// A file through zlib, which passes the bytes on unchanged unless it is to compress. Without a
+/// path it only measures, in memory that no `ulimit -f` limits.
 class TextSink {
  public:
-  TextSink(const std::filesystem::path& path, bool compress)
-      : descriptor_(path.empty() ? memfd_create("trial shard", 0)
-                    : path == standard_output
-                        ? dup(STDOUT_FILENO)
-                        : open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666)),
-        stream_(gzdopen(descriptor_, compress ? "wb1" : "wbT")) {
+  TextSink(const std::filesystem::path& path, bool compress) : compress_(compress) {
+    if (path.empty()) return;
+    descriptor_ = path == standard_output ? dup(STDOUT_FILENO)
+                                          : open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
+    expect(descriptor_ >= 0);
+    stream_ = gzdopen(descriptor_, compress ? "wb1" : "wbT");
     expect(stream_ != nullptr);
     gzbuffer(stream_, 1 << 16);
   }
@@ -34,9 +34,14 @@ class TextSink {
   ~TextSink() { gzclose(stream_); }
 
   void write(std::string_view text) {
+    if (descriptor_ < 0) {
+      trial_ += text;
+      return;
+    }
     expect(gzfwrite(text.data(), 1, text.size(), stream_) == text.size());
   }
   int64_t finish() {
+    if (descriptor_ < 0) return compress_ ? gzipped_size(trial_) : std::ssize(trial_);
     expect(gzflush(stream_, Z_FINISH) == Z_OK);
     const int64_t bytes = lseek(descriptor_, 0, SEEK_CUR);
     expect(gzclose(std::exchange(stream_, nullptr)) == Z_OK);
@@ -47,9 +52,18 @@ class TextSink {
   static void expect(bool succeeded) {
     if (!succeeded) throw Error(std::strerror(errno));
   }
+  static int64_t gzipped_size(std::string_view text) {
+    constexpr int64_t longer_frame = 12;
+    uLongf bytes = compressBound(text.size());
+    Buffer<Bytef> deflated(bytes);
+    compress2(deflated.data(), &bytes, reinterpret_cast<const Bytef*>(text.data()), text.size(), 1);
+    return static_cast<int64_t>(bytes) + longer_frame;
+  }
 
-  int descriptor_;
-  gzFile stream_;
+  bool compress_;
+  int descriptor_ = -1;
+  gzFile stream_ = nullptr;
+  std::string trial_;
 };
 
 /// Short text that is copied whole, which is quicker than copying its length.

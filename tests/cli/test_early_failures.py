@@ -1,0 +1,44 @@
+"""What is bound to fail does so before the work, says why, and leaves nothing behind."""
+import os
+import resource
+import signal
+
+import pytest
+
+from harness import run
+
+
+def test_two_dashes_end_the_flags(ratesynth, sample, tmp_path):
+    for name in ("--quiet", "-h"):
+        (tmp_path / name).symlink_to(sample)
+        result = ratesynth("fit", "--clusters", 2, "--out", "model.h5", "--", name, cwd=tmp_path)
+        assert "in 2 clusters" in result.stdout
+
+
+def test_a_report_is_utf_8_and_announced_only_once_written(ratesynth, sample, tmp_path):
+    ratings = tmp_path / os.fsdecode(b"caf\xe9.csv")
+    ratings.write_text("".join(sample.read_text().splitlines(keepends=True)[:2000]))
+    command = ("evaluate", ratings, "--one-method", "--repeats", 1, "--out", tmp_path / "report")
+    assert "Report:" in ratesynth(*command).stdout
+    assert "caf\ufffd.csv" in (tmp_path / "report/report.html").read_text(encoding="utf-8")
+
+    result = ratesynth(*command, status=1, preexec_fn=limit(resource.RLIMIT_FSIZE, 1000))
+    assert "Report:" not in result.stdout
+    assert sorted(os.listdir(tmp_path / "report")) == ["report.html", "report.json"]
+
+
+def limit(kind, size):
+    return lambda: resource.setrlimit(kind, (size, size))
+
+
+@pytest.mark.parametrize("name, status, left", [
+    ("TERM", 75, 0), ("INT", -signal.SIGINT, 0), ("KILL", -signal.SIGKILL, 1)])
+def test_a_fit_stopped_as_it_saves_leaves_no_users_behind(
+        ratesynth, sample, tmp_path, tracer, name, status, left):
+    fit = ("fit", sample, "--clusters", 4, "--out", tmp_path / "model.h5")
+    run(*tracer, "-e", f"inject=fsync:signal={name}:when=1", *ratesynth.command(*fit),
+        status=status, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert len(os.listdir(tmp_path)) == left
+    (tmp_path / "model.h5.mine.partial").touch()
+    ratesynth(*fit)
+    assert sorted(os.listdir(tmp_path)) == ["model.h5", "model.h5.mine.partial"]
