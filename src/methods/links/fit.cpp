@@ -34,6 +34,7 @@ std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& re
   const auto tastes = std::make_shared<Tastes>();
   tastes->background = std::move(background);
   tastes->has_own_tastes = is_dense;
+  tastes->real_counts.assign(item_counts.begin(), item_counts.end());
   tastes->min_support = options.min_support.value_or(default_min_support);
   log.phase("count links");
   const CountedLinks links =
@@ -79,7 +80,8 @@ void Tastes::validate(const Model& model) const {
               std::ranges::is_sorted(links.offsets) &&
               links.offsets.back() == std::ssize(links.targets) &&
               links.strengths.size() == links.targets.size() &&
-              std::ssize(links.follow_chances) == model.items(),
+              std::ssize(links.follow_chances) == model.items() &&
+              std::ssize(real_counts) == model.items(),
           "its links have the wrong shape");
   require(std::ranges::all_of(links.targets,
                               [&](int32_t item) { return 0 <= item && item < model.items(); }),

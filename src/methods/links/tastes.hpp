@@ -42,6 +42,8 @@ struct Tastes final : model::Tastes {
   latent::Tastes background;
   /// 1 if each user draws a taste for the background, and 0 if they take their cluster's mean.
   int64_t has_own_tastes = 0;
+  /// The users of each item, which only a growing catalogue needs.
+  std::vector<uint32_t> real_counts;
   Order order;
 
   void list(Fields& add) override {
@@ -50,11 +52,14 @@ struct Tastes final : model::Tastes {
     add("stay_chance", stay_chance);
     add("background", background);
     add("has_own_tastes", has_own_tastes);
+    add("real_counts", real_counts);
     add("order", order);
   }
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model,
                                                    uint64_t seed) const override;
+  /// Enough that each cluster has many users in a block.
+  double block_interactions(const Model& /*model*/) const override { return 1 << 21; }
 };
 
 /// Keeps a reference to the tastes. `levels` are the values of ratings, or empty for binary rows.

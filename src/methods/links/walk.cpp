@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <limits>
+#include <numeric>
+#include <ranges>
 
 #include "methods/latent/tail.hpp"
 #include "methods/links/background.hpp"
@@ -17,7 +18,7 @@ namespace {
 using sampling::AliasRows;
 
 /// A bit for each of the users who grow at one time.
-using WalkerSet = uint16_t;
+using WalkerSet = uint32_t;
 constexpr int walker_count = std::numeric_limits<WalkerSet>::digits;
 /// After this many repeats in a row, a user has nearly all that their walk can reach.
 constexpr int32_t most_repeats = 64;
@@ -32,18 +33,22 @@ struct Node {
   WalkerSet holders = 0;
 };
 
+/// Where a user's items go in the block.
+struct RowPlace {
+  int64_t offset;
+  int32_t degree;
+  int32_t cluster;
+};
+
 /// A user who is growing.
 struct Walker {
   RandomStream random{RandomKey{}};
-  int32_t cluster = 0;
-  /// The first `count` of the row are theirs so far, in the order in which they came.
-  std::span<int32_t> row;
+  WalkerSet self = 0;
+  RowPlace row{};
+  /// The first `count` are theirs so far, in the order in which they came.
+  Buffer<int32_t> items;
   int32_t count = 0;
   int32_t repeats = 0;
-  /// With a taste of their own: what it chose, and the walk has not yet been offered.
-  std::vector<int32_t> offers;
-  /// Where they go on through the catalogue once nothing else is new.
-  int32_t last_resort = 0;
 
   // The step under way.
   const AliasRows::Entry* entry = nullptr;
@@ -51,6 +56,11 @@ struct Walker {
   int32_t candidate = 0;
   /// For `entry` to point to when there is nothing to draw.
   AliasRows::Entry certain{};
+
+  /// With a taste of their own: what it chose, and the walk has not yet been offered.
+  std::vector<int32_t> offers;
+  /// Where they go on through the catalogue once nothing else is new.
+  int32_t last_resort = 0;
 };
 
 // A user grows by one item at a time, and each step waits for two loads from large tables. So
@@ -62,7 +72,7 @@ class Walk final : public model::ItemSampler {
         stay_chance_(static_cast<uint32_t>(tastes.stay_chance)),
         links_(std::ssize(tastes.links.targets)),
         items_by_embedding_(latent::items_by_embedding(tastes.background.embeddings, 0)),
-        sorted_(int64_t{std::ranges::max(model.degrees.keys)} + sampling::sort_slack) {
+        next_turns_(model.clusters()) {
     const Links& links = tastes.links;
     std::vector<AliasRows::Weighted> row;
     for (int32_t item = 0; item < model.items(); ++item) {
@@ -89,49 +99,70 @@ class Walk final : public model::ItemSampler {
 
   void fill(UserBlock& block) override {
     if (own_tastes_) own_tastes_->fill(block);
-    const int64_t users = block.rows.users();
-    keys_.derive(seed_, Purpose("walk"), {block.first_user, block.first_user + users});
-    int64_t next_user = 0;
-    WalkerSet busy = 0;
-    const auto for_each_busy = [&](auto visit) {
-      for (unsigned left = busy; left != 0; left &= left - 1) {
-        visit(walkers_[std::countr_zero(left)], static_cast<WalkerSet>(left & -left));
-      }
-    };
-    for (; next_user < std::min<int64_t>(walker_count, users); ++next_user) {
-      start(walkers_[next_user], block, next_user);
-      busy |= 1U << next_user;
+    order_by_cluster(block);
+    keys_.derive(seed_, Purpose("walk"), block.first_user, order_);
+    size_t next_turn = 0;
+    std::span busy = std::span(walkers_).first(std::min(walkers_.size(), order_.size()));
+    for (Walker& walker : busy) {
+      walker.self = WalkerSet{1} << next_turn;
+      start(walker, block, next_turn++);
     }
-    while (busy != 0) {
-      for_each_busy([&](Walker& walker, WalkerSet) {
+    while (!busy.empty()) {
+      for (Walker& walker : busy) {
         walker.bits = walker.random.bits();
         walker.entry = &choose_entry(walker);
-        __builtin_prefetch(walker.entry);
-      });
-      for_each_busy([&](Walker& walker, WalkerSet) {
+        // An entry may lie across two cache lines.
+        __builtin_prefetch(&walker.entry->outcome);
+        __builtin_prefetch(&walker.entry->keep_below);
+      }
+      for (Walker& walker : busy) {
         walker.candidate = walker.entry->pick(walker.bits);
         __builtin_prefetch(&nodes_[walker.candidate]);
-      });
-      for_each_busy([&](Walker& walker, WalkerSet self) {
-        take_if_new(walker, self);
-        if (walker.count < std::ssize(walker.row)) return;
-        finish(walker, self);
-        if (next_user < users) return start(walker, block, next_user++);
-        busy ^= self;
-      });
+      }
+      for (Walker& walker : busy | std::views::reverse) {
+        take_if_new(walker);
+        if (walker.count < walker.row.degree) continue;
+        finish(walker, block);
+        if (next_turn < order_.size()) {
+          start(walker, block, next_turn++);
+        } else {
+          std::swap(walker, busy.back());
+          busy = busy.first(busy.size() - 1);
+        }
+      }
     }
     if (rater_) rater_->rate(block);
   }
 
  private:
-  void start(Walker& walker, UserBlock& block, int64_t user) const {
-    walker.random = RandomStream(keys_[user]);
-    walker.cluster = block.clusters[user];
-    walker.row =
-        std::span(block.rows.items).subspan(block.rows.offsets[user], block.rows.degree(user));
+  /// A cluster's users reach much the same items, so its part of the tables enters the cache once.
+  void order_by_cluster(const UserBlock& block) {
+    std::ranges::fill(next_turns_, 0);
+    for (const int32_t cluster : block.clusters) ++next_turns_[cluster];
+    std::exclusive_scan(next_turns_.begin(), next_turns_.end(), next_turns_.begin(), 0U);
+    order_.resize(block.clusters.size());
+    rows_.resize(order_.size());
+    for (uint32_t user = 0; user < order_.size(); ++user) {
+      const uint32_t turn = next_turns_[block.clusters[user]]++;
+      order_[turn] = user;
+      rows_[turn] = {block.rows.offsets[user], block.rows.degree(user), block.clusters[user]};
+    }
+  }
+
+  void start(Walker& walker, const UserBlock& block, size_t turn) const {
+    walker.random = RandomStream(keys_[static_cast<int64_t>(turn)]);
+    walker.row = rows_[turn];
+    walker.items.resize(int64_t{walker.row.degree} + sampling::sort_slack);
     walker.count = 0;
     walker.last_resort = static_cast<int32_t>(walker.random.below(std::ssize(nodes_)));
-    if (own_tastes_) walker.offers.assign(walker.row.begin(), walker.row.end());
+    if (own_tastes_) {
+      const int32_t* row = &block.rows.items[walker.row.offset];
+      walker.offers.assign(row, row + walker.row.degree);
+    } else if (turn == 0 || rows_[turn - 1].cluster != walker.row.cluster) {
+      for (const AliasRows::Entry& entry : embeddings_by_cluster_[walker.row.cluster]) {
+        __builtin_prefetch(&entry);
+      }
+    }
   }
 
   /// Where the next candidate comes from: a random earlier item's links, or its group, or else the
@@ -139,7 +170,7 @@ class Walk final : public model::ItemSampler {
   const AliasRows::Entry& choose_entry(Walker& walker) const {
     if (walker.count > 0 && walker.repeats < most_repeats) {
       const uint64_t bits = walker.random.bits();
-      const Node& source = nodes_[walker.row[sampling::scaled_below(bits >> 32, walker.count)]];
+      const Node& source = nodes_[walker.items[sampling::scaled_below(bits >> 32, walker.count)]];
       if (bits % chance_unit < source.follow_chance) {
         return AliasRows::entry_for({source.links, source.link_count}, walker.bits);
       }
@@ -155,7 +186,8 @@ class Walk final : public model::ItemSampler {
       item = walker.offers.back();
       walker.offers.pop_back();
     } else if (walker.repeats < most_repeats) {
-      const int32_t embedding = embeddings_by_cluster_.draw(walker.cluster, walker.random.bits());
+      const int32_t embedding =
+          embeddings_by_cluster_.draw(walker.row.cluster, walker.random.bits());
       return AliasRows::entry_for(items_by_embedding_[embedding], walker.bits);
     } else {
       item = walker.last_resort = (walker.last_resort + 1) % static_cast<int32_t>(nodes_.size());
@@ -163,21 +195,21 @@ class Walk final : public model::ItemSampler {
     return walker.certain = {item, item, 0};
   }
 
-  void take_if_new(Walker& walker, WalkerSet self) {
+  void take_if_new(Walker& walker) {
     WalkerSet& holders = nodes_[walker.candidate].holders;
-    const int32_t is_new = (holders & self) == 0;
-    holders |= self;
-    walker.row[walker.count] = walker.candidate;
+    const int32_t is_new = (holders & walker.self) == 0;
+    holders |= walker.self;
+    walker.items[walker.count] = walker.candidate;
     walker.count += is_new;
     walker.repeats = (walker.repeats + 1) & (is_new - 1);
   }
 
-  void finish(const Walker& walker, WalkerSet self) {
-    for (const int32_t item : walker.row) nodes_[item].holders ^= self;
-    const auto sorted = std::span(sorted_).first(walker.row.size());
-    std::ranges::copy(walker.row, sorted.begin());
-    sampling::sort_row(sorted);
-    std::ranges::copy(sorted, walker.row.begin());
+  void finish(Walker& walker, UserBlock& block) {
+    const auto items = std::span(walker.items).first(walker.count);
+    for (const WalkerSet self = walker.self; const int32_t item : items)
+      nodes_[item].holders ^= self;
+    sampling::sort_row(items);
+    std::ranges::copy(items, &block.rows.items[walker.row.offset]);
   }
 
   uint64_t seed_;
@@ -190,9 +222,12 @@ class Walk final : public model::ItemSampler {
   std::unique_ptr<latent::Sampler> own_tastes_;
   std::unique_ptr<latent::Sampler> rater_;
 
+  std::vector<uint32_t> next_turns_;
+  // By turn.
+  Buffer<uint32_t> order_;
+  Buffer<RowPlace> rows_;
   sampling::UserKeys keys_;
   std::array<Walker, walker_count> walkers_;
-  LookupTable<int32_t> sorted_;
 };
 
 }  // namespace
