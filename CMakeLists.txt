@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.20)
 project(ratesynth VERSION 1.0.0 LANGUAGES C CXX
         DESCRIPTION "Synthetic rating datasets of any size, learnt from a real one")
 
+option(RATESYNTH_PROGRAM "Build the program and the C++ library, not only the Python package" ON)
 option(RATESYNTH_TESTS "Build the tests" OFF)
 option(RATESYNTH_WERROR "Treat compiler warnings as errors" OFF)
 option(RATESYNTH_SANITIZE "Check memory accesses, undefined behaviour and library calls" OFF)
@@ -34,7 +35,9 @@ if(Parquet_FOUND)
   set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 endif()
 add_subdirectory(src)
-include(src/packaging.cmake)
+if(RATESYNTH_PROGRAM)
+  include(src/packaging.cmake)
+endif()
 
 if(RATESYNTH_TESTS)
   enable_testing()

@@ -19,3 +19,6 @@ dependencies:
   - xxhash=0.8
   - libarchive=3.8
   - zlib=1.3
+  - python=3.13
+  - pybind11
+  - scipy

@@ -1,21 +1,23 @@
 """Streams a ratesynth dataset into PyTorch, for any number of ranks and DataLoader workers.
 
-    batches = UserBatches(Dataset("run/dataset"), batch_users=512)
-    for batch in DataLoader(batches, batch_size=None, num_workers=2):
+    batches = UserBatches(dataset, batch_users=512, shuffle=True)
+    for batch in batches.loader(num_workers=2):
         embedding_bag(batch.train.items, batch.train.offsets)  # include_last_offset=True
 
 With `sequence_length`, the batches hold padded sequences of events instead.
+
+This file is both `ratesynth.torch` and jobs/ratesynth_torch.py, so it imports neither reader.
 """
 
-from typing import Iterator, NamedTuple, Optional, Union
+import copy
+import hashlib
+from typing import Any, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple, Union
 
 import numpy as np
 import torch
 import torch.distributed
 from scipy import sparse
-from torch.utils.data import IterableDataset, get_worker_info
-
-from ratesynth_reader import Cursor, Dataset, Events
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 
 class Rows(NamedTuple):
@@ -56,7 +58,7 @@ def to_rows(matrix: sparse.csr_matrix) -> Rows:
     )
 
 
-def to_sequences(events: Events, length: int, padding: int, latest: bool) -> Sequences:
+def to_sequences(events: Any, length: int, padding: int, latest: bool) -> Sequences:
     """Each user's latest events, padded on the left; or else their earliest, on the right."""
     begins, ends = events.offsets[:-1, None], events.offsets[1:, None]
     places = (ends - length if latest else begins) + np.arange(length)
@@ -75,13 +77,39 @@ def to_sequences(events: Events, length: int, padding: int, latest: bool) -> Seq
     )
 
 
+def keyed_number(*key: int) -> int:
+    return int.from_bytes(hashlib.blake2b(repr(key).encode(), digest_size=16).digest(), "little")
+
+
+def permuted(index: int, count: int, *key: int) -> int:
+    """Where a permutation of `range(count)` takes `index`. A Feistel network needs no table."""
+    half = (count.bit_length() + 1) // 2
+    while True:
+        high, low = divmod(index, 1 << half)
+        for turn in range(4):
+            high, low = low, high ^ keyed_number(*key, turn, low) % (1 << half)
+        index = high << half | low
+        if index < count:
+            return index
+
+
+def joined(first: Any, second: Any) -> Union[Rows, Sequences]:
+    if isinstance(first, Rows):
+        second = second._replace(offsets=second.offsets[1:] + first.offsets[-1])
+    pairs = zip(first, second)
+    return type(first)(*(None if pair[0] is None else torch.cat(pair) for pair in pairs))
+
+
 class UserBatches(IterableDataset):
-    """Every user comes exactly once, and every rank gets `len(self)` batches.
+    """In an epoch every user comes exactly once, and every rank gets `len(self)` batches.
 
     DistributedDataParallel hangs if ranks take different numbers of steps. So the users are cut
     into equally many batches for each rank, whatever the shards' sizes. Batches differ by at most
-    one user, and are empty only where there are fewer users than batches. Synthetic users are
-    independent draws, so they need no shuffling.
+    one user, and are empty only where there are fewer users than batches. Their order does not
+    depend on the number of workers.
+
+    A batch holds consecutive users, which is a fair sample, as they are independent draws. With
+    `shuffle`, `seed` and the epoch decide where the cuts fall and the order of the batches.
 
     `users` limits the data to the first so many. `rank` and `ranks` default to those of the
     initialised process group. With `sequence_length`, `train` and `test` are `Sequences` of that
@@ -90,13 +118,15 @@ class UserBatches(IterableDataset):
 
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: Any,
         batch_users: int = 512,
         users: Optional[int] = None,
         with_test: bool = False,
         rank: Optional[int] = None,
         ranks: Optional[int] = None,
         sequence_length: Optional[int] = None,
+        shuffle: bool = False,
+        seed: int = 0,
     ) -> None:
         grouped = torch.distributed.is_available() and torch.distributed.is_initialized()
         if rank is None:
@@ -110,36 +140,101 @@ class UserBatches(IterableDataset):
         if sequence_length is not None and sequence_length < 1:
             raise ValueError("sequence_length must be positive")
         if sequence_length and not dataset.has_order:
-            raise ValueError("sequences need a model fitted with --keep-times or --keep-order")
+            raise ValueError("sequence_length needs a model that keeps times or order")
 
         self.dataset = dataset
         self.sequence_length = sequence_length
         self.with_test = with_test
-        self.users = dataset.users if users is None else min(users, dataset.users)
-        self.steps = -(-self.users // (ranks * batch_users))
-        self.first_batch = rank * self.steps
-        self.all_batches = ranks * self.steps
+        self.users = dataset.users if users is None else min(int(users), dataset.users)
+        self.steps = -(-self.users // int(ranks * batch_users))
+        self.first_batch = int(rank) * self.steps
+        self.all_batches = int(ranks) * self.steps
+        self._seed = int(seed) if shuffle else None
+        self._taken = 0
+        # The epoch, the step to start from, and whether a worker has. Workers may outlive an epoch.
+        self._shared = torch.zeros(3, dtype=torch.int64).share_memory_()
 
     def __len__(self) -> int:
         return self.steps
 
+    def set_epoch(self, epoch: int) -> None:
+        """Call it before each epoch. A position that was loaded within this epoch is kept."""
+        if epoch != self._shared[0]:
+            self._move_to(epoch, 0)
+
+    def state_dict(self) -> Dict[str, Any]:
+        """The position after the last batch that was handed out. It is the same on every rank."""
+        epoch, _, has_workers = self._shared.tolist()
+        if has_workers:
+            raise RuntimeError("a DataLoader's workers read ahead, so the position is unknown: "
+                               "iterate over loader(num_workers=...) instead")
+        return {"epoch": epoch, "step": self._taken, **self._layout()}
+
+    def load_state_dict(self, state: Dict[str, Any]) -> None:
+        """The next pass gives the rest of that epoch."""
+        for name, value in self._layout().items():
+            if state[name] != value:
+                raise ValueError(f"the position was saved with {name} {state[name]}, not {value}")
+        self._move_to(state["epoch"], state["step"])
+
+    def loader(self, **options: Any) -> Iterator[Batch]:
+        """One pass through a `DataLoader` with these options, which keeps the position."""
+        fixed = copy.copy(self)
+        fixed._shared = self._shared.clone()
+        return self._counted(DataLoader(fixed, batch_size=None, **options))
+
     def __iter__(self) -> Iterator[Batch]:
-        info = get_worker_info()
-        worker, workers = (info.id, info.num_workers) if info else (0, 1)
-        steps = range(self.steps * worker // workers, self.steps * (worker + 1) // workers)
-        # Files are opened here, after the fork: HDF5 handles cannot be shared between processes.
+        epoch, first, _ = self._shared.tolist()
+        worker = get_worker_info()
+        if worker is None:
+            return self._counted(self._batches(epoch, range(first, self.steps)))
+        self._shared[2] = 1
+        return self._batches(epoch, range(first + worker.id, self.steps, worker.num_workers))
+
+    def _layout(self) -> Dict[str, Optional[int]]:
+        return {"users": self.users, "steps": self.steps, "batches": self.all_batches,
+                "seed": self._seed}
+
+    def _move_to(self, epoch: int, step: int) -> None:
+        self._shared.copy_(torch.tensor([epoch, step, 0]))
+        self._taken = step
+
+    def _counted(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        self._taken = int(self._shared[1])
+        self._shared[1:] = 0
+        for batch in batches:
+            self._taken += 1
+            yield batch
+
+    def _runs(self, epoch: int, step: int) -> List[Tuple[int, int]]:
+        """The batch's rows: one run, or two where it passes the last user."""
+        batch, shift = self.first_batch + step, 0
+        if self._seed is not None:
+            batch = permuted(batch, self.all_batches, self._seed, epoch)
+            shift = keyed_number(self._seed, epoch)
+        start, stop = (self.users * cut // self.all_batches for cut in (batch, batch + 1))
+        first = (start + shift) % self.users
+        end = first + stop - start
+        return [(first, end)] if end <= self.users else [(first, self.users), (0, end - self.users)]
+
+    def _batches(self, epoch: int, steps: range) -> Iterator[Batch]:
+        # Files are opened here, after the fork: their handles cannot be shared between processes.
         with self.dataset.cursor() as cursor:
             for step in steps:
-                batch = self.first_batch + step
-                start = self.users * batch // self.all_batches
-                stop = self.users * (batch + 1) // self.all_batches
-                yield Batch(
-                    torch.arange(start, stop) + self.dataset.first_user,
-                    self._part(cursor, start, stop, "train"),
-                    self._part(cursor, start, stop, "test") if self.with_test else None,
-                )
+                batch, *more = (self._batch(cursor, *run) for run in self._runs(epoch, step))
+                for users, train, test in more:
+                    batch = Batch(torch.cat([batch.users, users]), joined(batch.train, train),
+                                  test and joined(batch.test, test))
+                yield batch
 
-    def _part(self, cursor: Cursor, start: int, stop: int, split: str) -> Union[Rows, Sequences]:
+    def _batch(self, cursor: Any, start: int, stop: int) -> Batch:
+        return Batch(
+            torch.arange(stop - start) + (self.dataset.first_user + start),
+            self._part(cursor, start, stop, "train"),
+            self._part(cursor, start, stop, "test") if self.with_test else None,
+        )
+
+    def _part(self, cursor: Any, start: int, stop: int, split: str) -> Union[Rows, Sequences]:
         if self.sequence_length is None:
             return to_rows(cursor.read(start, stop, split))
         events = cursor.events(start, stop, split)

@@ -76,6 +76,7 @@ fi
 run_folder=$(realpath -ms -- "$run_folder")
 model=${model:-$run_folder/model.h5}
 dataset=$run_folder/dataset
+trained_on=$dataset
 
 if [[ $SCHEDULER == none ]]; then
   ((parts == 1)) || usage_error "--parts needs a Slurm site"
@@ -92,8 +93,13 @@ elif wants generate || wants scaling; then
 fi
 if wants generate; then
   check_flags generate "${generate_arguments[@]}"
-elif wants train; then
-  [[ -f $dataset/manifest.json ]] || usage_error "there is no dataset in $dataset: give --generate"
+elif wants train && [[ ! -f $dataset/manifest.json ]]; then
+  [[ ! -d $dataset ]] || usage_error "the dataset in $dataset is unfinished: give --generate"
+  wants fit || [[ -f $model ]] ||
+    usage_error "there is no dataset in $dataset and no model at $model: give --fit or --model"
+  [[ " ${train_arguments[*]} " =~ \ --(users|size)[\ =] ]] ||
+    usage_error "without a dataset, --train draws users from the model: give it --users"
+  trained_on=$model
 fi
 if wants scaling; then check_flags generate --users "${scaling_arguments[@]}"; fi
 if wants generate && ((parts > 1)); then check_parts; fi
@@ -111,7 +117,7 @@ if wants generate; then
   submit verify "${VERIFY_RESOURCES[*]}" "$dataset"
 fi
 if wants train; then
-  submit train "${TRAIN_RESOURCES[*]}" "$dataset" --out "$run_folder/training" \
+  submit train "${TRAIN_RESOURCES[*]}" "$trained_on" --out "$run_folder/training" \
     "${train_arguments[@]}"
 fi
 if wants scaling; then

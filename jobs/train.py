@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
-"""Trains a recommender on a ratesynth dataset with DistributedDataParallel, and reports its recall
-and NDCG on the held-out items beside those of Most Popular.
+"""Trains a recommender on a ratesynth dataset or model with DistributedDataParallel, and reports
+its recall and NDCG on the held-out items beside those of Most Popular.
 
 The autoencoder learns from each user's set of items, and SASRec from their order. Neither grows
 with the number of users. Start one process, or several with srun, mpirun or torchrun.
+
+A model's users are drawn as they are needed. It takes --users and the other flags of `ratesynth
+generate`, with --data-seed for its --seed, and by default holds out one item of each user.
 """
 
 import argparse
+import itertools
 import json
 import os
 import socket
@@ -18,12 +22,11 @@ from typing import Any, Dict, Optional, Tuple
 import torch
 import torch.distributed as distributed
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader
 
-from ratesynth_reader import Dataset
-from ratesynth_torch import Rows, UserBatches
+from ratesynth_torch import Rows, UserBatches, keyed_number
+from train_checkpoint import Checkpoint
 from train_models import Autoencoder, SasRec
-from train_sources import RealEvents, Shuffled
+from train_sources import Shuffled, generate_options, is_model, open_users
 
 # The rank and the number of ranks: torchrun, Open MPI, MPICH, srun.
 LAUNCHER_VARIABLES = (
@@ -53,13 +56,18 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("dataset", type=Path,
-        help="an HDF5 dataset folder with held-out items; or, for sasrec, a CSV of real events")
+        help="a dataset folder with held-out items, a model, or for sasrec a CSV of real events")
     add("--model", choices=["autoencoder", "sasrec"], default="autoencoder", help="what to train")
     add("--history", type=positive, default=20, help="the latest events that sasrec attends to")
     add("--shuffle", action="store_true", help="take each user's order away from sasrec")
     add("--out", type=Path, help="a folder for metrics.json and model.pt")
     add("--users", type=positive, help="train on only the first so many users")
     add("--epochs", type=positive, default=1, help="passes over the users")
+    add("--steps", type=positive, help="stop after so many steps in all")
+    add("--checkpoint-steps", type=positive,
+        help="save to --out after every so many steps, and go on from what is saved there")
+    add("--shuffle-batches", action="store_true", help="take other batches in each epoch")
+    add("--data-seed", help="the seed of a model's users; by default that of ratesynth generate")
     add("--batch-users", type=positive, default=256, help="users a step on each rank")
     add("--factors", type=positive, default=64, help="the length of an item's vectors")
     add("--learning-rate", type=float, default=0.01, help="for Adam")
@@ -67,11 +75,22 @@ def parse_arguments() -> argparse.Namespace:
     add("--top", type=positive, default=argparse.SUPPRESS,
         help="the length of a list of recommendations (default: 20, or 10 for sasrec)")
     add("--workers", type=int, default=0, help="DataLoader processes for each rank")
-    add("--seed", type=int, default=1, help="for the weights, dropout and negative samples")
+    add("--seed", type=int, default=1, help="for the weights, dropout, negatives and batches")
     add("--rendezvous", default="env://", help="PyTorch's init_method, such as file:///SHARED/NEW")
-    arguments = parser.parse_args()
+    arguments, others = parser.parse_known_args()
+    from_model = is_model(arguments.dataset)
+    if arguments.data_seed:
+        others.append(f"--seed={arguments.data_seed}")
+    if others and not from_model:
+        parser.error(f"unrecognized arguments, which need a model: {' '.join(others)}")
+    try:
+        arguments.generating = generate_options(others)
+    except ValueError as error:
+        parser.error(str(error))
+    if arguments.checkpoint_steps and not arguments.out:
+        parser.error("--checkpoint-steps needs --out")
     sequential = arguments.model == "sasrec"
-    if not sequential and (arguments.shuffle or arguments.dataset.is_file()):
+    if not sequential and (arguments.shuffle or arguments.dataset.is_file() and not from_model):
         parser.error("--shuffle and a file of real events need --model sasrec")
     arguments.top = getattr(arguments, "top", 10 if sequential else 20)
     arguments.sequence_length = arguments.history + 1 if sequential else None
@@ -79,8 +98,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def open_source(arguments: argparse.Namespace) -> Any:
-    path = arguments.dataset
-    source: Any = RealEvents(path) if path.is_file() else Dataset(path)
+    source = open_users(arguments.dataset, arguments.users, arguments.generating)
     if not source.has_split:
         raise ValueError("make the dataset with --leave-one-out, --test-fraction or --test-after")
     if arguments.sequence_length and not source.has_order:
@@ -126,16 +144,26 @@ def report(message: str) -> None:
 
 def train(
     model: torch.nn.Module, batches: UserBatches, arguments: argparse.Namespace
-) -> torch.Tensor:
-    """Collective. Returns how often each item was seen, which is all Most Popular needs."""
+) -> Tuple[torch.Tensor, int]:
+    """Collective. Returns how often each item was seen, which is all Most Popular needs, and the
+    number of steps."""
     device = next(model.parameters()).device
-    replica = DistributedDataParallel(model, device_ids=[device] if device.type == "cuda" else None)
     optimizer = torch.optim.Adam(model.parameters(), lr=arguments.learning_rate)
-    loader = DataLoader(batches, batch_size=None, num_workers=arguments.workers)
     counts = torch.zeros(batches.dataset.items, dtype=torch.int64, device=device)
+    checkpoint = Checkpoint(arguments, counts, model=model, optimizer=optimizer, batches=batches)
+    done = checkpoint.resume() if arguments.checkpoint_steps else 0
+    if done:
+        report(f"resuming after step {done}")
+    steps = min(arguments.epochs * len(batches), arguments.steps or sys.maxsize)
+    replica = DistributedDataParallel(model, device_ids=[device] if device.type == "cuda" else None)
     last_report = time.monotonic()
-    for epoch in range(1, arguments.epochs + 1):
-        for step, batch in enumerate(loader, 1):
+    while done < steps:
+        epoch, taken = divmod(done, len(batches))
+        batches.set_epoch(epoch)
+        loader = itertools.islice(batches.loader(num_workers=arguments.workers), steps - done)
+        for step, batch in enumerate(loader, taken + 1):
+            # A run that was resumed then draws what an unbroken one does.
+            torch.manual_seed(keyed_number(arguments.seed, distributed.get_rank(), done) % 2**63)
             part = on_device(batch.train, device)
             items = model.seen(part).items
             counts.index_add_(0, items, torch.ones_like(items))
@@ -143,11 +171,15 @@ def train(
             loss = replica(part)
             loss.backward()
             optimizer.step()
-            if step == len(batches) or time.monotonic() - last_report > SECONDS_BETWEEN_REPORTS:
-                report(f"epoch {epoch}, step {step} of {len(batches)}: loss {loss.item():.3f}")
+            done += 1
+            if checkpoint.is_due(done, steps):
+                checkpoint.save(done)
+            is_last = step == len(batches) or done == steps
+            if is_last or time.monotonic() - last_report > SECONDS_BETWEEN_REPORTS:
+                report(f"epoch {epoch + 1}, step {step} of {len(batches)}: loss {loss.item():.3f}")
                 last_report = time.monotonic()
     distributed.all_reduce(counts)
-    return counts
+    return counts, done
 
 
 def score_sums(
@@ -206,7 +238,7 @@ def main() -> None:
         source = open_source(arguments)
         if arguments.out:
             arguments.out.mkdir(parents=True, exist_ok=True)
-    except (OSError, EOFError, ValueError) as error:
+    except (OSError, EOFError, ValueError, RuntimeError, ImportError) as error:
         sys.exit(f"error: {error}")
 
     device = join_ranks(arguments.rendezvous)
@@ -217,10 +249,11 @@ def main() -> None:
     else:
         model = Autoencoder(source.items, arguments.factors).to(device)
     batches = UserBatches(
-        source, arguments.batch_users, arguments.users, sequence_length=arguments.sequence_length
+        source, arguments.batch_users, arguments.users, sequence_length=arguments.sequence_length,
+        shuffle=arguments.shuffle_batches, seed=arguments.seed
     )
     start = time.monotonic()
-    counts = train(model, batches, arguments)
+    counts, steps = train(model, batches, arguments)
     seconds = time.monotonic() - start
     scores, test_users = measure(model, counts, source, arguments)
 
@@ -229,7 +262,7 @@ def main() -> None:
             "model": arguments.model,
             "ranks": distributed.get_world_size(),
             "users": batches.users,
-            "steps": len(batches) * arguments.epochs,
+            "steps": steps,
             "seconds": round(seconds, 2),
             "test_users": test_users,
             "top": arguments.top,

@@ -1,18 +1,67 @@
-"""What train.py compares a dataset with: the real events, and either of them without its order.
+"""The users of train.py: a dataset, a model's or real ones, and any of them without their order.
 
-Both have as much of a `Dataset`'s interface as `UserBatches` needs for sequences.
+The classes have as much of a `Dataset`'s interface as `UserBatches` needs for sequences.
 """
 
 import csv
 import gzip
+import json
 import random
+import re
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, ContextManager, Dict, Iterator, List
+from typing import Any, ContextManager, Dict, Iterator, List, Optional
 
+import h5py
 import numpy as np
 
-from ratesynth_reader import Events
+from ratesynth_reader import Dataset, Events
+
+
+def is_model(path: Path) -> bool:
+    return path.suffix == ".h5" or h5py.is_hdf5(path)
+
+
+def generate_options(words: List[str]) -> Dict[str, Any]:
+    """Flags of `ratesynth generate`, as the keywords of `Model.dataset`."""
+    options: Dict[str, Any] = {}
+    name = ""
+    for word in words:
+        if word.startswith("--"):
+            flag, _, value = word[2:].partition("=")
+            name = flag.replace("-", "_")
+            options[name] = value or True
+        elif options.get(name) is True:
+            options[name] = word
+        else:
+            raise ValueError(f"unrecognized argument: {word}")
+    return options
+
+
+def open_model(path: Path, users: Optional[int], options: Dict[str, Any]) -> Any:
+    import ratesynth
+
+    has_split = options.keys() & {"test_fraction", "test_after", "leave_one_out"}
+    model = ratesynth.load(path)
+    try:
+        return model.dataset(users, **{"leave_one_out": not has_split, **options})
+    except (TypeError, ratesynth.OptionError) as error:
+        cause = re.sub(r"dataset\(\) got an unexpected keyword argument", "no flag", str(error))
+        raise ValueError(f"among the flags for the model's users: {cause}") from None
+
+
+def open_users(path: Path, users: Optional[int], options: Dict[str, Any]) -> Any:
+    """Only a model, or shards that are not HDF5, need the package `ratesynth`."""
+    if is_model(path):
+        return open_model(path, users, options)
+    if path.is_file():
+        return RealEvents(path)
+    manifest = path / "manifest.json"
+    if manifest.is_file() and json.loads(manifest.read_bytes())["options"]["format"] != "hdf5":
+        import ratesynth
+
+        return ratesynth.Dataset(path)
+    return Dataset(path)
 
 
 def events_of(histories: List[List[int]]) -> Events:

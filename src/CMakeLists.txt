@@ -16,7 +16,6 @@ function(ratesynth_module name)
 endfunction()
 
 ratesynth_module(core)
-ratesynth_module(comm USES core LIBRARIES MPI::MPI_CXX)
 ratesynth_module(parquet USES core LIBRARIES ${CMAKE_DL_LIBS})
 include(parquet/plugin.cmake)
 ratesynth_module(input USES core parquet
@@ -32,6 +31,16 @@ ratesynth_module(recommend USES core LIBRARIES eigen)
 ratesynth_module(evaluate USES core recommend)
 ratesynth_module(pipeline USES input methods generate store evaluate)
 ratesynth_module(flags USES pipeline)
+
+if(pybind11_FOUND)
+  include(python/package.cmake)
+endif()
+if(NOT RATESYNTH_PROGRAM)
+  return()
+endif()
+include(library/library.cmake)
+
+ratesynth_module(comm USES core LIBRARIES MPI::MPI_CXX)
 ratesynth_module(cli USES comm flags LIBRARIES Boost::program_options)
 
 add_executable(ratesynth cli/main.cpp)

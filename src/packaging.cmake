@@ -1,4 +1,4 @@
-# `cmake --install` and `cpack`. The product is a program: no headers or libraries are installed.
+# `cmake --install` and `cpack`. The library and the Python package have rules in their folders.
 include(GNUInstallDirs)
 
 # A job then finds the libraries of the modules it was built with.

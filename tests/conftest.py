@@ -46,3 +46,27 @@ def tracer():
     if not shutil.which("strace") or run("strace", "true", status=None).returncode:
         pytest.skip("this test needs strace, and leave to trace")
     return ("strace", "-E", "LSAN_OPTIONS=detect_leaks=0")
+
+
+@pytest.fixture(scope="session")
+def timed_sample(sample, tmp_path_factory):
+    """The first users of the sample, with text ids, times and some repeats."""
+    import numpy as np
+    import pandas
+
+    table = pandas.read_csv(sample, names=["user", "item", "rating"], header=0)
+    table = table[table["user"].isin(table["user"].unique()[:300])]
+    table = pandas.concat([table, table[::9]])
+    table["item"] = "é, " + table["item"].astype(str)
+    table["timestamp"] = np.random.default_rng(1).integers(16 * 10**8, 17 * 10**8, len(table))
+    path = tmp_path_factory.mktemp("events") / "events.csv"
+    table.to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def timed_model(ratesynth, timed_sample):
+    path = timed_sample.with_name("model.h5")
+    ratesynth("fit", timed_sample, "--method", "links", "--keep-times", "--keep-repeats",
+              "--keep-ratings", "--out", path)
+    return path

@@ -4,10 +4,8 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - gmock=1.17
   - rapidcheck
-  - python=3.13
   - pytest
   - h5py=3.16
-  - scipy
   - pandas=3
   - anndata
   - scikit-learn

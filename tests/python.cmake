@@ -1,24 +1,12 @@
-# Tests of the binary and of jobs/: one CTest entry for each pytest file.
+# Tests of the binary, the package and jobs/: one CTest entry for each pytest file.
 
-# Debian's packages belong to /usr/bin/python3, which need not be the first on PATH.
-if(NOT RATESYNTH_PYTHON)
-  find_program(path_python python3)
-  foreach(interpreter /usr/bin/python3 ${path_python})
-    execute_process(COMMAND ${interpreter} -c "import pytest, h5py, scipy"
-                    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-    if(status EQUAL 0)
-      set(RATESYNTH_PYTHON ${interpreter} CACHE FILEPATH "The Python that runs the tests" FORCE)
-      break()
-    endif()
-  endforeach()
-endif()
 if(NOT RATESYNTH_PYTHON)
   message(FATAL_ERROR "The tests need a Python with pytest, h5py and SciPy. "
                       "Run tests/run.sh, or name one with -DRATESYNTH_PYTHON=PATH.")
 endif()
 
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     cli/test_*.py jobs/test_*.py)
+     cli/test_*.py jobs/test_*.py python/test_*.py)
 foreach(file IN LISTS python_tests)
   string(REGEX REPLACE "^(.*)/test_(.*)\\.py$" "\\1.\\2" name ${file})
   add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -3,7 +3,7 @@
 
 build_packages=(build-essential cmake ninja-build libhdf5-dev libeigen3-dev
   libboost-program-options-dev libfmt-dev nlohmann-json3-dev libfast-float-dev libxxhash-dev
-  zlib1g-dev libhwy-dev libarchive-dev libhowardhinnant-date-dev)
+  zlib1g-dev libhwy-dev libarchive-dev libhowardhinnant-date-dev python3-dev pybind11-dev)
 # An MPI that is there already, perhaps from a module, stays the only one.
 if ! command -v mpicxx >/dev/null || ! command -v mpirun >/dev/null; then
   build_packages+=(libopenmpi-dev openmpi-bin)
@@ -11,7 +11,7 @@ fi
 # shellcheck disable=SC2034
 test_packages=(strace libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-h5py
   python3-scipy python3-pandas python3-sklearn python3-anndata python3-torch iproute2 procps time
-  file)
+  file python3-mpi4py)
 
 say() { printf '%s\n' "$*" >&2; }
 

@@ -19,7 +19,7 @@ Options, before the first stage:
 Stages. The words after each one go to its program unchanged:
   --fit RATINGS [flags of ratesynth fit]
   --generate --users N [flags of ratesynth generate]    then verifies the dataset
-  --train [flags of train.py]                           needs a held-out split in HDF5
+  --train [flags of train.py]                           on the dataset; with none, on the model
   --scaling USERS [flags of ratesynth generate]         times 1, 2, 4, ... ranks
 
 Example:
@@ -97,8 +97,6 @@ check_arguments() {
     local flags=" ${generate_arguments[*]} "
     [[ $flags =~ \ --(leave-one-out|test-fraction|test-after|config)[\ =] ]] ||
       usage_error "--train needs held-out items: add --leave-one-out or --test-fraction to --generate"
-    [[ ! $flags =~ \ --format[\ =] || $flags =~ \ --format[\ =]hdf5\  ]] ||
-      usage_error "--train reads the hdf5 format only"
   fi
 }
 

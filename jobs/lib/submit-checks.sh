@@ -32,8 +32,10 @@ check_ratings() {
 
 # By its text, since a login node may lack PyTorch.
 check_train_flags() {
-  local word
+  local word for_models=''
+  wants generate || for_models=$("$ratesynth" generate --help)
   for word in "${train_arguments[@]}"; do
+    [[ $for_models != *$'\n'"  ${word%%=*} "* ]] || continue
     [[ $word != --?* ]] || grep -qF -- "add(\"${word%%=*}" "$jobs_folder/train.py" ||
       usage_error "--train has no flag ${word%%=*}"
   done

@@ -79,7 +79,11 @@ Handle create_file(const std::filesystem::path& path) {
 }
 
 Handle open_file(const std::filesystem::path& path) {
-  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_properties()));
+  const Handle access = access_properties();
+  // The default driver under another name, logging nothing. With the same one, HDF5 would join this
+  // to h5py's handle of the file, and refuse whichever came second for its other locking.
+  checked(H5Pset_fapl_log(access, nullptr, 0, 0));
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
 }
 
 Handle create_group(hid_t parent, const char* name) {

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import cluster
+import drawing
 import fitting
 import generating
 import huge
@@ -24,6 +25,8 @@ BENCHMARKS = {
     "generate-memory": generating.memory,
     "node-memory": cluster.node_memory,
     "verify": cluster.verify,
+    "python-read": drawing.speed,
+    "python-train": drawing.training_memory,
     "read": reading.speed,
     "fit-small": fitting.small,
     "fit-medium": fitting.medium,

@@ -1,6 +1,7 @@
 """The installed copy and the packages."""
 
 import re
+import sys
 import tarfile
 
 import pytest
@@ -35,17 +36,52 @@ def test_the_installed_copy_finds_its_parquet_module(parquet, prefix, sample_mod
     assert parquet.read_table(tmp_path / "dataset/shard-00000.parquet")["user"][-1].as_py() == 8
 
 
-def test_only_the_program_scripts_and_docs_are_installed(prefix):
-    folders = {str(path.parent.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
-    assert {folder.split("/")[0] for folder in folders - {"lib/ratesynth"}} == {"bin", "share"}
-    assert {"share/ratesynth/cluster-configs", "share/doc/ratesynth/docs"} <= folders
-    assert not [path for path in prefix.rglob("*") if path.suffix in (".hpp", ".a", ".pyc")]
+def test_only_the_promised_header_is_installed(prefix):
+    files = [path.relative_to(prefix) for path in prefix.rglob("*") if path.is_file()]
+    assert {path.parts[0] for path in files} == {"bin", "include", "lib", "share"}
+    assert {"share/ratesynth/cluster-configs", "share/doc/ratesynth/docs"} <= {
+        str(path.parent) for path in files}
+    assert [str(path) for path in files if path.suffix in (".hpp", ".a", ".pyc")] == [
+        "include/ratesynth/ratesynth.hpp"]
+
+
+def block(page, language):
+    return re.search(rf"^```{language}\n(.*?)^```", (CHECKOUT / page).read_text(), re.M | re.S)[1]
+
+
+def test_the_readmes_python_runs_from_the_installed_copy(prefix, sample, tmp_path):
+    pytest.importorskip("pandas")
+    if not (BUILD / "python").exists():
+        pytest.skip("this build has no Python package")
+    (tmp_path / "ratings.csv").symlink_to(sample)
+    code = block("README.md", "python")
+    assert len(code.splitlines()) == 5
+    code += "print(matrix.shape[0], matrix.getnnz(axis=1).min() > 0, ratesynth.__file__)"
+    folder = prefix / "lib/ratesynth/python"
+    result = run(sys.executable, "-B", "-c", code, cwd=tmp_path,
+                 env={**ENVIRONMENT, "PYTHONPATH": str(folder)})
+    assert result.stdout == f"1000 True {folder}/ratesynth/__init__.py\n"
+
+
+def test_a_program_finds_the_library_and_gets_the_commands_users(ratesynth, prefix, sample_model,
+                                                                 tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(block("docs/library.md", "cmake"))
+    (tmp_path / "example.cpp").write_text(block("docs/library.md", "cpp"))
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    failure = run(tmp_path / "build/example", cwd=tmp_path, status=None).stderr
+    assert "std::runtime_error" in failure and "model.h5" in failure and "HDF5-DIAG" not in failure
+    (tmp_path / "model.h5").symlink_to(sample_model)
+    ratesynth("generate", sample_model, "--users", 1000, "--first-user", 999_999_000,
+              "--leave-one-out", "--format", "csv", "--out", tmp_path / "csv")
+    rows = run(tmp_path / "build/example", cwd=tmp_path).stdout
+    assert "user,item\n" + rows == (tmp_path / "csv/shard-00000.csv").read_text()
 
 
 def test_the_archive_holds_the_installed_files(prefix, tmp_path):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", "TGZ", "-B", tmp_path)
     with tarfile.open(next(tmp_path.glob("ratesynth-*.tar.gz"))) as archive:
-        packed = {member.name.split("/", 1)[1] for member in archive if member.isfile()}
+        packed = {member.name.split("/", 1)[1] for member in archive if not member.isdir()}
     assert packed == {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
 
 

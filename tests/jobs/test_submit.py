@@ -58,6 +58,7 @@ def test_a_dry_run_prints_the_chain_and_makes_nothing(tmp_path, site):
     ([*SLURM, "--name", "x", "--train", "--model=m.h5"], "before the first stage"),
     ([*SLURM, "--out", "x", "--generate", "--users", "5"], "no model"),
     ([*SLURM, "--out", "x", "--train"], "no dataset"),
+    ([*SLURM, "--out", "x", "--fit", "r.csv", "--train"], "give it --users"),
     ([*SLURM, "--out", "x", "--fit", "r.csv", "--scaling"], "number of users"),
     ([*ONE_MACHINE, "--name", "x", "--parts", "2", "--fit", "r.csv"], "needs a Slurm site"),
 ])

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+// The installed interface, and the only one that releases keep. It starts no MPI and prints
+// nothing. A wrong option throws `std::invalid_argument`, and other failures `std::runtime_error`.
+#pragma GCC visibility push(default)
+namespace ratesynth {
+
+/// The block's user u has the entries from `offsets[u]` up to `offsets[u + 1]`. An array that the
+/// model or the options do not give is empty.
+struct Rows {
+  std::span<const std::int64_t> offsets;
+  std::span<const std::int32_t> items;
+  std::span<const float> ratings;
+  /// In Unix seconds. Only events have them.
+  std::span<const std::int64_t> times;
+};
+
+/// Views of consecutive users.
+struct Block {
+  /// Each user's items, sorted and unique. Without a held-out split, `train` has them all.
+  Rows train;
+  Rows test;
+  /// From a model with order: the events behind them, oldest first.
+  Rows train_events;
+  Rows test_events;
+};
+
+/// A model file in memory. Copies share it, and any number of threads may use it.
+class Model {
+ public:
+  /// Load on one thread at a time, unless HDF5 was built thread-safe.
+  explicit Model(const std::filesystem::path& file);
+
+  /// The number of real items, and the reference's id of one.
+  std::int32_t items() const;
+  std::string_view item_id(std::int32_t item) const;
+
+ private:
+  friend class Users;
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// The users that `ratesynth generate` would write. Make one for each thread.
+class Users {
+ public:
+  /// `options` are its flags, such as {{"users", "1B"}, {"leave_one_out", "true"}}.
+  Users(const Model& model, const std::map<std::string, std::string>& options);
+  Users(Users&&) noexcept;
+  Users& operator=(Users&&) noexcept;
+  ~Users();
+
+  std::int64_t size() const;
+  /// Every item of a block is below this.
+  std::int32_t items() const;
+
+  /// Makes rows `start` up to `stop`, or throws `std::out_of_range`. Row 0 is user "first_user".
+  /// The views last until the next call, which reuses their memory.
+  Block fill(std::int64_t start, std::int64_t stop);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ratesynth
+#pragma GCC visibility pop

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ratesynth/pipeline/plan.hpp"
+
+namespace ratesynth::pipeline {
+
+/// A dataset's users, whether they are drawn from a model or read from a folder. Nothing here is
+/// collective.
+struct UserSource {
+  /// Passes the users to its second argument in order, in blocks of bounded size. It serves one
+  /// thread. A block may have ratings or times that the plan leaves out.
+  using Reader = std::function<void(Range, const std::function<void(const UserBlock&)>&)>;
+
+  store::DatasetPlan plan;
+  /// Interactions or, with repeats, events.
+  double entries_for_each_user = 0;
+  /// Whether its readers call HDF5.
+  bool uses_hdf5 = false;
+  std::function<Vocabulary()> item_ids;
+  /// A reader keeps what it needs alive, and perhaps a shard open.
+  std::function<Reader()> open;
+};
+
+/// Refuses to hold more users at once than memory has room for.
+void check_room(int64_t users, double entries_for_each_user);
+
+UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
+                       const DatasetRequest& request, Log& log);
+UserSource stored_users(const std::filesystem::path& folder);
+
+}  // namespace ratesynth::pipeline

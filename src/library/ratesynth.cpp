@@ -1,0 +1,92 @@
+#include "ratesynth/library/ratesynth.hpp"
+
+#include <fmt/format.h>
+
+#include "ratesynth/flags/named_options.hpp"
+#include "ratesynth/pipeline/user_source.hpp"
+#include "ratesynth/store/hdf5_library.hpp"
+#include "ratesynth/store/model_file.hpp"
+
+namespace ratesynth {
+namespace {
+
+template <class Work>
+auto with_standard_errors(Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    const std::string message = spell_options(error.what(), flags::as_keyword);
+    if (error.kind() == ErrorKind::usage || !error.concerned_option().empty()) {
+      throw std::invalid_argument(message);
+    }
+    throw std::runtime_error(message);
+  }
+}
+
+}  // namespace
+
+struct Model::State : model::Model {};
+
+Model::Model(const std::filesystem::path& file) {
+  store::silence_hdf5();
+  state_ =
+      std::make_shared<State>(State{with_standard_errors([&] { return store::read_model(file); })});
+}
+
+int32_t Model::items() const { return state_->items(); }
+
+std::string_view Model::item_id(int32_t item) const {
+  if (item < 0 || item >= items()) {
+    throw std::out_of_range(fmt::format("item {} is not one of {} real items", item, items()));
+  }
+  return state_->item_ids[item];
+}
+
+struct Users::State {
+  std::shared_ptr<const model::Model> model;
+  store::DatasetPlan plan;
+  generate::Generator generator{*model, pipeline::generator_options(plan)};
+  UserBlock block = {};
+};
+
+Users::Users(const Model& model, const std::map<std::string, std::string>& options) {
+  with_standard_errors([&] {
+    Log silent;
+    const auto target =
+        pipeline::plan_dataset(flags::dataset_request(options), *model.state_, silent);
+    state_.reset(new State{model.state_, target.plan});
+  });
+}
+
+Users::Users(Users&&) noexcept = default;
+Users& Users::operator=(Users&&) noexcept = default;
+Users::~Users() = default;
+
+int64_t Users::size() const { return state_->plan.users; }
+int32_t Users::items() const { return state_->plan.items; }
+
+Block Users::fill(int64_t start, int64_t stop) {
+  const store::DatasetPlan& plan = state_->plan;
+  if (start < 0 || start > stop || stop > plan.users) {
+    throw std::out_of_range(
+        fmt::format("rows {} to {} are not within 0 to {}", start, stop, plan.users));
+  }
+  UserBlock& made = state_->block;
+  with_standard_errors([&] {
+    const Range users{plan.first_user + start, plan.first_user + stop};
+    pipeline::check_room(users.size(), generate::entries_for_each_user(*state_->model));
+    users.empty() ? void(made = {}) : state_->generator.generate(users, made);
+  });
+  const auto view = [&](const auto& part, std::span<const int64_t> times = {}) {
+    return Rows{part.offsets, part.items,
+                std::span(part.values).first(plan.has_ratings ? part.values.size() : 0),
+                times.first(plan.timeline.times ? times.size() : 0)};
+  };
+  const bool has_order = plan.timeline.order;
+  return {
+      view(made.rows), plan.splits() ? view(made.held_out) : Rows(),
+      has_order ? view(made.events, made.events.times) : Rows(),
+      has_order && plan.splits() ? view(made.held_out_events, made.held_out_events.times) : Rows()};
+}
+
+}  // namespace ratesynth

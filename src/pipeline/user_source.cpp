@@ -1,0 +1,57 @@
+#include "ratesynth/pipeline/user_source.hpp"
+
+#include <fmt/format.h>
+#include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/machine.hpp"
+#include "ratesynth/core/text.hpp"
+#include "ratesynth/store/dataset_reader.hpp"
+
+namespace ratesynth::pipeline {
+
+void check_room(int64_t users, double entries_for_each_user) {
+  // An item and its value, and a user's offset.
+  const double bytes = static_cast<double>(users) * (8 * entries_for_each_user + 8);
+  static const auto limit = static_cast<double>(memory_limit_bytes());
+  if (bytes <= limit) return;
+  throw Error(fmt::format("{} would take {}, and there is {} of memory; ask for fewer at a time",
+                          counted(users, "user"), byte_size(bytes), byte_size(limit)));
+}
+
+UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
+                       const DatasetRequest& request, Log& log) {
+  const store::DatasetPlan plan = plan_dataset(request, *model, log).plan;
+  const auto open = [model, options = generator_options(plan)]() -> UserSource::Reader {
+    return [model, generator = std::make_shared<generate::Generator>(*model, options),
+            step = generate::block_users(*model),
+            block = UserBlock()](Range users, const auto& take) mutable {
+      for (int64_t first = users.begin; first < users.end; first += step) {
+        generator->generate(overlap(users, {first, first + step}), block);
+        take(block);
+      }
+    };
+  };
+  return {.plan = plan,
+          .entries_for_each_user = generate::entries_for_each_user(*model),
+          .item_ids = [model] { return model->item_ids; },
+          .open = open};
+}
+
+UserSource stored_users(const std::filesystem::path& folder) {
+  const auto dataset = std::make_shared<const store::DatasetReader>(folder);
+  const store::DatasetPlan& plan = dataset->manifest().plan;
+  const store::ShardRecord totals = dataset->manifest().totals();
+  const auto open = [dataset]() -> UserSource::Reader {
+    return [dataset, bookmark = store::Bookmark()](Range users, const auto& take) mutable {
+      dataset->read_blocks(users, take, &bookmark);
+    };
+  };
+  return {
+      .plan = plan,
+      .entries_for_each_user = static_cast<double>(std::max(totals.interactions, totals.events)) /
+                               static_cast<double>(plan.users),
+      .uses_hdf5 = plan.format->is_container,
+      .item_ids = [dataset] { return dataset->item_ids(); },
+      .open = open};
+}
+
+}  // namespace ratesynth::pipeline

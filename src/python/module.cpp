@@ -1,0 +1,207 @@
+// ratesynth._native, whose only caller is the package around it. Arrays cross by the buffer
+// protocol, so one build serves every version of NumPy.
+#include <pybind11/stl.h>
+
+#include <deque>
+
+#include "python/gather.hpp"
+#include "python/interpreter.hpp"
+#include "ratesynth/flags/named_options.hpp"
+#include "ratesynth/store/hdf5_library.hpp"
+#include "ratesynth/store/item_names.hpp"
+#include "ratesynth/store/model_file.hpp"
+
+namespace ratesynth::python {
+namespace {
+
+using namespace py::literals;
+using flags::NamedOptions;
+using pipeline::UserSource;
+using SharedModel = std::shared_ptr<model::Model>;
+
+/// Memory that NumPy views, and thereby keeps alive.
+struct Array {
+  std::shared_ptr<void> owner;
+  void* data;
+  size_t bytes;
+};
+
+template <class Values>
+Array as_array(Values values) {
+  // NumPy takes no null pointer.
+  values.reserve(1);
+  const auto owner = std::make_shared<Values>(std::move(values));
+  return {owner, owner->data(), owner->size() * sizeof(typename Values::value_type)};
+}
+
+py::tuple as_arrays(Events part) {
+  return py::make_tuple(as_array(std::move(part.offsets)), as_array(std::move(part.items)),
+                        as_array(std::move(part.times)), as_array(std::move(part.values)));
+}
+
+/// Of a contiguous array that outlives the view, or of None.
+template <class T>
+std::span<const T> view_of(const py::handle& array) {
+  if (array.is_none()) return {};
+  const py::buffer_info memory = array.cast<py::buffer>().request();
+  return {static_cast<const T*>(memory.ptr), static_cast<size_t>(memory.size)};
+}
+
+py::list as_list(const Vocabulary& texts) {
+  py::list list;
+  for (int64_t index = 0; index < texts.size(); ++index) list.append(as_text(texts[index]));
+  return list;
+}
+
+/// From a `_tables.Column`. Its texts are copied to `dictionary`.
+input::NamedColumn column_from(const py::handle& given, Vocabulary& dictionary) {
+  const py::object texts = given.attr("texts");
+  if (!texts.is_none()) {
+    for (const py::handle text : texts) dictionary.push_back(text.cast<std::string>());
+  }
+  return {given.attr("name").cast<std::string>(),
+          {.integers = view_of<int64_t>(given.attr("integers")),
+           .reals = view_of<double>(given.attr("reals")),
+           .texts = texts.is_none() ? nullptr : &dictionary,
+           .is_null = view_of<uint8_t>(given.attr("is_null")),
+           .list_offsets = view_of<int64_t>(given.attr("list_offsets")),
+           .unit_ns = given.attr("unit_ns").cast<int64_t>(),
+           .were_floats = given.attr("were_floats").cast<bool>()}};
+}
+
+/// With a `table`, the one path only names it.
+SharedModel fit(const std::vector<std::string>& paths, const std::optional<py::list>& table,
+                const NamedOptions& options) {
+  pipeline::FitRequest request = flags::fit_request(paths.at(0), options);
+  request.source.paths.assign(paths.begin(), paths.end());
+  std::deque<Vocabulary> dictionaries;
+  std::vector<input::NamedColumn> columns;
+  if (table) {
+    for (const py::handle column : *table)
+      columns.push_back(column_from(column, dictionaries.emplace_back()));
+    request.source.table = &columns;
+  }
+  const Unlocked unlocked(!table && std::filesystem::is_directory(paths[0]));
+  PythonLog log;
+  InterruptibleRank rank(log);
+  return std::make_shared<model::Model>(pipeline::fit(rank, request, log));
+}
+
+SharedModel load(const std::string& path, bool may_warn) {
+  const Unlocked unlocked(true);
+  PythonLog log;
+  SingleRank rank;
+  return std::make_shared<model::Model>(may_warn ? pipeline::load_model(rank, path, log)
+                                                 : store::read_model(path));
+}
+
+void save(const model::Model& model, const std::string& path, bool overwrite) {
+  const Unlocked unlocked(true);
+  store::check_model_target(path, overwrite);
+  try {
+    store::write_model(path, model, overwrite);
+  } catch (const Error& error) {
+    if (error.concerned_option().empty()) store::skip_hdf5_cleanup();
+    throw;
+  }
+}
+
+py::dict model_facts(const model::Model& model) {
+  const Timeline timeline = model.timeline();
+  return py::dict("method"_a = model.method->name, "users"_a = model.users,
+                  "items"_a = model.items(), "interactions"_a = model.interactions,
+                  "has_ratings"_a = model.has_ratings(), "has_order"_a = timeline.order,
+                  "has_times"_a = timeline.times, "has_repeats"_a = timeline.repeats);
+}
+
+py::dict source_facts(const UserSource& source) {
+  const store::DatasetPlan& plan = source.plan;
+  return py::dict("users"_a = plan.users, "items"_a = plan.items, "first_user"_a = plan.first_user,
+                  "catalog_scale"_a = plan.catalog_scale, "has_split"_a = plan.splits(),
+                  "has_ratings"_a = plan.has_ratings, "has_order"_a = plan.timeline.order,
+                  "has_times"_a = plan.timeline.times, "has_repeats"_a = plan.timeline.repeats,
+                  "has_item_ids"_a = plan.item_ids);
+}
+
+Vocabulary item_ids(const UserSource& source) {
+  const Unlocked unlocked(true);
+  return source.item_ids();
+}
+
+/// The names that `item_ids` gives the items, without a text format's quotes.
+std::unique_ptr<store::ItemNames> item_names(const UserSource& source) {
+  store::DatasetPlan plan = source.plan;
+  plan.item_ids = true;
+  plan.format = store::formats().front();
+  return std::make_unique<store::ItemNames>(plan, item_ids(source));
+}
+
+py::list names_of(const store::ItemNames& names, const std::vector<int32_t>& items) {
+  std::string name(names.longest(), ' ');
+  py::list list;
+  for (const int32_t item : items)
+    list.append(as_text({name.data(), names.put(item, name.data())}));
+  return list;
+}
+
+struct Reader {
+  std::shared_ptr<const UserSource> source;
+  UserSource::Reader read = source->open();
+};
+
+py::tuple read(const Reader& reader, int64_t first_user, int64_t end_user, bool as_events) {
+  Gathered parts;
+  {
+    const Unlocked unlocked(reader.source->uses_hdf5);
+    PythonLog log;
+    parts = gather(*reader.source, reader.read, {first_user, end_user}, as_events,
+                   [&] { log.check_signals(); });
+  }
+  const py::tuple training = as_arrays(std::move(parts.training));
+  if (!reader.source->plan.splits()) return py::make_tuple(training);
+  return py::make_tuple(training, as_arrays(std::move(parts.held_out)));
+}
+
+py::dict described(const std::vector<flags::Flag>& options) {
+  py::dict help;
+  for (const flags::Flag& flag : options)
+    help[as_message(option(flag.name))] = as_message(flag.help);
+  return help;
+}
+
+void bind(py::module_& native) {
+  translate_errors();
+  native.attr("version") = RATESYNTH_VERSION;
+  native.attr("fit_options") = described(flags::fit_options());
+  native.attr("dataset_options") = described(flags::dataset_options());
+
+  py::class_<Array>(native, "Array", py::buffer_protocol()).def_buffer([](Array& array) {
+    return py::buffer_info(static_cast<uint8_t*>(array.data),
+                           static_cast<py::ssize_t>(array.bytes));
+  });
+  py::class_<store::ItemNames>(native, "ItemNames").def("of", names_of);
+  py::class_<Reader>(native, "Reader").def("read", read);
+  py::class_<UserSource, std::shared_ptr<UserSource>>(native, "Source")
+      .def("facts", source_facts)
+      .def("item_ids", [](const UserSource& source) { return as_list(item_ids(source)); })
+      .def("item_names", item_names)
+      .def("open", [](const std::shared_ptr<UserSource>& source) { return Reader{source}; });
+  py::class_<model::Model, SharedModel>(native, "Model")
+      .def("facts", model_facts)
+      .def("item_ids", [](const model::Model& model) { return as_list(model.item_ids); })
+      .def("save", save)
+      .def("source", [](const SharedModel& model, const NamedOptions& options) {
+        const Unlocked unlocked(true);
+        PythonLog log;
+        return pipeline::drawn_users(model, flags::dataset_request(options), log);
+      });
+  native.def("fit", fit).def("load", load).def("open_folder", [](const std::string& folder) {
+    const Unlocked unlocked(true);
+    return pipeline::stored_users(folder);
+  });
+}
+
+}  // namespace
+}  // namespace ratesynth::python
+
+PYBIND11_MODULE(_native, native) { ratesynth::python::bind(native); }

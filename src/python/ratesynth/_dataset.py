@@ -1,0 +1,204 @@
+"""One interface to users who are drawn from a model and to users in a folder."""
+
+import operator
+import os
+from typing import TYPE_CHECKING, Any, Dict, Iterator, List, NamedTuple, Optional, Tuple, Union
+
+import numpy as np
+from scipy import sparse
+
+from . import _native
+from ._errors import OptionError
+
+if TYPE_CHECKING:
+    import pandas
+
+    from ._model import Model
+
+PathLike = Union[str, "os.PathLike[str]"]
+SPLITS = ("train", "test")
+# Offsets, items, times and values, as untyped buffers.
+Arrays = Tuple[Any, ...]
+
+
+class Events(NamedTuple):
+    """Row r has `items[offsets[r]:offsets[r + 1]]`, oldest first. Times are in Unix seconds."""
+
+    offsets: np.ndarray
+    items: np.ndarray
+    times: Optional[np.ndarray] = None
+    ratings: Optional[np.ndarray] = None
+
+
+class Dataset:
+    """A finished folder of `ratesynth generate` in any format, or what `Model.dataset` gives.
+
+    Row r is user number `first_user + r`. Without a held-out split, "train" is all the data. It
+    holds no open file, so it may be shared by threads, cross a fork or be pickled.
+    """
+
+    users: int
+    items: int
+    first_user: int
+    catalog_scale: int
+    has_split: bool
+    has_ratings: bool
+    has_order: bool
+    has_times: bool
+    has_repeats: bool
+    has_item_ids: bool
+
+    def __init__(self, folder: PathLike) -> None:
+        if not os.path.isfile(os.path.join(folder, "manifest.json")):
+            raise FileNotFoundError(f"{folder} has no manifest.json: it is not a finished dataset")
+        folder = os.path.abspath(folder)
+        self._adopt(_native.open_folder(os.fsencode(folder)), (Dataset, (folder,)), None)
+
+    @classmethod
+    def _drawn(cls, source: _native.Source, model: "Model", options: Dict[str, bytes]) -> "Dataset":
+        dataset = cls.__new__(cls)
+        dataset._adopt(source, (_redraw, (model, options)), [])
+        return dataset
+
+    def _adopt(
+        self, source: _native.Source, recipe: Tuple[Any, ...], idle: Optional[List[_native.Reader]]
+    ) -> None:
+        self._source, self._recipe = source, recipe
+        # A model's readers are kept, as each builds tables. A folder's would keep files open.
+        self._idle = idle
+        self._names: Optional[_native.ItemNames] = None
+        vars(self).update(source.facts())
+
+    def __reduce__(self) -> Tuple[Any, ...]:
+        return self._recipe
+
+    def __repr__(self) -> str:
+        return f"<ratesynth.Dataset: {self.users:,} users and {self.items:,} items>"
+
+    def item_ids(self) -> List[str]:
+        """The reference's own ids. Item j is a variant of `item_ids()[j // catalog_scale]`."""
+        return self._source.item_ids()
+
+    def read(
+        self, start: int = 0, stop: Optional[int] = None, split: str = "train"
+    ) -> sparse.csr_matrix:
+        """Rows `start` up to `stop` of the split "train" or "test", with a column for every item.
+
+        The values are ratings, or 1 where there are none.
+        """
+        return self.cursor().read(start, self.users if stop is None else stop, split)
+
+    def events(self, start: int = 0, stop: Optional[int] = None, split: str = "train") -> Events:
+        """The events behind the same rows. A user's "test" events follow their "train" ones."""
+        return self.cursor().events(start, self.users if stop is None else stop, split)
+
+    def blocks(self, users: int = 65536, split: str = "train") -> Iterator[sparse.csr_matrix]:
+        """All rows in order, `users` at a time."""
+        if users < 1:
+            raise OptionError("users must be at least 1")
+        with self.cursor() as cursor:
+            for start in range(0, self.users, users):
+                yield cursor.read(start, min(start + users, self.users), split)
+
+    def frame(
+        self,
+        start: int = 0,
+        stop: Optional[int] = None,
+        split: str = "train",
+        item_ids: Optional[bool] = None,
+    ) -> "pandas.DataFrame":
+        """The same rows as a table of `user`, `item`, and perhaps `rating` and `timestamp`.
+
+        A model with order gives a line for each event. With `item_ids`, which defaults to the
+        dataset's option, `item` has the reference's ids in place of numbers.
+        """
+        import pandas
+
+        if self.has_order:
+            offsets, items, times, ratings = self.events(start, stop, split)
+        else:
+            rows = self.read(start, stop, split)
+            offsets, items, times, ratings = rows.indptr, rows.indices, None, rows.data
+        users = np.arange(len(offsets) - 1) + (self.first_user + int(start))
+        columns: Dict[str, Any] = {"user": np.repeat(users, np.diff(offsets)), "item": items}
+        if self.has_item_ids if item_ids is None else item_ids:
+            self._names = self._names or self._source.item_names()
+            places, distinct = pandas.factorize(items)
+            columns["item"] = np.array(self._names.of(distinct.tolist()), object)[places]
+        if self.has_ratings:
+            columns["rating"] = ratings
+        if times is not None:
+            columns["timestamp"] = times.view("datetime64[s]")
+        return pandas.DataFrame(columns, copy=False)
+
+    def cursor(self) -> "Cursor":
+        """For many reads in rising order, which then share an open shard."""
+        return Cursor(self)
+
+
+def _redraw(model: "Model", options: Dict[str, bytes]) -> Dataset:
+    return Dataset._drawn(model._native.source(options), model, options)
+
+
+class Cursor:
+    """Reads like its dataset, and keeps its place in a shard. Make one in each process."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._idle = [] if dataset._idle is None else dataset._idle
+        # Both splits come at once, and the other is often wanted next.
+        self._unread: Dict[Tuple[int, int, bool, str], Arrays] = {}
+
+    def __enter__(self) -> "Cursor":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._idle, self._unread = [], {}
+
+    def read(self, start: int, stop: int, split: str = "train") -> sparse.csr_matrix:
+        offsets, items, _, values = self._arrays(start, stop, False, split)
+        indices, indptr = np.frombuffer(items, np.int32), np.frombuffer(offsets, np.int64)
+        if len(indices) < 2**31:
+            indptr = indptr.astype(np.int32)
+        matrix = sparse.csr_matrix((np.frombuffer(values, np.float32), indices, indptr),
+                                   shape=(len(indptr) - 1, self._dataset.items))
+        matrix.has_canonical_format = True
+        return matrix
+
+    def events(self, start: int, stop: int, split: str = "train") -> Events:
+        dataset = self._dataset
+        if not dataset.has_order:
+            raise OptionError("there are no events: fit with keep_times or keep_order")
+        offsets, items, times, values = self._arrays(start, stop, True, split)
+        return Events(
+            np.frombuffer(offsets, np.int64),
+            np.frombuffer(items, np.int32),
+            np.frombuffer(times, np.int64) if dataset.has_times else None,
+            np.frombuffer(values, np.float32) if dataset.has_ratings else None,
+        )
+
+    def _arrays(self, start: int, stop: int, as_events: bool, split: str) -> Arrays:
+        dataset, start, stop = self._dataset, operator.index(start), operator.index(stop)
+        if split not in SPLITS:
+            raise OptionError(f'split must be "train" or "test", not {split!r}')
+        if split == "test" and not dataset.has_split:
+            raise OptionError("there are no held-out items: make the dataset with test_fraction, "
+                              "leave_one_out or test_after")
+        if not 0 <= start <= stop <= dataset.users:
+            raise IndexError(f"rows {start} to {stop} are not within 0 to {dataset.users}")
+        if arrays := self._unread.pop((start, stop, as_events, split), None):
+            return arrays
+
+        # A reader serves one thread at a time, and none after it has failed.
+        try:
+            reader = self._idle.pop()
+        except IndexError:
+            reader = dataset._source.open()
+        parts = reader.read(dataset.first_user + start, dataset.first_user + stop, as_events)
+        self._idle.append(reader)
+        self._unread = {(start, stop, as_events, name): part
+                        for name, part in zip(SPLITS, parts) if name != split}
+        return parts[SPLITS.index(split)]

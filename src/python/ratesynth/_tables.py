@@ -1,0 +1,97 @@
+"""Data frames and sparse matrices, as the typed columns that the native reader takes."""
+
+from typing import Any, List, NamedTuple, Optional
+
+import numpy as np
+
+LISTS = (list, tuple, np.ndarray)
+NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+
+class Column(NamedTuple):
+    """The fields of `Column` in core/column_table.hpp."""
+
+    name: str
+    integers: Optional[np.ndarray] = None
+    reals: Optional[np.ndarray] = None
+    texts: Optional[List[bytes]] = None
+    is_null: Optional[np.ndarray] = None
+    list_offsets: Optional[np.ndarray] = None
+    unit_ns: int = 0
+    were_floats: bool = False
+
+
+def of_numbers(name: str, values: np.ndarray) -> Column:
+    if values.dtype.kind == "f":
+        reals = np.ascontiguousarray(values, np.float64)
+        return Column(name, reals=reals, were_floats=values.dtype.itemsize < 8)
+    return Column(name, integers=np.ascontiguousarray(values, np.int64))
+
+
+def of_matrix(matrix: Any) -> List[Column]:
+    """A row is a user and a column an item. A stored zero is no rating."""
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    cells = rows.tocoo(copy=False)
+    return [of_numbers("user", cells.row), of_numbers("item", cells.col),
+            of_numbers("rating", cells.data)]
+
+
+def as_bytes(value: Any) -> bytes:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
+
+
+def of_texts(name: str, series: Any) -> Column:
+    try:
+        codes, distinct = series.factorize()
+    except (TypeError, NotImplementedError):
+        # Cells that cannot be hashed, such as dictionaries.
+        codes, distinct = series.astype(str).factorize()
+    return of_numbers(name, codes)._replace(texts=[as_bytes(value) for value in distinct])
+
+
+def of_lists(name: str, series: Any) -> Column:
+    import pandas
+
+    rows = [row if isinstance(row, LISTS) else () for row in series]
+    entries = pandas.Series([entry for row in rows for entry in row], dtype=object)
+    offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
+    return of_scalars(name, entries.infer_objects())._replace(list_offsets=offsets)
+
+
+def of_scalars(name: str, series: Any) -> Column:
+    kind = series.dtype.kind
+    if kind == "M":
+        moments = (series.dt.tz_convert(None) if series.dt.tz else series).to_numpy()
+        unit, _ = np.datetime_data(moments.dtype)
+        return of_numbers(name, moments.view(np.int64))._replace(unit_ns=NANOSECONDS[unit])
+    if kind not in "biuf" or (kind == "u" and (series > np.uint64(2**63 - 1)).any()):
+        return of_texts(name, series)
+    if isinstance(series.dtype, np.dtype):
+        return of_numbers(name, series.to_numpy())
+    plain = getattr(series.dtype, "numpy_dtype", series.dtype.type)
+    values = series.to_numpy(plain, na_value=np.dtype(plain).type(0))
+    return of_numbers(name, values)._replace(is_null=np.ascontiguousarray(series.isna(), np.uint8))
+
+
+def of_series(name: str, series: Any) -> Column:
+    if series.dtype.kind == "O" and series.dtype.name != "category":
+        first = series.notna().to_numpy().argmax()
+        if len(series) > 0 and isinstance(series.iloc[first], LISTS):
+            return of_lists(name, series)
+        series = series.infer_objects()
+    return of_scalars(name, series)
+
+
+def of_frame(frame: Any) -> List[Column]:
+    """The named levels of its index count as its first columns."""
+    if list(frame.columns) == [0, 1, 2, 3][:frame.shape[1]]:
+        # Like a file without a header.
+        frame = frame.rename(columns=dict(enumerate(["user", "item", "rating", "timestamp"])))
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if named:
+        frame = frame.reset_index(named)
+    return [of_series(str(name), series) for name, series in frame.items()]
