@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Likeness {
   double pair_support = 1;
   /// The cosine to the most similar other user.
   double nearest_user = 1;
+
+  double error() const { return std::abs(pair_support - 1) + std::abs(nearest_user - 1); }
 };
 
 /// Compares trial users with a bounded sample of the reference. No recommender is trained.

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "methods/latent/fit_steps.hpp"
 #include "methods/latent/item_sums.hpp"
 #include "methods/likeness.hpp"
@@ -18,10 +16,6 @@ using model::Model;
 constexpr double tie_margin = 0.05;
 /// Up to this many interactions, a fit in vain takes only seconds.
 constexpr int64_t most_quick_interactions = 2'000'000;
-
-double error_of(Likeness likeness) {
-  return std::abs(likeness.pair_support - 1) + std::abs(likeness.nearest_user - 1);
-}
 
 /// Collective.
 Model fit_more_realistic(Collective& ranks, const Reference& reference,
@@ -52,12 +46,21 @@ Model fit_more_realistic(Collective& ranks, const Reference& reference,
   };
   const Likeness of_latent = likeness_of(plain);
   const Likeness of_links = likeness_of(linked);
-  const bool links_win = error_of(of_links) + tie_margin < error_of(of_latent);
+  // Further factors hold weak tastes, which large recommenders learn and the yardstick hardly sees.
+  const int32_t factors =
+      dynamic_cast<const links::Tastes&>(*linked.tastes).background.embeddings.taste_factors();
+  const bool is_nearer = of_links.error() + tie_margin < of_latent.error();
+  const bool links_win = is_nearer || (factors > latent::usual_factors &&
+                                       of_links.error() < of_latent.error() + tie_margin);
   log.note(fmt::format(
       "chose {}. Over real users', the support for their pairs of items is {:.2f} with latent and "
       "{:.2f} with links, and the similarity of their nearest user {:.2f} and {:.2f}",
-      links_win ? "links, whose trial users are more like the real ones"
-                : "latent, since links make trial users no more like the real ones",
+      is_nearer ? "links, whose trial users are more like the real ones"
+      : links_win
+          ? fmt::format(
+                "links, whose trial users are as real, with tastes of {} factors to latent's {}",
+                factors, latent::usual_factors)
+          : "latent, since links make trial users no more like the real ones",
       of_latent.pair_support, of_links.pair_support, of_latent.nearest_user,
       of_links.nearest_user));
   return links_win ? std::move(linked) : std::move(plain);

@@ -135,31 +135,59 @@ class WalkCalibrator {
   int32_t next_round_ = 16;
 };
 
+/// Collective. The setting at which trial users' pairs have the real support, or else the nearest.
+double find_follow(WalkCalibrator& calibrator, const std::function<Likeness()>& likeness,
+                   Log& log) {
+  double best_follow = 0;
+  double best_support = 0;
+  const double found = find_setting(
+      follow_search,
+      [&](double follow) {
+        calibrator.set_follow(follow);
+        for (int32_t round = 0; round < rounds_per_trial; ++round) {
+          calibrator.match_popularity(1, 1, 1);
+        }
+        const double support = likeness().pair_support;
+        if (support > best_support) {
+          best_follow = follow;
+          best_support = support;
+        }
+        return portable_log(support);
+      },
+      log);
+  // Once nearly every step follows a link, more only makes popularity harder to match.
+  return best_support < 1 ? best_follow : found;
+}
+
 }  // namespace
 
 double calibrate_walk(Collective& ranks, const Reference& reference, const CountedLinks& counted,
                       const Model& model, Tastes& tastes, Log& log) {
   WalkCalibrator calibrator(ranks, reference, counted, model, tastes);
+  const Yardstick yardstick(ranks, reference, model.seed);
+  const auto likeness = [&] { return yardstick.compare(model, *calibrator.sampler()); };
+  const auto settle = [&] {
+    for (const double gain : last_gains) calibrator.match_popularity(last_round_scale, gain, gain);
+  };
   // The background's own errors are no reason to change a link.
   for (int32_t round = 0; round < first_rounds; ++round) calibrator.match_popularity(1, 1, 0);
 
-  const Yardstick yardstick(ranks, reference, model.seed);
-  Search search = follow_search;
-  // Such a background may need no help, and then it should get none.
-  if (tastes.has_own_tastes != 0) search.start = search.least;
-  const double follow = find_setting(
-      search,
-      [&](double tried) {
-        calibrator.set_follow(tried);
-        for (int32_t round = 0; round < rounds_per_trial; ++round) {
-          calibrator.match_popularity(1, 1, 1);
-        }
-        return portable_log(yardstick.compare(model, *calibrator.sampler()).pair_support);
-      },
-      log);
-  calibrator.set_follow(follow);
-  for (const double gain : last_gains) calibrator.match_popularity(last_round_scale, gain, gain);
-  return follow;
+  // A link knows one item of a user, and their own taste knows them all. So where users have one,
+  // links are kept only if they do better.
+  std::optional<std::pair<Tastes, Likeness>> unaided;
+  if (tastes.has_own_tastes != 0) {
+    settle();
+    unaided.emplace(tastes, likeness());
+    unaided->first.links = Links::none(model.items());
+  }
+  if (!unaided || unaided->second.pair_support < enough_unaided_support) {
+    const double follow = find_follow(calibrator, likeness, log);
+    calibrator.set_follow(follow);
+    settle();
+    if (!unaided || likeness().error() < unaided->second.error()) return follow;
+  }
+  tastes = std::move(unaided->first);
+  return 0;
 }
 
 }  // namespace ratesynth::methods::links

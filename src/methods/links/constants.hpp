@@ -25,6 +25,10 @@ constexpr double least_dense_head_share = 0.5;
 /// that is fitted. With fewer, tastes would memorise their users.
 constexpr double interactions_per_coordinate = 1.2;
 
+/// Of the factors past the usual ones. They are partly noise, which synthetic users would all
+/// share.
+constexpr float further_factor_weight = 0.92F;
+
 // ---- The walk.
 
 /// Chances are stored in these units, which are too coarse to show one user's part in them.
@@ -41,10 +45,12 @@ constexpr double most_stay_chance = 0.25;
 /// Of the factor from an item's linked share to its chance of following a link.
 constexpr Search follow_search{.start = 2,
                                .least = 1.0 / 16,
-                               .most = 32,
+                               .most = 16,
                                .stride = 2,
                                .tolerance = 0.01,
                                .most_interpolations = 3};
+/// Tastes of the users' own that give this much of the real pair support get no links.
+constexpr double enough_unaided_support = 0.9;
 /// A round of popularity draws the reference's number of interactions, within these bounds.
 constexpr int64_t least_round_interactions = 400'000;
 constexpr int64_t most_round_interactions = 16'000'000;

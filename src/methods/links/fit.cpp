@@ -21,6 +21,14 @@ int32_t factors_for_dense(const Model& model, double head_share) {
   return factors - factors % latent::usual_factors;
 }
 
+void weaken_further_factors(latent::Embeddings& embeddings) {
+  const int32_t factors = embeddings.taste_factors();
+  for (int64_t place = 0; place < std::ssize(embeddings.vectors); ++place) {
+    if (place % factors >= latent::usual_factors)
+      embeddings.vectors[place] *= further_factor_weight;
+  }
+}
+
 std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& reference,
                                           const model::FitOptions& options, Model& model,
                                           Log& log) {
@@ -41,17 +49,24 @@ std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& re
       count_shared_users(ranks, reference, item_counts, tastes->min_support, options.seed, log);
 
   log.phase("calibrate");
-  if (is_dense)
+  if (is_dense) {
+    weaken_further_factors(tastes->background.embeddings);
     latent::calibrate_choices(ranks, reference, cluster_of, model, tastes->background, log);
+  }
   const double follow = calibrate_walk(ranks, reference, links, model, *tastes, log);
   if (model.has_ratings()) {
     latent::calibrate_ratings(ranks, model, tastes->background.ratings,
                               std::bind_front(sampler_of, std::cref(model), std::cref(*tastes)));
   }
-  log.note(fmt::format(
-      "{}, each behind {} or more; follow {:.2f}, over a taste of {} factors for each {}",
-      counted(std::ssize(links.links), "link"), counted(tastes->min_support, "user"), follow,
-      factors, is_dense ? "user" : "cluster"));
+  log.note(
+      follow == 0
+          ? fmt::format(
+                "no links are kept, since a taste of {} factors for each user does as well alone",
+                factors)
+          : fmt::format(
+                "{}, each behind {} or more; follow {:.2f}, over a taste of {} factors for each {}",
+                counted(std::ssize(links.links), "link"), counted(tastes->min_support, "user"),
+                follow, factors, is_dense ? "user" : "cluster"));
   if (model.timeline().order) {
     log.phase("order");
     const auto sets =

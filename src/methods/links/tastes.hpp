@@ -21,6 +21,13 @@ struct Links {
   /// For each item, the chance of following one of its links, in 1 / `chance_unit`.
   std::vector<uint8_t> follow_chances;
 
+  static Links none(int32_t items) {
+    Links links;
+    links.offsets.resize(items + 1);
+    links.follow_chances.resize(items);
+    return links;
+  }
+
   void list(Fields& add) {
     add("offsets", offsets);
     add("targets", targets);
@@ -46,6 +53,10 @@ struct Tastes final : model::Tastes {
   std::vector<uint32_t> real_counts;
   Order order;
 
+  bool is_background_alone() const {
+    return has_own_tastes != 0 && links.targets.empty() && stay_chance == 0;
+  }
+
   void list(Fields& add) override {
     add("links", links);
     add("min_support", min_support);
@@ -58,8 +69,10 @@ struct Tastes final : model::Tastes {
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model,
                                                    uint64_t seed) const override;
-  /// Enough that each cluster has many users in a block.
-  double block_interactions(const Model& /*model*/) const override { return 1 << 21; }
+  /// A walk needs many users of each cluster in a block.
+  double block_interactions(const Model& model) const override {
+    return has_own_tastes != 0 ? background.block_interactions(model) : 1 << 21;
+  }
 };
 
 /// Keeps a reference to the tastes. `levels` are the values of ratings, or empty for binary rows.

@@ -234,6 +234,7 @@ class Walk final : public model::ItemSampler {
 
 std::unique_ptr<model::ItemSampler> sampler_of(const Model& model, const Tastes& tastes,
                                                std::span<const float> levels, uint64_t seed) {
+  if (tastes.is_background_alone()) return latent::sampler_of(tastes.background, levels, seed);
   return std::make_unique<Walk>(model, tastes, levels, seed);
 }
 
