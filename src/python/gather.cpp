@@ -27,8 +27,6 @@ void append(const Part& part, const store::DatasetPlan& plan, size_t expected, E
   if constexpr (std::is_same_v<Part, Events>) {
     if (plan.timeline.times)
       std::copy_n(part.times.data(), count, extended(whole.times, count, expected));
-  } else if (!plan.has_ratings) {
-    std::fill_n(extended(whole.values, count, expected), count, 1.0F);
   }
 }
 

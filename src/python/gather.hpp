@@ -4,7 +4,7 @@
 
 namespace ratesynth::python {
 
-/// Rows or events of many users, in arrays of their own. Rows without ratings have values of 1.
+/// Rows or events of many users, in arrays of their own.
 struct Gathered {
   Events training;
   Events held_out;

@@ -6,6 +6,7 @@
 
 #include "python/gather.hpp"
 #include "python/interpreter.hpp"
+#include "python/ones.hpp"
 #include "ratesynth/flags/named_options.hpp"
 #include "ratesynth/store/hdf5_library.hpp"
 #include "ratesynth/store/item_names.hpp"
@@ -195,6 +196,10 @@ void bind(py::module_& native) {
         PythonLog log;
         return pipeline::drawn_users(model, flags::dataset_request(options), log);
       });
+  native.def("ones", [](size_t count) {
+    const std::shared_ptr<float> values = ones(count);
+    return Array{values, values.get(), count * sizeof(float)};
+  });
   native.def("fit", fit).def("load", load).def("open_folder", [](const std::string& folder) {
     const Unlocked unlocked(true);
     return pipeline::stored_users(folder);

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ USERS = 1_000_000
 def dataset(bench: Workbench, method: str) -> Any:
     sys.path.insert(0, str(bench.binary.parent / "python"))
     import ratesynth
+    warnings.filterwarnings("ignore", ".*single user")
     data = ratesynth.load(bench.model("ml-1m", method)).dataset(users=10**9)
     data.read(0, 1)
     return data

@@ -81,14 +81,16 @@ def test_a_cursor_goes_back_and_finds_damage(ratesynth, sample_model, tmp_path):
         list(data.blocks(7))
 
 
-def test_arrays_are_views_that_outlive_their_source(sample_model):
+@pytest.mark.parametrize("users", [100, 150_000])
+def test_arrays_are_views_that_outlive_their_source(sample_model, users):
     data = api.load(sample_model).dataset(10**6)
-    first, second = data.read(0, 100), data.read(0, 100)
+    first, second = data.read(0, users), data.read(0, users)
     expected = second.copy()
     del data
-    first.data[:], first.indices[:] = 5, 0
+    first.data[:9], first.indices[:] = 5, 0
+    assert (first.data == 5).sum() == 9
     assert_equal(second, expected)
-    assert set(second.data) == {1} and second.dtype == np.float32
+    assert (second.data == 1).all() and second.dtype == np.float32
     for array in (second.data, second.indices):
         while isinstance(array, np.ndarray):
             assert not array.flags.owndata

@@ -1,5 +1,6 @@
 """One interface to users who are drawn from a model and to users in a folder."""
 
+import functools
 import operator
 import os
 from typing import TYPE_CHECKING, Any, Dict, Iterator, List, NamedTuple, Optional, Tuple, Union
@@ -140,6 +141,26 @@ def _redraw(model: "Model", options: Dict[str, bytes]) -> Dataset:
     return Dataset._drawn(model._native.source(options), model, options)
 
 
+@functools.lru_cache(maxsize=4)
+def _blank_matrix(users: int, items: int) -> sparse.csr_matrix:
+    matrix = sparse.csr_matrix((users, items), dtype=np.float32)
+    matrix.has_canonical_format = True
+    return matrix
+
+
+def _matrix(
+    data: np.ndarray, indices: np.ndarray, offsets: np.ndarray, items: int
+) -> sparse.csr_matrix:
+    users = len(offsets) - 1
+    if users > 1 << 16 or len(indices) >= 2**31:
+        return sparse.csr_matrix((data, indices, offsets), shape=(users, items))
+    # For a batch, the constructor's checks would take a good part of the time of drawing it.
+    matrix = sparse.csr_matrix.__new__(sparse.csr_matrix)
+    vars(matrix).update(vars(_blank_matrix(users, items)), data=data, indices=indices,
+                        indptr=offsets.astype(np.int32))
+    return matrix
+
+
 class Cursor:
     """Reads like its dataset, and keeps its place in a shard. Make one in each process."""
 
@@ -160,13 +181,11 @@ class Cursor:
 
     def read(self, start: int, stop: int, split: str = "train") -> sparse.csr_matrix:
         offsets, items, _, values = self._arrays(start, stop, False, split)
-        indices, indptr = np.frombuffer(items, np.int32), np.frombuffer(offsets, np.int64)
-        if len(indices) < 2**31:
-            indptr = indptr.astype(np.int32)
-        matrix = sparse.csr_matrix((np.frombuffer(values, np.float32), indices, indptr),
-                                   shape=(len(indptr) - 1, self._dataset.items))
-        matrix.has_canonical_format = True
-        return matrix
+        indices = np.frombuffer(items, np.int32)
+        if not self._dataset.has_ratings:
+            values = _native.ones(len(indices))
+        return _matrix(np.frombuffer(values, np.float32), indices, np.frombuffer(offsets, np.int64),
+                       self._dataset.items)
 
     def events(self, start: int, stop: int, split: str = "train") -> Events:
         dataset = self._dataset
