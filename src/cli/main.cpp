@@ -67,6 +67,7 @@ int run_job(comm::Session& session, const std::vector<std::string>& words) {
   Job job{session.ranks(), console};
   if (job.ranks.rank() == 0) announce_stops();
   try {
+    session.check_launch();
     return run_command_line(words, job);
   } catch (const Error& error) {
     if (!session.all_arrive_within(std::chrono::seconds(30))) abort_job(session, error.what());

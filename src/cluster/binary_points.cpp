@@ -1,13 +1,9 @@
 #include "cluster/binary_points.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "cluster/distance_kernels.hpp"
 #include "ratesynth/core/errors.hpp"
-#include "ratesynth/core/machine.hpp"
-#include "ratesynth/core/text.hpp"
 
 namespace ratesynth::cluster {
 namespace {
@@ -38,15 +34,6 @@ BinaryPoints::BinaryPoints(Collective& ranks, const Reference& reference, int32_
       rows_(reference.rows),
       total_interactions_(reference.total_interactions),
       stride_(round_up(clusters, group_size)) {
-  agree(ranks, [&] {
-    const double bytes = 4.0 * static_cast<double>(stride_) * rows_.item_count;
-    const auto limit = static_cast<double>(memory_limit_bytes());
-    if (bytes <= 0.75 * limit) return;
-    throw Error(
-        fmt::format("{} x {} need a table of {} on each node, which has {} of memory; lower {}",
-                    counted(clusters, "cluster"), counted(rows_.item_count, "item"),
-                    byte_size(bytes), byte_size(limit), option("clusters")));
-  });
   slices_ = balanced_slices(ranks.node(), rows_);
   probes_with_item_.resize(rows_.item_count);
   counts_ = ranks.allocate_on_node(stride_ * rows_.item_count);

@@ -1,23 +1,53 @@
 #include "ratesynth/comm/session.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <optional>
 #include <thread>
 
 #include "comm/mpi_collective.hpp"
+#include "ratesynth/core/errors.hpp"
 
 namespace ratesynth::comm {
 namespace {
 
-bool is_under_a_launcher() {
-  // Open MPI, PMIx (srun --mpi=pmix), PMI (MPICH, Intel MPI, srun --mpi=pmi2), MVAPICH and Cray.
-  constexpr std::array rank_variables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
-                                      "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE"};
-  // A plain srun sets none of those, and its tasks must not each take themselves for the whole job.
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  return (tasks != nullptr && std::string_view(tasks) != "1") ||
-         std::ranges::any_of(rank_variables, [](const char* name) { return std::getenv(name); });
+/// The variables in which a launcher gives a process its rank and the number of ranks.
+struct Launcher {
+  const char* rank;
+  const char* size;
+};
+
+/// The innermost first: mpirun starts its helpers through srun, one on each node.
+constexpr std::array<Launcher, 7> launchers{{{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                             {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+                                             {"PMI_RANK", "PMI_SIZE"},  // MPICH, Intel MPI, Flux
+                                             {"", "SLURM_STEP_NUM_TASKS"},
+                                             {"PMIX_RANK", ""},
+                                             {"PALS_RANKID", ""},  // Cray
+                                             {"ALPS_APP_PE", ""}}};
+
+int64_t number_in(const char* variable, int64_t otherwise) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::strtoll(text, nullptr, 10) : otherwise;
+}
+
+/// The fewest ranks that the job has by its launcher's word. 0 without one.
+int64_t announced_ranks() {
+  if (number_in("RATESYNTH_ALONE", 0) != 0) return 0;
+  for (const Launcher& launcher : launchers) {
+    const int64_t ranks = std::max(number_in(launcher.size, 0), number_in(launcher.rank, -1) + 1);
+    if (ranks > 0) return ranks;
+  }
+  return 0;
+}
+
+/// Not so the one task of a plain srun, in which MPI could fail.
+bool has_a_rank() {
+  return std::ranges::any_of(launchers,
+                             [](const Launcher& launcher) { return std::getenv(launcher.rank); });
 }
 
 }  // namespace
@@ -35,14 +65,31 @@ struct Session::Mpi {
   std::optional<MpiCollective> ranks;
 };
 
-Session::Session(const SessionOptions& options)
-    : mpi_(is_under_a_launcher() ? std::make_unique<Mpi>(options) : nullptr) {}
+Session::Session(const SessionOptions& options) : announced_ranks_(announced_ranks()) {
+  if (announced_ranks_ > 1 || (announced_ranks_ == 1 && has_a_rank()))
+    mpi_ = std::make_unique<Mpi>(options);
+}
 
 Session::~Session() = default;
 
 Collective& Session::ranks() {
   if (mpi_) return *mpi_->ranks;
   return alone_;
+}
+
+void Session::check_launch() {
+  if (ranks().size() >= announced_ranks_) return;
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> library{};
+  int length = 0;
+  MPI_Get_library_version(library.data(), &length);
+  const std::string_view name(library.data());
+  throw Error(
+      fmt::format("the launcher started {} processes, but MPI joined only {}, so they do not "
+                  "match. Use the mpirun of {}, "
+                  "or srun with an --mpi that it supports, such as pmix. To run each process as a "
+                  "job of its own, "
+                  "set RATESYNTH_ALONE=1",
+                  announced_ranks_, ranks().size(), name.substr(0, name.find_first_of(",\n"))));
 }
 
 bool Session::all_arrive_within(std::chrono::seconds patience) {

@@ -35,10 +35,15 @@ Generator::Generator(const model::Model& model, const GeneratorOptions& options)
 
 Generator::~Generator() = default;
 
+void Generator::build_tables(const NodeTables& node) {
+  const model::Model& model = stages_->model;
+  stages_->items = model.tastes->make_sampler(model, stages_->options.seed, node);
+}
+
 void Generator::generate(Range users, UserBlock& block) {
   const model::Model& model = stages_->model;
   const GeneratorOptions& options = stages_->options;
-  if (!stages_->items) stages_->items = model.tastes->make_sampler(model, options.seed);
+  if (!stages_->items) build_tables({});
 
   stages_->profiles.draw(users, block);
   block.rows.item_count = stages_->item_count;

@@ -32,7 +32,7 @@ void note_histogram(const std::vector<RatingBin>& bins, Log& log) {
 
 /// Ids are text and stay as they are, but some spellings show that a program took them for numbers.
 void warn_of_damaged_ids(const Vocabulary& ids, Log& log) {
-  if (ids.bytes.find('.') == std::string::npos) return;
+  if (std::ranges::find(ids.bytes, '.') == ids.bytes.end()) return;
   std::unordered_set<std::string_view> whole_parts;
   for (int64_t item = 0; item < ids.size(); ++item) {
     const std::string_view id = ids[item];

@@ -5,28 +5,69 @@
 #include <numeric>
 
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/random.hpp"
 
 namespace ratesynth::model {
 namespace {
 
-std::vector<int32_t> row_lengths(const Histograms& histograms) {
-  std::vector<int32_t> lengths(histograms.rows());
-  for (int64_t row = 0; row < histograms.rows(); ++row) {
-    lengths[row] = static_cast<int32_t>(histograms.keys_of(row).size());
+/// A place in the histograms' order.
+struct Cell {
+  int64_t row;
+  int64_t key;
+  auto operator<=>(const Cell&) const = default;
+};
+
+/// Where each rank's stretch starts, and the last ends. From a sample of all ranks' entries, so
+/// that the stretches hold about equally many, even if most are in one row.
+std::vector<Cell> even_stretches(Collective& ranks, const Histograms& mine) {
+  constexpr int64_t samples_for_each_rank = 64;
+  const std::vector<int64_t> before = gather_offsets(ranks, std::ssize(mine.keys));
+  const Range own{before[ranks.rank()], before[ranks.rank() + 1]};
+  const int64_t step = 1 + before.back() / (samples_for_each_rank * ranks.size());
+  std::vector<Cell> sample;
+  for (int64_t first = own.begin; first < own.end; first += step) {
+    // At random, or ranks with like histograms would all give the same cells.
+    const int64_t entry = first - own.begin + random_key(0, Purpose("stretches"), first)[0] % step;
+    if (entry >= own.size()) break;
+    sample.push_back({std::ranges::upper_bound(mine.offsets, entry) - mine.offsets.begin() - 1,
+                      mine.keys[entry]});
   }
-  return lengths;
+  Buffer<Cell> all = gather_all(ranks, sample).values;
+  std::ranges::sort(all);
+  std::vector<Cell> starts(ranks.size() + 1, {0, 0});
+  for (int rank = 1; rank < ranks.size() && !all.empty(); ++rank) {
+    starts[rank] = all[even_share(std::ssize(all), ranks.size(), rank).begin];
+  }
+  starts.back() = {mine.rows() - 1, int64_t{int32_limit} + 1};
+  return starts;
 }
 
-/// The sums of the rows that this rank looks after, from all ranks' parts of them.
-Histograms sum_own_rows(Collective& ranks, const Histograms& mine) {
+/// The rows that a rank's stretch touches. Neighbours have one in common.
+Range rows_of(std::span<const Cell> starts, int rank) {
+  return {starts[rank].row, starts[rank + 1].row + 1};
+}
+
+/// The sums of this rank's stretch, from all ranks' parts of it.
+Histograms sum_own_stretch(Collective& ranks, const Histograms& mine,
+                           std::span<const Cell> starts) {
+  const auto entry_at = [&](Cell cell) {
+    return std::ranges::lower_bound(mine.keys_of(cell.row), cell.key) -
+           mine.keys_of(cell.row).begin() + mine.offsets[cell.row];
+  };
+  std::vector<int32_t> own_lengths;
   std::vector<int64_t> rows_for(ranks.size());
   std::vector<int64_t> entries_for(ranks.size());
   for (int rank = 0; rank < ranks.size(); ++rank) {
-    const Range rows = even_share(mine.rows(), ranks.size(), rank);
+    const Range rows = rows_of(starts, rank);
+    const Range entries{entry_at(starts[rank]), entry_at(starts[rank + 1])};
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      own_lengths.push_back(static_cast<int32_t>(
+          overlap(entries, {mine.offsets[row], mine.offsets[row + 1]}).size()));
+    }
     rows_for[rank] = rows.size();
-    entries_for[rank] = mine.offsets[rows.end] - mine.offsets[rows.begin];
+    entries_for[rank] = entries.size();
   }
-  const ByRank<int32_t> lengths = exchange(ranks, row_lengths(mine), rows_for);
+  const ByRank<int32_t> lengths = exchange(ranks, own_lengths, rows_for);
   const ByRank<int32_t> keys = exchange(ranks, mine.keys, entries_for);
   const ByRank<uint32_t> counts = exchange(ranks, mine.counts, entries_for);
 
@@ -45,7 +86,7 @@ Histograms sum_own_rows(Collective& ranks, const Histograms& mine) {
 }
 
 template <class T>
-std::vector<T> concatenated(Collective& ranks, const std::vector<T>& mine) {
+LookupTable<T> concatenated(Collective& ranks, const LookupTable<T>& mine) {
   const Buffer<T> all = gather_all(ranks, mine).values;
   return {all.begin(), all.end()};
 }
@@ -76,12 +117,23 @@ void Tally::move_into(Histograms& histograms) {
 }
 
 Histograms sum_histograms(Collective& ranks, Histograms mine) {
-  if (ranks.size() == 1) return mine;
+  if (ranks.size() == 1 || mine.rows() == 0) return mine;
+  Histograms all{LookupTable<int64_t>(mine.offsets.size()), {}, {}};
+  const std::vector<Cell> starts = even_stretches(ranks, mine);
   // Summing before gathering keeps a rank's memory near the size of the result.
-  mine = sum_own_rows(ranks, mine);
-  const std::vector<int32_t> lengths = concatenated(ranks, row_lengths(mine));
-  return {offsets_of(std::vector<int64_t>(lengths.begin(), lengths.end())),
-          concatenated(ranks, mine.keys), concatenated(ranks, mine.counts)};
+  mine = sum_own_stretch(ranks, mine, starts);
+  std::vector<int32_t> own_lengths(mine.rows());
+  for (int64_t row = 0; row < mine.rows(); ++row)
+    own_lengths[row] = static_cast<int32_t>(mine.keys_of(row).size());
+  const ByRank<int32_t> lengths = gather_all(ranks, own_lengths);
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    for (int64_t row = starts[rank].row; const int32_t length : lengths.from(rank))
+      all.offsets[++row] += length;
+  }
+  std::partial_sum(all.offsets.begin(), all.offsets.end(), all.offsets.begin());
+  all.keys = concatenated(ranks, mine.keys);
+  all.counts = concatenated(ranks, mine.counts);
+  return all;
 }
 
 void validate(const Histograms& histograms, std::string_view name, int64_t rows,

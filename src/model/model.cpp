@@ -48,9 +48,23 @@ bool Model::operator==(const Model& other) const {
          });
 }
 
+void share_on_node(Model& model, std::span<const Method* const> methods, const NodeTables& node) {
+  node.share([&](TableList& add) {
+    int64_t code = node.leads() ? model.method->code : 0;
+    add(code);
+    if (!node.leads()) {
+      model.method = *std::ranges::find(methods, code, &Method::code);
+      model.tastes = model.method->blank_tastes();
+    }
+    for (const Field& field : model.fields()) {
+      std::visit([&](auto* value) { add(*value); }, field.value);
+    }
+  });
+}
+
 void validate(const Model& model) {
   require(model.item_ids.size() > 0 && model.item_ids.size() <= int32_limit, "it has no items");
-  const std::vector<int64_t>& ends = model.item_ids.offsets;
+  const std::span<const int64_t> ends = model.item_ids.offsets;
   require(ends.front() == 0 && ends.back() == std::ssize(model.item_ids.bytes) &&
               std::ranges::is_sorted(ends),
           "its item ids are malformed");

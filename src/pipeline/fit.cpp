@@ -60,7 +60,11 @@ model::Model fit(Collective& ranks, const FitRequest& request, Log& log) {
 model::Model load_model(Collective& ranks, const std::filesystem::path& path, Log& log) {
   log.phase("load");
   model::Model model;
-  agree(ranks, [&] { model = store::read_model(path); });
+  const NodeTables node(ranks);
+  agree(ranks, [&] {
+    if (node.leads()) model = store::read_model(path);
+  });
+  model::share_on_node(model, methods::all(), node);
   warn_of_copies(model, log);
   return model;
 }

@@ -68,6 +68,13 @@ std::vector<std::string> warnings_of(const Forecast& forecast, const store::Data
         "interactions pass 2^31 - 1: each shard fits int32 indices, but one matrix of them all "
         "needs int64");
   }
+  if (const int64_t shard_bytes = forecast.bytes / target.plan.shards();
+      shard_bytes > file_size_limit_bytes()) {
+    warnings.push_back(fmt::format(
+        "a shard takes about {}, and ulimit -f allows {}; raise it, or lower {}",
+        byte_size(static_cast<double>(shard_bytes)),
+        byte_size(static_cast<double>(file_size_limit_bytes())), option("shard_users")));
+  }
   if (forecast.lacks_room()) {
     warnings.push_back(
         fmt::format("not enough disk space: {} needs about {} more and {} is free; make room{}",

@@ -79,6 +79,8 @@ void announce(const ShardWork& work) {
 Generated write_dataset(Collective& ranks, const model::Model& model,
                         const store::DatasetTarget& target, const Stopping& stopping, Log& log) {
   generate::Generator generator(model, generator_options(target.plan));
+  const NodeTables node(ranks);
+  generator.build_tables(node);
   std::optional<store::DatasetJob> claim;
   ShardWork work{ranks, target, model.item_ids, stopping, log};
   on_root(ranks, [&] {

@@ -1,4 +1,5 @@
 """What is bound to fail does so before the work, says why, and leaves nothing behind."""
+import json
 import os
 import resource
 import signal
@@ -29,6 +30,16 @@ def test_a_report_is_utf_8_and_announced_only_once_written(ratesynth, sample, tm
 
 def limit(kind, size):
     return lambda: resource.setrlimit(kind, (size, size))
+
+
+@pytest.mark.parametrize("form", ["hdf5", "csv"])
+def test_a_file_size_limit_is_named_and_spares_a_dry_run(ratesynth, sample_model, tmp_path, form):
+    command = ("generate", sample_model, "--users", "20K", "--format", form, "--out", tmp_path)
+    small = {"preexec_fn": limit(resource.RLIMIT_FSIZE, 100_000)}
+    [warning] = json.loads(ratesynth(*command, "--dry-run", "--json", **small).stdout)["warnings"]
+    assert "ulimit -f allows 100 kB" in warning
+    assert "File too large; raise ulimit -f" in ratesynth(*command, status=1, **small).stderr
+    ratesynth(*command, "--shard-users", 200, "--overwrite", **small)
 
 
 @pytest.mark.parametrize("name, status, left", [

@@ -100,7 +100,7 @@ TEST(KMeans, RefusesATableThatCannotFitInMemory) {
   Reference reference;
   reference.rows.item_count = 2'000'000'000;
   EXPECT_THAT(test::error_of([&] { cluster_rows(alone, reference, {.clusters = 16000}, silent); }),
-              testing::HasSubstr("need a table of 128 TB"));
+              testing::HasSubstr("need 128 TB on each node"));
 }
 
 }  // namespace

@@ -32,10 +32,10 @@ struct BackwardTastes final : model::Tastes {
 
   void list(model::Fields&) override {}
   void validate(const model::Model&) const override {}
-  std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model,
-                                                   uint64_t seed) const override {
+  std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model, uint64_t seed,
+                                                   const NodeTables& node) const override {
     auto sampler = std::make_unique<Sampler>();
-    sampler->sets = sets->make_sampler(model, seed);
+    sampler->sets = sets->make_sampler(model, seed, node);
     sampler->repeats = model.timeline().repeats;
     return sampler;
   }

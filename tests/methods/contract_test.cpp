@@ -67,6 +67,29 @@ TEST_P(EveryMethod, MakesAUserFromTheSeedAndTheirNumberAlone) {
             made({0, 30}).items);
 }
 
+TEST_P(EveryMethod, GivesTheSameUsersFromAModelAndTablesThatANodeShares) {
+  const Interactions expected = made({0, 500});
+  const test::ScratchFolder scratch;
+  store::start_hdf5();
+  store::write_model(scratch / "model.h5", fitted_model(), false);
+  for (const int64_t least_bytes : {0, 1 << 30}) {
+    std::array<model::Model, 3> models{
+        store::read_model(scratch / "model.h5"), {}, store::read_model(scratch / "model.h5")};
+    test::on_ranks(3, [&](Collective& ranks) {
+      const NodeTables node(ranks, least_bytes);
+      model::Model& model = models[ranks.rank()];
+      share_on_node(model, all(), node);
+      generate::Generator generator(model, {});
+      generator.build_tables(node);
+      UserBlock block;
+      generator.generate({0, 500}, block);
+      EXPECT_TRUE(block.rows == expected);
+    });
+    EXPECT_TRUE(models[1] == fitted_model());
+    EXPECT_EQ(models[0].degrees.keys.data() == models[1].degrees.keys.data(), least_bytes == 0);
+  }
+}
+
 TEST_P(EveryMethod, GivesTheSameUsersAfterSavingAndLoading) {
   store::start_hdf5();
   const test::ScratchFolder scratch;

@@ -72,9 +72,9 @@ struct GrownTastes final : model::Tastes {
     add.optional("colours", colours);
   }
   void validate(const model::Model& model) const override { released.validate(model); }
-  std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model,
-                                                   uint64_t seed) const override {
-    return released.make_sampler(model, seed);
+  std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model, uint64_t seed,
+                                                   const NodeTables& node) const override {
+    return released.make_sampler(model, seed, node);
   }
 };
 

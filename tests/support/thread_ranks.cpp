@@ -55,6 +55,7 @@ class ThreadRank final : public Collective {
   }
   void alltoall(std::span<const std::byte> sent, std::span<const int64_t> sent_offsets,
                 std::span<std::byte> received, std::span<const int64_t> received_offsets) override {
+    received_bytes += std::ssize(received);
     meet(std::pair(sent.begin(), sent_offsets), [&](int other, const auto& theirs) {
       const auto& [bytes, offsets] = theirs;
       std::copy(bytes + offsets[rank_], bytes + offsets[rank_ + 1],
@@ -78,6 +79,8 @@ class ThreadRank final : public Collective {
     barrier(*this);
   }
 
+  int64_t received_bytes = 0;
+
  private:
   /// Shows `offer` to every rank, and calls `read(rank, offer)` with each of theirs.
   template <class Offer, class Read>
@@ -98,6 +101,10 @@ class ThreadRank final : public Collective {
 };
 
 }  // namespace
+
+int64_t bytes_received_in_exchanges(const Collective& ranks) {
+  return dynamic_cast<const ThreadRank&>(ranks).received_bytes;
+}
 
 void on_ranks(int size, const std::function<void(Collective&)>& work) {
   Meeting job(size);

@@ -11,6 +11,9 @@ namespace ratesynth::test {
 /// matter.
 void on_ranks(int size, const std::function<void(Collective&)>& work);
 
+/// So far, by one of those ranks.
+int64_t bytes_received_in_exchanges(const Collective& ranks);
+
 /// What `work` returns on rank 0.
 template <class Work>
 auto result_on_ranks(int size, Work work) {

@@ -44,4 +44,14 @@ Clustering cluster_rows(Collective& ranks, const Reference& reference, const KMe
 Clustering cluster_vectors(Collective& ranks, std::span<const float> vectors, int32_t dimensions,
                            const KMeansOptions& options, Log& log);
 
+/// What a fit keeps for each cluster, beyond the bounds that Lloyd's loop keeps for each point.
+struct ClusterBytes {
+  int64_t on_each_node = 0;
+  int64_t on_each_rank = 0;
+};
+
+/// Collective. Refuses so many clusters that they would take three quarters of the memory that the
+/// job may have on a node. `points` are this rank's.
+void check_room(Collective& ranks, int32_t clusters, int64_t points, ClusterBytes each);
+
 }  // namespace ratesynth::cluster

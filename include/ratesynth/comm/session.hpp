@@ -16,7 +16,8 @@ struct SessionOptions {
 };
 
 /// The process's part in a job. It starts MPI only under a launcher such as mpirun or srun: alone,
-/// MPI would add a third of a second and, on some login nodes, fail.
+/// MPI would add a third of a second and, on some login nodes, fail. With RATESYNTH_ALONE=1
+/// it never does.
 class Session {
  public:
   explicit Session(const SessionOptions& options = {});
@@ -25,6 +26,9 @@ class Session {
   ~Session();
 
   Collective& ranks();
+  /// Throws an `Error` if the launcher announced more ranks than MPI found. Each would otherwise
+  /// take itself for the whole job.
+  void check_launch();
   /// Waits for every rank to call this, and says whether they did in time. It is safe while other
   /// ranks are stuck in a collective.
   bool all_arrive_within(std::chrono::seconds patience);
@@ -33,6 +37,7 @@ class Session {
 
  private:
   struct Mpi;
+  int64_t announced_ranks_;
   std::unique_ptr<Mpi> mpi_;
   SingleRank alone_;
 };

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdlib>
+#include <memory>
+#include <utility>
 #include <vector>
 
 namespace ratesynth {
@@ -19,21 +21,46 @@ void reserve_in_huge_pages(Values& values, size_t count) {
 /// Starts on a cache line, prefers huge pages if it is large, and goes back through `std::free`.
 void* allocate_table(size_t bytes);
 
+/// Stands for an element that is already in its place.
+struct Adopted {};
+
 template <class T>
 struct TableAllocator {
   using value_type = T;
+  using propagate_on_container_move_assignment = std::true_type;
+  using propagate_on_container_swap = std::true_type;
 
   TableAllocator() = default;
   template <class U>
   TableAllocator(const TableAllocator<U>&) {}
+  /// Its first allocation is `memory`, which it keeps alive.
+  explicit TableAllocator(std::shared_ptr<void> memory)
+      : lent(std::move(memory)), is_unused(true) {}
+  TableAllocator select_on_container_copy_construction() const { return {}; }
 
-  T* allocate(size_t count) { return static_cast<T*>(allocate_table(count * sizeof(T))); }
-  void deallocate(T* values, size_t) { std::free(values); }
-  bool operator==(const TableAllocator&) const = default;
+  T* allocate(size_t count) {
+    return static_cast<T*>(std::exchange(is_unused, false) ? lent.get()
+                                                           : allocate_table(count * sizeof(T)));
+  }
+  void deallocate(T* values, size_t) {
+    if (values != lent.get()) std::free(values);
+  }
+  static void construct(T*, Adopted) {}
+  bool operator==(const TableAllocator& other) const { return lent == other.lent; }
+
+  std::shared_ptr<void> lent;
+  bool is_unused = false;
 };
 
-/// A vector that is read at random.
+/// A vector that is read at random. The ranks of a node can share one: see node_tables.hpp.
 template <class T>
 using LookupTable = std::vector<T, TableAllocator<T>>;
+
+/// A table of the `count` elements that already lie in `memory`. A copy of it has its own.
+template <class T>
+LookupTable<T> table_in(const std::shared_ptr<void>& memory, size_t count) {
+  const auto* first = static_cast<const Adopted*>(memory.get());
+  return {first, first + count, TableAllocator<T>(memory)};
+}
 
 }  // namespace ratesynth

@@ -4,8 +4,13 @@
 
 namespace ratesynth {
 
-/// The memory this node's ranks can have together: the machine's, or a lower `ulimit -v`.
-int64_t memory_limit_bytes();
+/// What this node's ranks can have together: the machine's memory, or the lowest limit on the way
+/// from this process's cgroup to the root, which is how Slurm and containers set one.
+int64_t node_memory_bytes();
+/// Of `ulimit -v`.
+int64_t address_space_bytes();
+/// Of `ulimit -f`.
+int64_t file_size_limit_bytes();
 int64_t peak_resident_bytes();
 
 }  // namespace ratesynth

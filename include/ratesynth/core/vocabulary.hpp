@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ratesynth/core/huge_pages.hpp"
+
 namespace ratesynth {
 
 /// The canonical order of ids: shorter first, then by bytes. Plain numerals sort as numbers do.
@@ -14,15 +16,17 @@ inline bool id_before(std::string_view a, std::string_view b) {
 
 /// Ids as UTF-8 text, by index, in one block of memory.
 struct Vocabulary {
-  std::string bytes;
-  std::vector<int64_t> offsets{0};
+  LookupTable<char> bytes;
+  LookupTable<int64_t> offsets{0};
 
   int64_t size() const { return std::ssize(offsets) - 1; }
   std::string_view operator[](int64_t index) const {
     return {bytes.data() + offsets[index], bytes.data() + offsets[index + 1]};
   }
   void push_back(std::string_view id) {
-    bytes += id;
+    // Not `insert`, which would copy letter by letter.
+    bytes.resize(bytes.size() + id.size());
+    id.copy(bytes.data() + offsets.back(), id.size());
     offsets.push_back(std::ssize(bytes));
   }
   bool operator==(const Vocabulary&) const = default;

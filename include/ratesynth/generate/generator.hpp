@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratesynth/core/node_tables.hpp"
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/core/user_block.hpp"
 #include "ratesynth/model/model.hpp"
@@ -30,6 +31,9 @@ class Generator {
  public:
   Generator(const model::Model& model, const GeneratorOptions& options);
   ~Generator();
+
+  /// Collective if `node` is. Otherwise the first `generate` builds tables of its own.
+  void build_tables(const NodeTables& node);
 
   /// Replaces the contents of `block` with `users`, and reuses its memory.
   void generate(Range users, UserBlock& block);

@@ -8,9 +8,9 @@ namespace ratesynth::model {
 
 /// Sparse histograms, one a row. Keys rise within a row and counts are positive.
 struct Histograms {
-  std::vector<int64_t> offsets{0};
-  std::vector<int32_t> keys;
-  std::vector<uint32_t> counts;
+  LookupTable<int64_t> offsets{0};
+  LookupTable<int32_t> keys;
+  LookupTable<uint32_t> counts;
 
   int64_t rows() const { return std::ssize(offsets) - 1; }
   std::span<const int32_t> keys_of(int64_t row) const {

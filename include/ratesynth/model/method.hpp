@@ -2,6 +2,7 @@
 
 #include "ratesynth/cluster/kmeans.hpp"
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/node_tables.hpp"
 #include "ratesynth/core/user_block.hpp"
 #include "ratesynth/model/model.hpp"
 
@@ -32,8 +33,10 @@ class Tastes {
   virtual void list(Fields& add) = 0;
   /// Throws an `Error` unless the sampler can rely on them. The rest of the model is valid.
   virtual void validate(const Model& model) const = 0;
-  /// The sampler keeps references to these tastes and to the model.
-  virtual std::unique_ptr<ItemSampler> make_sampler(const Model& model, uint64_t seed) const = 0;
+  /// The sampler keeps references to these tastes and to the model. It builds its tables through
+  /// `node`.
+  virtual std::unique_ptr<ItemSampler> make_sampler(const Model& model, uint64_t seed,
+                                                    const NodeTables& node = {}) const = 0;
   /// About how many interactions the sampler should be asked for at a time.
   virtual double block_interactions(const Model& /*model*/) const { return 1 << 16; }
 };
@@ -79,6 +82,10 @@ Model fit(Collective& ranks, const Reference& reference, const Method& method,
 /// Collective. Sets the model's cluster sizes, degree histograms, iterations and inertia.
 void record_clusters(Collective& ranks, const Reference& reference,
                      const cluster::Clustering& clustering, Model& model);
+
+/// Collective. Gives the ranks whose `model` is empty that of their node's first, whose method is
+/// one of `methods`.
+void share_on_node(Model& model, std::span<const Method* const> methods, const NodeTables& node);
 
 /// This rank's users, by cluster.
 std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clustering);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ratesynth/core/huge_pages.hpp"
+#include "ratesynth/core/node_tables.hpp"
 
 namespace ratesynth::sampling {
 
@@ -49,8 +49,10 @@ class AliasRows {
     return entry_for((*this)[row], bits).pick(bits);
   }
 
+  void list(TableList& add) { add(offsets_, entries_); }
+
  private:
-  std::vector<int64_t> offsets_{0};
+  LookupTable<int64_t> offsets_{0};
   LookupTable<Entry> entries_;
 };
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "ratesynth/core/huge_pages.hpp"
+#include "ratesynth/core/node_tables.hpp"
 
 namespace ratesynth::sampling {
 
@@ -14,6 +14,7 @@ namespace ratesynth::sampling {
 /// less than (sum of weights) / 2^32.
 class AliasTable {
  public:
+  AliasTable() = default;
   /// The weights sum to between 1 and 2^32.
   explicit AliasTable(std::span<const uint32_t> weights);
 
@@ -35,6 +36,8 @@ class AliasTable {
     }
   };
   Drawer drawer() const { return {entries(), rejected()}; }
+
+  void list(TableList& add) { add(entries_); }
 
  private:
   LookupTable<uint32_t> entries_;

@@ -81,6 +81,11 @@ std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& re
 
 RoughFit fit_roughly(Collective& ranks, const Reference& reference, int32_t taste_factors,
                      const model::FitOptions& options, Model& model, Log& log) {
+  // A cluster has a square of moments as integers and as reals, and of floats in the model and in
+  // the sampler.
+  const int64_t traits = 2 + taste_factors + (model.has_ratings() ? rating_traits : 0);
+  cluster::check_room(ranks, latent_kmeans_options(reference.total_users, options).clusters,
+                      reference.rows.users(), {.on_each_rank = 24 * traits * traits});
   log.phase("factorize");
   Factors factors = factorize(ranks, reference, taste_factors, options.seed, log);
   RatingFit rating_fit;

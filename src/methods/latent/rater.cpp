@@ -4,13 +4,18 @@
 
 namespace ratesynth::methods::latent {
 
-Rater::Rater(const Tastes& tastes, std::span<const float> levels, int32_t columns)
+Rater::Rater(const Tastes& tastes, std::span<const float> levels, int32_t columns,
+             const NodeTables& node)
     : tastes_(tastes), columns_(columns), factors_(rating_factors * columns) {
   const RatingModel& ratings = tastes.ratings;
-  for (size_t item = 0; item < ratings.qualities.size(); ++item) {
-    items_.push_back({column_of(tastes.embeddings, tastes.embeddings.of_item[item]),
-                      ratings.qualities[item] * bins_per_deviation});
-  }
+  items_ = node.build([&] {
+    LookupTable<ItemTerms> terms(ratings.qualities.size());
+    for (size_t item = 0; item < terms.size(); ++item) {
+      terms[item] = {column_of(tastes.embeddings, tastes.embeddings.of_item[item]),
+                     ratings.qualities[item] * bins_per_deviation};
+    }
+    return terms;
+  });
   for (int32_t embedding = 0; embedding < tastes.embeddings.size(); ++embedding) {
     for (int32_t factor = 0; factor < rating_factors; ++factor) {
       factors_[factor * columns + column_of(tastes.embeddings, embedding)] =

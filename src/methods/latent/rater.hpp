@@ -18,7 +18,8 @@ inline int32_t column_of(const Embeddings& embeddings, int32_t embedding) {
 /// Gives the items of a synthetic user their values.
 class Rater {
  public:
-  Rater(const Tastes& tastes, std::span<const float> levels, int32_t columns);
+  Rater(const Tastes& tastes, std::span<const float> levels, int32_t columns,
+        const NodeTables& node);
 
   /// `traits` are the user's `rating_traits`, and `affinities` their row from `score_columns`,
   /// which is overwritten. Touches items and values up to the padded length.
@@ -28,7 +29,7 @@ class Rater {
  private:
   const Tastes& tastes_;
   int32_t columns_;
-  std::vector<ItemTerms> items_;
+  LookupTable<ItemTerms> items_;
   LookupTable<float> factors_;
   std::vector<float> value_of_bin_;
 };

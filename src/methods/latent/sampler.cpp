@@ -19,7 +19,8 @@ namespace {
 // and each place that wins is then given an item.
 class ParetoSampler final : public Sampler {
  public:
-  ParetoSampler(const Tastes& tastes, std::span<const float> levels, uint64_t seed)
+  ParetoSampler(const Tastes& tastes, std::span<const float> levels, uint64_t seed,
+                const NodeTables& node)
       : tastes_(tastes),
         seed_(seed),
 
@@ -27,7 +28,7 @@ class ParetoSampler final : public Sampler {
         max_whole_coordinate_(
             std::floor(max_whole_length / std::sqrt(static_cast<float>(taste_factors_)))),
         dimensions_(taste_factors_ + (levels.empty() ? 0 : rating_traits)),
-        tail_(tastes.embeddings),
+        tail_(tastes.embeddings, node),
 
         thresholds_(tastes.traits.intercepts.size() / tastes.traits.dimensions) {
     const Embeddings& embeddings = tastes.embeddings;
@@ -51,7 +52,7 @@ class ParetoSampler final : public Sampler {
     lay_out_gaussians();
     keys_.resize(scored_users * columns_.size());
     if (!levels.empty()) {
-      rater_.emplace(tastes, levels, columns_.size());
+      rater_.emplace(tastes, levels, columns_.size(), node);
       affinities_.resize(keys_.size());
     }
     retune();
@@ -189,11 +190,17 @@ class ParetoSampler final : public Sampler {
 
 std::unique_ptr<Sampler> sampler_of(const Tastes& tastes, std::span<const float> levels,
                                     uint64_t seed) {
-  return std::make_unique<ParetoSampler>(tastes, levels, seed);
+  return sampler_on({}, tastes, levels, seed);
 }
 
-std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed) const {
-  return sampler_of(*this, model.rating_scale.levels, seed);
+std::unique_ptr<Sampler> sampler_on(const NodeTables& node, const Tastes& tastes,
+                                    std::span<const float> levels, uint64_t seed) {
+  return std::make_unique<ParetoSampler>(tastes, levels, seed, node);
+}
+
+std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed,
+                                                         const NodeTables& node) const {
+  return sampler_on(node, *this, model.rating_scale.levels, seed);
 }
 
 }  // namespace ratesynth::methods::latent

@@ -16,8 +16,8 @@ sampling::AliasRows items_by_embedding(const Embeddings& embeddings, int64_t fir
   return rows;
 }
 
-Tail::Tail(const Embeddings& embeddings)
-    : members_(items_by_embedding(embeddings, embeddings.head)),
+Tail::Tail(const Embeddings& embeddings, const NodeTables& node)
+    : members_(node.build([&] { return items_by_embedding(embeddings, embeddings.head); })),
       limits_(padded(embeddings.size() - embeddings.head)),
       chosen_(divide_up(std::ssize(embeddings.of_item), 64)),
       totals_(limits_.size()) {

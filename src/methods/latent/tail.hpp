@@ -13,7 +13,7 @@ sampling::AliasRows items_by_embedding(const Embeddings& embeddings, int64_t fir
 /// Draws the items that are in groups: a group by the user's taste, then an item by popularity.
 class Tail {
  public:
-  explicit Tail(const Embeddings& embeddings);
+  explicit Tail(const Embeddings& embeddings, const NodeTables& node = {});
 
   int32_t item_count() const { return static_cast<int32_t>(members_.entries()); }
 

@@ -21,9 +21,9 @@ constexpr int32_t score_bins = 1 << 15;
 struct Embeddings {
   /// The first embeddings hold one item each, in the order of the items.
   int64_t head = 0;
-  std::vector<int32_t> of_item;
+  LookupTable<int32_t> of_item;
   /// Real users of each item. They weigh the items within a group.
-  std::vector<uint32_t> item_counts;
+  LookupTable<uint32_t> item_counts;
   std::vector<float> biases;
   /// `taste_factors()` for each embedding.
   std::vector<float> vectors;
@@ -62,7 +62,7 @@ struct TraitGaussians {
 /// Leniency is the user's bias and quality the item's. Empty for binary data.
 struct RatingModel {
   /// For each item.
-  std::vector<float> qualities;
+  LookupTable<float> qualities;
   /// `rating_factors` for each embedding.
   std::vector<float> factors;
   double affinity = 0;
@@ -95,8 +95,8 @@ struct Tastes final : model::Tastes {
     add("ratings", ratings);
   }
   void validate(const Model& model) const override;
-  std::unique_ptr<model::ItemSampler> make_sampler(const Model& model,
-                                                   uint64_t seed) const override;
+  std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
+                                                   const NodeTables& node) const override;
 };
 
 class Sampler : public model::ItemSampler {
@@ -110,5 +110,8 @@ class Sampler : public model::ItemSampler {
 /// Keeps a reference to the tastes. `levels` are the values of ratings, or empty for binary rows.
 std::unique_ptr<Sampler> sampler_of(const Tastes& tastes, std::span<const float> levels,
                                     uint64_t seed);
+/// Likewise, with its tables built through `node`.
+std::unique_ptr<Sampler> sampler_on(const NodeTables& node, const Tastes& tastes,
+                                    std::span<const float> levels, uint64_t seed);
 
 }  // namespace ratesynth::methods::latent

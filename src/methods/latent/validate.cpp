@@ -8,7 +8,7 @@ namespace {
 /// Far past what a fit gives, and small enough that no sum in the sampler overflows.
 constexpr float number_limit = 1e6;
 
-bool has_numbers(const std::vector<float>& values, int64_t count, float limit = number_limit) {
+bool has_numbers(std::span<const float> values, int64_t count, float limit = number_limit) {
   return std::ssize(values) == count &&
          std::ranges::all_of(values, [&](float value) { return std::abs(value) <= limit; });
 }

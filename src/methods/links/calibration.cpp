@@ -44,7 +44,7 @@ class WalkCalibrator {
         boosts_(model.items(), 1) {
     add_popularity(reference.rows, real_popularity_);
     ranks.allreduce(real_popularity_, Reduction::sum);
-    tastes.links.offsets = counted.offsets;
+    tastes.links.offsets.assign(counted.offsets.begin(), counted.offsets.end());
     tastes.links.targets.resize(counted.links.size());
     tastes.links.strengths.resize(counted.links.size());
     tastes.links.follow_chances.resize(model.items());
@@ -128,7 +128,7 @@ class WalkCalibrator {
   const CountedLinks& counted_;
   const Model& model_;
   Tastes& tastes_;
-  std::vector<uint32_t> item_counts_;
+  LookupTable<uint32_t> item_counts_;
   std::vector<int64_t> real_popularity_;
   std::vector<float> boosts_;
   /// Past the users that the yardstick draws.

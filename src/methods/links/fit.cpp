@@ -7,6 +7,7 @@
 #include "methods/latent/item_sums.hpp"
 #include "methods/links/calibration.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/sampling/alias_rows.hpp"
 
 namespace ratesynth::methods::links {
 namespace {
@@ -36,6 +37,11 @@ std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& re
   const double head_share = latent::head_share(item_counts);
   const bool is_dense = head_share >= least_dense_head_share;
   const int32_t factors = is_dense ? factors_for_dense(model, head_share) : latent::usual_factors;
+  if (options.clusters && !is_dense) {
+    const int64_t row_bytes =
+        sizeof(sampling::AliasRows::Entry) * std::min(model.items(), latent::max_embeddings);
+    cluster::check_room(ranks, *options.clusters, 0, {.on_each_rank = row_bytes});
+  }
   auto [background, cluster_of] =
       latent::fit_roughly(ranks, reference, factors, options, model, log);
 

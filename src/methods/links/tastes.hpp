@@ -13,13 +13,13 @@ extern const model::Method method;
 
 /// For each item, the items that go with it.
 struct Links {
-  std::vector<int64_t> offsets{0};
+  LookupTable<int64_t> offsets{0};
   /// The strongest first in each row, which has at most `most_links`.
-  std::vector<int32_t> targets;
+  LookupTable<int32_t> targets;
   /// A link is followed in proportion to the square of this.
-  std::vector<uint8_t> strengths;
+  LookupTable<uint8_t> strengths;
   /// For each item, the chance of following one of its links, in 1 / `chance_unit`.
-  std::vector<uint8_t> follow_chances;
+  LookupTable<uint8_t> follow_chances;
 
   static Links none(int32_t items) {
     Links links;
@@ -50,7 +50,7 @@ struct Tastes final : model::Tastes {
   /// 1 if each user draws a taste for the background, and 0 if they take their cluster's mean.
   int64_t has_own_tastes = 0;
   /// The users of each item, which only a growing catalogue needs.
-  std::vector<uint32_t> real_counts;
+  LookupTable<uint32_t> real_counts;
   Order order;
 
   bool is_background_alone() const {
@@ -67,8 +67,8 @@ struct Tastes final : model::Tastes {
     add("order", order);
   }
   void validate(const Model& model) const override;
-  std::unique_ptr<model::ItemSampler> make_sampler(const Model& model,
-                                                   uint64_t seed) const override;
+  std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
+                                                   const NodeTables& node) const override;
   /// A walk needs many users of each cluster in a block.
   double block_interactions(const Model& model) const override {
     return has_own_tastes != 0 ? background.block_interactions(model) : 1 << 21;

@@ -23,14 +23,12 @@ constexpr int walker_count = std::numeric_limits<WalkerSet>::digits;
 /// After this many repeats in a row, a user has nearly all that their walk can reach.
 constexpr int32_t most_repeats = 64;
 
-/// All that a step needs of an item, in a quarter of a cache line.
+/// All that a step needs of an item, in an eighth of a cache line.
 struct Node {
-  const AliasRows::Entry* links;
+  uint32_t first_link;
+  uint16_t embedding;
   uint8_t link_count;
   uint8_t follow_chance;
-  uint16_t embedding;
-  /// Those who have the item.
-  WalkerSet holders = 0;
 };
 
 /// Where a user's items go in the block.
@@ -39,6 +37,38 @@ struct RowPlace {
   int32_t degree;
   int32_t cluster;
 };
+
+struct WalkTables {
+  AliasRows links;
+  LookupTable<Node> nodes;
+  AliasRows items_by_embedding;
+  /// Only where users have no taste of their own.
+  AliasRows embeddings_by_cluster;
+
+  void list(TableList& add) { add(links, nodes, items_by_embedding, embeddings_by_cluster); }
+};
+
+WalkTables walk_tables(const Model& model, const Tastes& tastes) {
+  const Links& links = tastes.links;
+  const latent::Embeddings& embeddings = tastes.background.embeddings;
+  WalkTables tables{
+      AliasRows(narrowed(std::ssize(links.targets), "links")), LookupTable<Node>(model.items()),
+      latent::items_by_embedding(embeddings, 0),
+      tastes.has_own_tastes != 0 ? AliasRows() : embeddings_by_cluster(model, tastes.background)};
+  std::vector<AliasRows::Weighted> row;
+  for (int32_t item = 0; item < model.items(); ++item) {
+    row.resize(links.offsets[item + 1] - links.offsets[item]);
+    for (int64_t link = links.offsets[item]; AliasRows::Weighted & weighted : row) {
+      const uint32_t strength = links.strengths[link];
+      weighted = {links.targets[link++], strength * strength};
+    }
+    tables.links.add_row(row);
+    tables.nodes[item] = {static_cast<uint32_t>(links.offsets[item]),
+                          static_cast<uint16_t>(embeddings.of_item[item]),
+                          static_cast<uint8_t>(row.size()), links.follow_chances[item]};
+  }
+  return tables;
+}
 
 /// A user who is growing.
 struct Walker {
@@ -67,34 +97,17 @@ struct Walker {
 // several users take each part of a step in turn, while the others' loads are under way.
 class Walk final : public model::ItemSampler {
  public:
-  Walk(const Model& model, const Tastes& tastes, std::span<const float> levels, uint64_t seed)
+  Walk(const Model& model, const Tastes& tastes, std::span<const float> levels, uint64_t seed,
+       const NodeTables& node)
       : seed_(seed),
         stay_chance_(static_cast<uint32_t>(tastes.stay_chance)),
-        links_(std::ssize(tastes.links.targets)),
-        items_by_embedding_(latent::items_by_embedding(tastes.background.embeddings, 0)),
+        tables_(node.build([&] { return walk_tables(model, tastes); })),
+        links_(tables_.links[0].data()),
+        holders_(model.items()),
         next_turns_(model.clusters()) {
-    const Links& links = tastes.links;
-    std::vector<AliasRows::Weighted> row;
-    for (int32_t item = 0; item < model.items(); ++item) {
-      row.resize(links.offsets[item + 1] - links.offsets[item]);
-      for (int64_t link = links.offsets[item]; AliasRows::Weighted & weighted : row) {
-        const uint32_t strength = links.strengths[link];
-        weighted = {links.targets[link++], strength * strength};
-      }
-      links_.add_row(row);
-    }
-    nodes_.reserve(model.items());
-    for (int32_t item = 0; item < model.items(); ++item) {
-      nodes_.push_back({links_[item].data(), static_cast<uint8_t>(links_[item].size()),
-                        links.follow_chances[item],
-                        static_cast<uint16_t>(tastes.background.embeddings.of_item[item])});
-    }
-    if (tastes.has_own_tastes != 0) {
-      own_tastes_ = latent::sampler_of(tastes.background, {}, seed);
-    } else {
-      embeddings_by_cluster_ = embeddings_by_cluster(model, tastes.background);
-    }
-    if (!levels.empty()) rater_ = latent::sampler_of(tastes.background, levels, seed);
+    if (tastes.has_own_tastes != 0)
+      own_tastes_ = latent::sampler_on(node, tastes.background, {}, seed);
+    if (!levels.empty()) rater_ = latent::sampler_on(node, tastes.background, levels, seed);
   }
 
   void fill(UserBlock& block) override {
@@ -117,7 +130,8 @@ class Walk final : public model::ItemSampler {
       }
       for (Walker& walker : busy) {
         walker.candidate = walker.entry->pick(walker.bits);
-        __builtin_prefetch(&nodes_[walker.candidate]);
+        __builtin_prefetch(&holders_[walker.candidate]);
+        __builtin_prefetch(&tables_.nodes[walker.candidate]);
       }
       for (Walker& walker : busy | std::views::reverse) {
         take_if_new(walker);
@@ -154,12 +168,12 @@ class Walk final : public model::ItemSampler {
     walker.row = rows_[turn];
     walker.items.resize(int64_t{walker.row.degree} + sampling::sort_slack);
     walker.count = 0;
-    walker.last_resort = static_cast<int32_t>(walker.random.below(std::ssize(nodes_)));
+    walker.last_resort = static_cast<int32_t>(walker.random.below(std::ssize(tables_.nodes)));
     if (own_tastes_) {
       const int32_t* row = &block.rows.items[walker.row.offset];
       walker.offers.assign(row, row + walker.row.degree);
     } else if (turn == 0 || rows_[turn - 1].cluster != walker.row.cluster) {
-      for (const AliasRows::Entry& entry : embeddings_by_cluster_[walker.row.cluster]) {
+      for (const AliasRows::Entry& entry : tables_.embeddings_by_cluster[walker.row.cluster]) {
         __builtin_prefetch(&entry);
       }
     }
@@ -170,12 +184,13 @@ class Walk final : public model::ItemSampler {
   const AliasRows::Entry& choose_entry(Walker& walker) const {
     if (walker.count > 0 && walker.repeats < most_repeats) {
       const uint64_t bits = walker.random.bits();
-      const Node& source = nodes_[walker.items[sampling::scaled_below(bits >> 32, walker.count)]];
+      const Node& source =
+          tables_.nodes[walker.items[sampling::scaled_below(bits >> 32, walker.count)]];
       if (bits % chance_unit < source.follow_chance) {
-        return AliasRows::entry_for({source.links, source.link_count}, walker.bits);
+        return AliasRows::entry_for({links_ + source.first_link, source.link_count}, walker.bits);
       }
       if (bits / chance_unit % chance_unit < stay_chance_) {
-        return AliasRows::entry_for(items_by_embedding_[source.embedding], walker.bits);
+        return AliasRows::entry_for(tables_.items_by_embedding[source.embedding], walker.bits);
       }
     }
     int32_t item = 0;
@@ -187,16 +202,17 @@ class Walk final : public model::ItemSampler {
       walker.offers.pop_back();
     } else if (walker.repeats < most_repeats) {
       const int32_t embedding =
-          embeddings_by_cluster_.draw(walker.row.cluster, walker.random.bits());
-      return AliasRows::entry_for(items_by_embedding_[embedding], walker.bits);
+          tables_.embeddings_by_cluster.draw(walker.row.cluster, walker.random.bits());
+      return AliasRows::entry_for(tables_.items_by_embedding[embedding], walker.bits);
     } else {
-      item = walker.last_resort = (walker.last_resort + 1) % static_cast<int32_t>(nodes_.size());
+      item = walker.last_resort =
+          (walker.last_resort + 1) % static_cast<int32_t>(tables_.nodes.size());
     }
     return walker.certain = {item, item, 0};
   }
 
   void take_if_new(Walker& walker) {
-    WalkerSet& holders = nodes_[walker.candidate].holders;
+    WalkerSet& holders = holders_[walker.candidate];
     const int32_t is_new = (holders & walker.self) == 0;
     holders |= walker.self;
     walker.items[walker.count] = walker.candidate;
@@ -206,19 +222,17 @@ class Walk final : public model::ItemSampler {
 
   void finish(Walker& walker, UserBlock& block) {
     const auto items = std::span(walker.items).first(walker.count);
-    for (const WalkerSet self = walker.self; const int32_t item : items)
-      nodes_[item].holders ^= self;
+    for (const WalkerSet self = walker.self; const int32_t item : items) holders_[item] ^= self;
     sampling::sort_row(items);
     std::ranges::copy(items, &block.rows.items[walker.row.offset]);
   }
 
   uint64_t seed_;
   uint32_t stay_chance_;
-  AliasRows links_;
-  LookupTable<Node> nodes_;
-  AliasRows items_by_embedding_;
-  // The background is one of these two.
-  AliasRows embeddings_by_cluster_;
+  WalkTables tables_;
+  const AliasRows::Entry* links_;
+  /// For each item, those who have it.
+  LookupTable<WalkerSet> holders_;
   std::unique_ptr<latent::Sampler> own_tastes_;
   std::unique_ptr<latent::Sampler> rater_;
 
@@ -230,16 +244,24 @@ class Walk final : public model::ItemSampler {
   std::array<Walker, walker_count> walkers_;
 };
 
+std::unique_ptr<model::ItemSampler> sampler_on(const NodeTables& node, const Model& model,
+                                               const Tastes& tastes, std::span<const float> levels,
+                                               uint64_t seed) {
+  if (tastes.is_background_alone())
+    return latent::sampler_on(node, tastes.background, levels, seed);
+  return std::make_unique<Walk>(model, tastes, levels, seed, node);
+}
+
 }  // namespace
 
 std::unique_ptr<model::ItemSampler> sampler_of(const Model& model, const Tastes& tastes,
                                                std::span<const float> levels, uint64_t seed) {
-  if (tastes.is_background_alone()) return latent::sampler_of(tastes.background, levels, seed);
-  return std::make_unique<Walk>(model, tastes, levels, seed);
+  return sampler_on({}, model, tastes, levels, seed);
 }
 
-std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed) const {
-  auto sets = sampler_of(model, *this, model.rating_scale.levels, seed);
+std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed,
+                                                         const NodeTables& node) const {
+  auto sets = sampler_on(node, model, *this, model.rating_scale.levels, seed);
   return model.timeline().order ? with_events(std::move(sets), model, order, seed)
                                 : std::move(sets);
 }

@@ -5,14 +5,31 @@
 namespace ratesynth::methods::paper {
 namespace {
 
+template <class Table>
+std::vector<Table> table_for_each_cluster(const Model& model, const Tastes& tastes,
+                                          const NodeTables& node) {
+  return node.build([&] {
+    std::vector<Table> tables;
+    tables.reserve(model.clusters());
+    for (int32_t cluster = 0; cluster < model.clusters(); ++cluster)
+      tables.emplace_back(model, tastes, cluster);
+    return tables;
+  });
+}
+
 class PaperSampler final : public model::ItemSampler {
  public:
-  PaperSampler(const Model& model, const Tastes& tastes, uint64_t seed)
-      : model_(model), seed_(seed) {
+  PaperSampler(const Model& model, const Tastes& tastes, uint64_t seed, const NodeTables& node)
+      : model_(model),
+        seed_(seed),
+        item_tables_(table_for_each_cluster<ClusterTable>(model, tastes, node)) {
     for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
-      item_tables_.emplace_back(model, tastes, cluster);
-      if (model.has_ratings()) rating_tables_.emplace_back(model, tastes, cluster);
+      item_tables_[cluster].support = tastes.items.keys_of(cluster);
+      item_tables_[cluster].weights = tastes.items.counts_of(cluster);
     }
+    if (model.has_ratings())
+      rating_tables_ = table_for_each_cluster<RatingTable>(model, tastes, node);
+    for (RatingTable& table : rating_tables_) table.scale = model.rating_scale.levels;
     scratch_.catalogue = model.items();
     scratch_.marks.resize(int64_t{model.items()} + scratch_slack);
     scratch_.items.resize(int64_t{std::ranges::max(model.degrees.keys)} + scratch_slack);
@@ -76,8 +93,9 @@ class PaperSampler final : public model::ItemSampler {
 
 }  // namespace
 
-std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed) const {
-  return std::make_unique<PaperSampler>(model, *this, seed);
+std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed,
+                                                         const NodeTables& node) const {
+  return std::make_unique<PaperSampler>(model, *this, seed, node);
 }
 
 // Each block pulls all the tables through the cache, so it should draw from each line often.

@@ -22,8 +22,8 @@ struct Tastes final : model::Tastes {
     add("ratings", ratings);
   }
   void validate(const Model& model) const override;
-  std::unique_ptr<model::ItemSampler> make_sampler(const Model& model,
-                                                   uint64_t seed) const override;
+  std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
+                                                   const NodeTables& node) const override;
   double block_interactions(const Model& model) const override;
 };
 

@@ -3,14 +3,36 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <cstring>
 #include <deque>
 
+#include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/text.hpp"
 #include "store/folder/shard_digest.hpp"
 #include "store/folder/work_folder.hpp"
 #include "store/formats/codec.hpp"
 
 namespace ratesynth::store {
+
+namespace {
+
+template <class Work>
+bool naming_shard_failures(const std::filesystem::path& path, Work work) {
+  try {
+    return naming_failures("write", path, work);
+  } catch (const Error& error) {
+    const int64_t limit = file_size_limit_bytes();
+    if (std::strstr(error.what(), std::strerror(EFBIG)) == nullptr) throw;
+    throw Error(fmt::format("{}; {}lower {}", error.what(),
+                            limit == std::numeric_limits<int64_t>::max()
+                                ? ""
+                                : fmt::format("raise ulimit -f, which allows {}, or ",
+                                              byte_size(static_cast<double>(limit))),
+                            option("shard_users")));
+  }
+}
+
+}  // namespace
 
 ShardWriter::ShardWriter(std::filesystem::path folder, std::filesystem::path scratch,
                          const DatasetPlan& plan, const Vocabulary& item_ids,
@@ -39,7 +61,7 @@ std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts c
 
   const Range users = plan_.users_of(shard);
   ShardDigest digest(plan_);
-  const bool is_whole = naming_failures("write", folder_ / names.front(), [&] {
+  const bool is_whole = naming_shard_failures(folder_ / names.front(), [&] {
     const auto encoder = plan_.format->make_encoder({paths, plan_, names_, users, counts});
     for (int64_t written = 0; written < users.size();) {
       const UserBlock* block = next_block();

@@ -110,9 +110,10 @@ TEST_F(LatentUsers, StayWellFormedUnderTheWildestValidModel) {
   model::Model wild = model();
   auto& tastes = test::own_tastes<Tastes>(wild);
   RandomStream random(1, Purpose("wild"), 0);
-  for (auto* numbers : {&tastes.embeddings.vectors, &tastes.traits.roots, &tastes.traits.slopes,
-                        &tastes.ratings.qualities, &tastes.ratings.factors}) {
-    for (float& number : *numbers) number = random.below(2) == 0 ? 1e6F : -1e6F;
+  for (const std::span<float> numbers : std::vector<std::span<float>>{
+           tastes.embeddings.vectors, tastes.traits.roots, tastes.traits.slopes,
+           tastes.ratings.qualities, tastes.ratings.factors}) {
+    for (float& number : numbers) number = random.below(2) == 0 ? 1e6F : -1e6F;
   }
   for (float& bias : tastes.embeddings.biases) bias = random.below(2) == 0 ? 60 : -60;
   std::ranges::fill(tastes.embeddings.item_counts, 0);

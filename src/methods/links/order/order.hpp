@@ -38,9 +38,9 @@ inline int64_t degree_class(int64_t degree) { return std::bit_width<uint64_t>(de
 
 /// Which item comes after which.
 struct Succession {
-  std::vector<int64_t> offsets;
+  LookupTable<int64_t> offsets;
   /// For each item, at most `most_successors`, the strongest first.
-  std::vector<int32_t> successors;
+  LookupTable<int32_t> successors;
   /// For each item, how late in their users' histories it comes: 128 is the middle.
   std::vector<uint8_t> lateness;
   /// Out of 256: that an item is followed by a successor which its user has, and that each further

@@ -14,7 +14,7 @@ bool are_codes(const CodeRows& codes, int64_t rows) {
 bool is_chance(int64_t chance) { return 0 <= chance && chance <= 256; }
 
 void validate_succession(const Succession& succession, const model::Model& model) {
-  const std::vector<int64_t>& offsets = succession.offsets;
+  const std::span<const int64_t> offsets = succession.offsets;
   const auto is_malformed = [](int64_t begin, int64_t end) {
     return end < begin || end > begin + most_successors;
   };

@@ -1,0 +1,86 @@
+"""Launchers, a job's memory limit, and what the ranks of a node share."""
+import os
+import re
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from datasets import contents_of
+from harness import finish, run, start
+
+# What MPICH's mpiexec tells each of four processes. Open MPI does not read it.
+FOREIGN_LAUNCH = {"PMI_RANK": "1", "PMI_SIZE": "4", "OMPI_MCA_ess_singleton_isolated": "1"}
+
+
+@pytest.mark.parametrize("announced", [FOREIGN_LAUNCH, {"MV2_COMM_WORLD_RANK": "3"}])
+def test_a_launcher_that_does_not_match_is_refused(ratesynth, sample_model, tmp_path, announced):
+    command = ("generate", sample_model, "--users", 10, "--out", tmp_path / "dataset")
+    errors = ratesynth(*command, environment=announced, status=1).stderr
+    assert "started 4 processes, but MPI joined only 1" in errors and "RATESYNTH_ALONE" in errors
+    assert not list(tmp_path.iterdir())
+    ratesynth(*command, environment={**announced, "RATESYNTH_ALONE": "1"})
+
+
+def test_an_allocation_is_not_a_launch(ratesynth, sample_model):
+    ratesynth("inspect", sample_model, environment={"SLURM_NTASKS": "64", "SLURM_PROCID": "0"})
+    ratesynth("inspect", sample_model, environment={"SLURM_STEP_NUM_TASKS": "1"})
+    ratesynth("inspect", sample_model, environment={"SLURM_STEP_NUM_TASKS": "8"}, ranks=2)
+
+
+def test_each_task_can_run_a_command_of_its_own(ratesynth, sample_model, tmp_path):
+    command = ratesynth.command("generate", sample_model, "--users", 30, "--shard-users", 10)
+    run(*command, "--out", tmp_path / "whole")
+    run("mpirun", "-n", 3, "sh", "-c", 'RATESYNTH_ALONE=1 "$@" --part "$OMPI_COMM_WORLD_RANK/3"',
+        "sh", *command, "--out", tmp_path / "parts")
+    assert contents_of(tmp_path / "parts") == contents_of(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("version", ["0::/slurm/job/task", "7:memory:/slurm/job/task"])
+@pytest.mark.parametrize("method", ["paper", "latent", "links"])
+def test_too_many_clusters_for_the_jobs_cgroup_are_refused(
+        ratesynth, sample, tmp_path, method, version):
+    """In a private mount namespace with a pretended cgroup, whose parent has the limit."""
+    private = ("unshare", "--user", "--map-root-user", "--mount")
+    if run(*private, "true", status=None).returncode:
+        pytest.skip("pretending a cgroup needs a mount namespace, which this machine forbids")
+    (tmp_path / "cgroup").write_text(version + "\n")
+    for folder, name in [("slurm/job", "memory.max"),
+                         ("memory/slurm/job", "memory.limit_in_bytes")]:
+        (tmp_path / folder / "task").mkdir(parents=True)
+        (tmp_path / folder / name).write_text("1000000\n")
+    (tmp_path / "slurm/job/task/memory.max").write_text("max\n")
+    script = ('mount --bind "$0" /sys/fs/cgroup && mount --bind "$0/cgroup" /proc/$$/cgroup && '
+              'exec "$@"')
+    errors = run(*private, "sh", "-c", script, tmp_path, *ratesynth.command(
+        "fit", sample, "--method", method, "--clusters", 1000, "--out", tmp_path / "model.h5"),
+        status=1).stderr
+    assert re.search(r"1,000 clusters need .* this job has 1(.00)? MB.* lower --clusters", errors)
+
+
+def test_the_ranks_of_a_node_map_one_copy_of_a_large_model(ratesynth, tmp_path):
+    ratings, model, folder = tmp_path / "train.txt", tmp_path / "model.h5", tmp_path / "dataset"
+    ratings.write_text("".join(f"{user} {' '.join(map(str, range(user, 400_000, 2000)))}\n"
+                               for user in range(2000)))
+    ratesynth("fit", ratings, "--layout", "adjacency", "--clusters", 2, "--out", model)
+    generate = ("generate", model, "--users", "1M", "--shard-users", 100, "--out")
+    job = start(*ratesynth.command(*generate, folder, ranks=3))
+    while not (folder / "shard-00002.h5").exists():
+        assert job.poll() is None, finish(job, status=None).stderr
+        time.sleep(0.01)
+    segments = []
+    for pid in run("pgrep", "--parent", job.pid).stdout.split():
+        maps = Path(f"/proc/{pid}/maps").read_text()
+        segments.append(Counter())
+        for begin, end, number in re.findall(r"^(\w+)-(\w+) \S+ \S+ \S+ (\d+) +/SYSV", maps, re.M):
+            segments[-1][number] += int(end, 16) - int(begin, 16)
+        os.kill(int(pid), signal.SIGUSR1)
+    finish(job, status=75)
+    assert segments == 3 * segments[:1]
+    assert sum(segments[0].values()) > 0.9 * model.stat().st_size
+
+    ratesynth(*generate, tmp_path / "alone", "--part", "2/10000")
+    assert (tmp_path / "alone/shard-00002.h5").read_bytes() == (
+        folder / "shard-00002.h5").read_bytes()
