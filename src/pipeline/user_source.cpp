@@ -11,7 +11,8 @@ namespace ratesynth::pipeline {
 void check_room(int64_t users, double entries_for_each_user) {
   // An item and its value, and a user's offset.
   const double bytes = static_cast<double>(users) * (8 * entries_for_each_user + 8);
-  static const auto limit = static_cast<double>(memory_limit_bytes());
+  static const auto limit =
+      static_cast<double>(std::min(node_memory_bytes(), address_space_bytes()));
   if (bytes <= limit) return;
   throw Error(fmt::format("{} would take {}, and there is {} of memory; ask for fewer at a time",
                           counted(users, "user"), byte_size(bytes), byte_size(limit)));
