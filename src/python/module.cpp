@@ -165,8 +165,10 @@ py::tuple read(const Reader& reader, int64_t first_user, int64_t end_user, bool 
 
 py::dict described(const std::vector<flags::Flag>& options) {
   py::dict help;
-  for (const flags::Flag& flag : options)
-    help[as_message(option(flag.name))] = as_message(flag.help);
+  for (const auto& [name, value_name, text] : options) {
+    help[as_message(option(name))] =
+        as_message((value_name.empty() ? "True" : value_name) + ": " + text);
+  }
   return help;
 }
 

@@ -44,6 +44,16 @@ def test_a_table_gives_the_model_of_its_file(table, sample_model, tmp_path, kind
     assert saved(model, tmp_path) == sample_model.read_bytes()
 
 
+def test_a_pivot_table_and_its_holes(table, sample_model, tmp_path):
+    pivot = table.pivot(index="user", columns="item", values="rating")
+    cells = pivot.melt(value_name="rating", ignore_index=False)
+    for source, options in [(pivot, {"layout": "matrix"}),
+                            (pivot.fillna(99), {"layout": "matrix", "missing": 99}),
+                            (cells, {"missing": "NA"})]:
+        model = api.fit(source, threshold=3, clusters=16, **options)
+        assert saved(model, tmp_path) == sample_model.read_bytes()
+
+
 def test_paths_and_pickles_give_the_same_model(sample, sample_model, tmp_path):
     for model in [api.fit(sample, threshold=3, clusters=16, header=True, keep_ratings=False),
                   api.fit([str(sample)], threshold="3", clusters=16, columns=[1, 2, 3]),
@@ -110,6 +120,6 @@ def test_every_flag_of_the_commands_is_an_option(ratesynth):
         lines = ratesynth(command, "--help").stdout.splitlines()
         wanted = {line.split()[0] for line in lines if line.startswith("  --")}
         options = function.__doc__.split("\nOptions:\n")[1].splitlines()
-        found = flags({line.split(":")[0].strip(): True for line in options if line[4] != " "})
+        found = flags({line.split("=")[0].strip(): True for line in options if line[4] != " "})
         assert wanted - set(found) <= {"--out", "--part", "--overwrite", "--dry-run", "--json",
                                        "--config", "--quiet", "--help"}

@@ -87,7 +87,9 @@ def fit(ratings: Any, **options: Any) -> Model:
                 raise OptionError(f"{name} needs events, and a matrix has none: pass a DataFrame")
         return Model(_native.fit([b"the matrix"], _tables.of_matrix(ratings), texts))
     if hasattr(ratings, "reset_index") and hasattr(ratings, "columns"):
-        return Model(_native.fit([b"the DataFrame"], _tables.of_frame(ratings), texts))
+        is_pivot = options.get("layout") == "matrix" and texts.pop("layout")
+        columns = _tables.of_pivot(ratings) if is_pivot else _tables.of_frame(ratings)
+        return Model(_native.fit([b"the DataFrame"], columns, texts))
 
     paths = list(ratings) if isinstance(ratings, (list, tuple)) else [ratings]
     if not paths or not all(isinstance(path, PATHS) for path in paths):

@@ -38,7 +38,7 @@ def listing(known: Mapping[str, str]) -> Callable[[Function], Function]:
 
     def add(function: Function) -> Function:
         first, _, rest = (function.__doc__ or "").partition("\n")
-        lines = [textwrap.fill(f"{name}: {text}", 92, initial_indent=" " * 4,
+        lines = [textwrap.fill(f"{name}={text}", 92, initial_indent=" " * 4,
                                subsequent_indent=" " * 8) for name, text in known.items()]
         function.__doc__ = "\n".join([first, textwrap.dedent(rest), "Options:", *lines])
         return function

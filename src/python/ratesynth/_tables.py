@@ -4,7 +4,6 @@ from typing import Any, List, NamedTuple, Optional
 
 import numpy as np
 
-LISTS = (list, tuple, np.ndarray)
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
@@ -41,7 +40,7 @@ def of_matrix(matrix: Any) -> List[Column]:
 def as_bytes(value: Any) -> bytes:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
+    return value if isinstance(value, bytes) else str(value).encode(errors="surrogatepass")
 
 
 def of_texts(name: str, series: Any) -> Column:
@@ -53,10 +52,14 @@ def of_texts(name: str, series: Any) -> Column:
     return of_numbers(name, codes)._replace(texts=[as_bytes(value) for value in distinct])
 
 
+def is_list(cell: Any) -> bool:
+    return isinstance(cell, (list, tuple)) or isinstance(cell, np.ndarray) and cell.ndim > 0
+
+
 def of_lists(name: str, series: Any) -> Column:
     import pandas
 
-    rows = [row if isinstance(row, LISTS) else () for row in series]
+    rows = [row if is_list(row) else () if pandas.isna(row) else (row,) for row in series]
     entries = pandas.Series([entry for row in rows for entry in row], dtype=object)
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
     return of_scalars(name, entries.infer_objects())._replace(list_offsets=offsets)
@@ -79,11 +82,19 @@ def of_scalars(name: str, series: Any) -> Column:
 
 def of_series(name: str, series: Any) -> Column:
     if series.dtype.kind == "O" and series.dtype.name != "category":
-        first = series.notna().to_numpy().argmax()
-        if len(series) > 0 and isinstance(series.iloc[first], LISTS):
+        if len(series) > 0 and is_list(series.iloc[series.notna().to_numpy().argmax()]):
             return of_lists(name, series)
         series = series.infer_objects()
     return of_scalars(name, series)
+
+
+def of_pivot(frame: Any) -> List[Column]:
+    """A user is a label of its index, and an item a label of its columns."""
+    rows, columns = np.nonzero(frame.notna().to_numpy())
+    cells = type(frame)({"user": frame.index.to_flat_index()[rows],
+                         "item": frame.columns.to_flat_index()[columns],
+                         "rating": frame.to_numpy()[rows, columns]})
+    return of_frame(cells)
 
 
 def of_frame(frame: Any) -> List[Column]:
