@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include "methods/latent/noise-inl.hpp"
+#include "ratesynth/sampling/store_kept-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ratesynth::methods::latent::HWY_NAMESPACE {
@@ -37,14 +38,27 @@ int32_t weigh_groups(std::span<const int32_t> scores, const int32_t* limits, int
   return unit;
 }
 
-constexpr bool holds_a_block = hn::MaxLanes(wholes) == lane_block;
+constexpr bool is_wide = hn::MaxLanes(wholes) >= lane_block / 2;
 
 /// From a table of `lane_block` entries.
 HWY_INLINE hn::Vec<Wholes> look_up(const int32_t* table, hn::Vec<Wholes> places) {
-  if constexpr (holds_a_block) {
+  if constexpr (!is_wide) return hn::GatherIndex(wholes, table, places);
+  constexpr int32_t lanes = hn::MaxLanes(wholes);
+  if constexpr (lanes == lane_block) {
     return hn::TableLookupLanes(hn::LoadU(wholes, table), hn::IndicesFromVec(wholes, places));
   }
-  return hn::GatherIndex(wholes, table, places);
+  const auto inside = hn::IndicesFromVec(wholes, hn::And(places, hn::Set(wholes, lanes - 1)));
+  return hn::IfThenElse(hn::Lt(places, hn::Set(wholes, lanes)),
+                        hn::TableLookupLanes(hn::LoadU(wholes, table), inside),
+                        hn::TableLookupLanes(hn::LoadU(wholes, table + lanes), inside));
+}
+
+/// Adds 1 in the lanes of the mask.
+HWY_INLINE hn::Vec<Wholes> count_in(hn::Vec<Wholes> counts, hn::Mask<Wholes> mask) {
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    return hn::IfThenElse(mask, hn::Add(counts, hn::Set(wholes, 1)), counts);
+  }
+  return hn::Sub(counts, hn::VecFromMask(wholes, mask));
 }
 
 void draw_groups(std::span<const int32_t> totals, const int32_t* lane_starts, NoiseKey noise_key,
@@ -61,12 +75,14 @@ void draw_groups(std::span<const int32_t> totals, const int32_t* lane_starts, No
     }
     mark = hn::Sub(mark, look_up(lane_starts, lane));
     auto group = lane;
-    if constexpr (holds_a_block) {
+    if constexpr (is_wide) {
       // Looking at every total from registers is quicker than gathering a few from memory.
+      auto passed = hn::Zero(wholes);
+      const auto above_mark = hn::Add(mark, hn::Set(wholes, 1));
       for (size_t row = 0; row < totals.size(); row += lane_block) {
-        group = hn::IfThenElse(hn::Lt(mark, look_up(&totals[row], lane)), group,
-                               hn::Add(group, hn::Set(wholes, lane_block)));
+        passed = count_in(passed, hn::Lt(look_up(&totals[row], lane), above_mark));
       }
+      group = hn::Add(group, hn::ShiftLeft<std::countr_zero(unsigned{lane_block})>(passed));
     } else {
       for (size_t left = totals.size() / lane_block; left > 1; left -= left / 2) {
         const auto step = static_cast<int32_t>(left / 2 * lane_block);
@@ -98,7 +114,7 @@ HWY_INLINE int32_t count_above(std::span<const int32_t> head_keys,
 #pragma GCC unroll 4
     for (size_t place = 0; place < keys.size(); place += hn::Lanes(wholes)) {
       const auto above = hn::Lt(hn::Set(wholes, bound), hn::Load(wholes, &keys[place]));
-      counts = hn::IfThenElse(above, hn::Add(counts, hn::Set(wholes, 1)), counts);
+      counts = count_in(counts, above);
     }
   }
   return hn::GetLane(hn::SumOfLanes(wholes, counts));
@@ -145,11 +161,11 @@ int32_t take_highest(std::span<int32_t> head_keys, std::span<int32_t> tail_keys,
   }
   threshold = bound;
 
-  size_t count = 0;
+  int64_t count = 0;
   for (size_t place = 0; place < head_keys.size(); place += hn::Lanes(wholes)) {
     const auto above = hn::Gt(hn::Load(wholes, &head_keys[place]), hn::Set(wholes, bound));
-    hn::StoreU(hn::Compress(hn::Load(wholes, head_items + place), above), wholes, taken + count);
-    count += hn::CountTrue(wholes, above);
+    count += sampling::HWY_NAMESPACE::store_kept(wholes, hn::Load(wholes, head_items + place),
+                                                 above, taken + count);
   }
   return static_cast<int32_t>(count);
 }

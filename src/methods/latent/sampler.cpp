@@ -32,17 +32,16 @@ class ParetoSampler final : public Sampler {
 
         thresholds_(tastes.traits.intercepts.size() / tastes.traits.dimensions) {
     const Embeddings& embeddings = tastes.embeddings;
-    columns_.taste_factors = taste_factors_;
+    columns_.factor_pairs = taste_factors_ / 2;
     columns_.head = padded(embeddings.head);
     columns_.groups = padded(embeddings.size() - embeddings.head);
-    columns_.vectors.resize(columns_.size() * taste_factors_);
+    columns_.vectors.resize(columns_.size() * columns_.factor_pairs);
     for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
       const int32_t column = column_of(embeddings, embedding);
-      for (int32_t factor = 0; factor < taste_factors_; ++factor) {
-        columns_.vectors[(column / lane_block * taste_factors_ + factor) * lane_block +
+      for (int32_t pair = 0; pair < columns_.factor_pairs; ++pair) {
+        columns_.vectors[(column / lane_block * columns_.factor_pairs + pair) * lane_block +
                          column % lane_block] =
-            whole_coordinate(embeddings.vectors[embedding * taste_factors_ + factor] *
-                             coordinate_unit);
+            whole_pair(&embeddings.vectors[embedding * taste_factors_ + 2 * pair], coordinate_unit);
       }
     }
     head_items_.resize(columns_.head);
@@ -94,9 +93,15 @@ class ParetoSampler final : public Sampler {
     }
   }
 
-  float whole_coordinate(float scaled) const {
-    return std::min(std::max(scaled, -max_whole_coordinate_), max_whole_coordinate_) + rounder -
-           rounder;
+  int32_t whole_pair(const float* coordinates, float scale) const {
+    // Adding this to a float under 2^22 rounds it to a whole number.
+    constexpr float rounder = 3 << 22;
+    const auto whole = [&](float coordinate) {
+      const float bounded =
+          std::min(std::max(coordinate * scale, -max_whole_coordinate_), max_whole_coordinate_);
+      return static_cast<int16_t>(bounded + rounder - rounder);
+    };
+    return std::bit_cast<int32_t>(FactorPair{whole(coordinates[0]), whole(coordinates[1])});
   }
 
   void lay_out_gaussians() {
@@ -125,8 +130,8 @@ class ParetoSampler final : public Sampler {
     float* const traits = traits_[line].data();
     draw_traits(&gaussians_[cluster * (2 + dimensions_) * padded(dimensions_)], taste_factors_,
                 dimensions_, log_of(degree), noise_key_from(streams_[line]), traits);
-    for (int32_t factor = 0; factor < taste_factors_; ++factor) {
-      whole_tastes_[factor * scored_users + line] = whole_coordinate(traits[factor] * taste_scale_);
+    for (int32_t pair = 0; pair < columns_.factor_pairs; ++pair) {
+      whole_tastes_[pair * scored_users + line] = whole_pair(traits + 2 * pair, taste_scale_);
     }
     noise_keys_[line] = noise_key_from(streams_[line]);
   }
@@ -175,7 +180,7 @@ class ParetoSampler final : public Sampler {
   // For each user of the batch.
   std::vector<RandomStream> streams_;
   std::array<NoiseKey, scored_users> noise_keys_{};
-  std::array<float, scored_users * most_factors> whole_tastes_{};
+  std::array<int32_t, scored_users * most_factors / 2> whole_tastes_{};
   std::array<std::array<float, padded(most_factors + rating_traits)>, scored_users> traits_{};
   LookupTable<int32_t> keys_;
   LookupTable<float> affinities_;

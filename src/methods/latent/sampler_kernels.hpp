@@ -8,11 +8,11 @@
 namespace ratesynth::methods::latent {
 
 /// Tastes and vectors are rounded to whole numbers, in units of 1 / coordinate_unit, and no longer
-/// than this. A user's products then sum exactly in a float, fused or not.
+/// than this. A user's products then sum exactly, and the sum fits a float.
 constexpr float max_whole_length = 2047;
 constexpr int32_t coordinate_unit = 1 << 6;
-/// Added to a float under 2^22, this rounds it to a whole number and leaves that in the low bits.
-constexpr float rounder = 3 << 22;
+/// Two such coordinates, which travel as one `int32_t`: processors multiply and add a pair at once.
+using FactorPair = std::array<int16_t, 2>;
 /// Scores and keys are whole numbers, and rise by this much when the odds double. They are finer
 /// than the products, to make ties rare.
 constexpr int product_to_score = 2;
@@ -36,9 +36,9 @@ inline NoiseKey noise_key_from(RandomStream& random) {
 struct EmbeddingColumns {
   int32_t head = 0;
   int32_t groups = 0;
-  int32_t taste_factors = 0;
-  /// For each `lane_block` columns, a row of them for each factor.
-  LookupTable<float> vectors;
+  int32_t factor_pairs = 0;
+  /// For each `lane_block` columns, a row of them for each pair of factors.
+  LookupTable<int32_t> vectors;
   LookupTable<int32_t> biases;
 
   int32_t size() const { return head + groups; }
@@ -50,11 +50,11 @@ struct EmbeddingColumns {
 void draw_traits(const float* gaussian, int32_t taste_factors, int32_t dimensions, float log_degree,
                  NoiseKey noise_key, float* traits);
 
-/// Scores `scored_users` users, a row of `columns.size()` each. `tastes` has a row for each factor.
-/// `affinities`, unless null, gets taste . vector. `keys` gets that as a score plus the bias, and
-/// in the head plus logistic noise too.
-void score_columns(const EmbeddingColumns& columns, const float* tastes, const NoiseKey* noise_keys,
-                   int32_t* keys, float* affinities);
+/// Scores `scored_users` users, a row of `columns.size()` each. `tastes` has a row for each pair of
+/// factors. `affinities`, unless null, gets taste . vector. `keys` gets that as a score plus the
+/// bias, and in the head plus logistic noise too.
+void score_columns(const EmbeddingColumns& columns, const int32_t* tastes,
+                   const NoiseKey* noise_keys, int32_t* keys, float* affinities);
 
 /// Gives each group a whole weight from its score, at least 1 and at most its limit, and writes the
 /// running totals down each of `lane_block` lanes. Returns the score of weight 1.

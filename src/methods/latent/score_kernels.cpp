@@ -37,40 +37,53 @@ void draw_traits(const float* gaussian, int32_t taste_factors, int32_t dimension
   }
 }
 
-HWY_INLINE hn::Vec<Wholes> to_score(hn::Vec<Reals> rounded) {
-  return hn::BitCast(wholes, hn::ShiftLeft<product_to_score>(hn::BitCast(words, rounded)));
+/// Lane by lane, the dot product of two `FactorPair`s.
+HWY_INLINE hn::Vec<Wholes> dot_pairs(hn::Vec<Wholes> a, hn::Vec<Wholes> b) {
+#if HWY_TARGET == HWY_SCALAR
+  const auto left = std::bit_cast<FactorPair>(hn::GetLane(a));
+  const auto right = std::bit_cast<FactorPair>(hn::GetLane(b));
+  return hn::Set(wholes, left[0] * right[0] + left[1] * right[1]);
+#else
+  const hn::Repartition<int16_t, Wholes> halves;
+  auto rest = hn::Zero(wholes);
+  const auto products = hn::ReorderWidenMulAccumulate(
+      wholes, hn::BitCast(halves, a), hn::BitCast(halves, b), hn::Zero(wholes), rest);
+  return hn::RearrangeToOddPlusEven(products, rest);
+#endif
 }
 
-void score_columns(const EmbeddingColumns& columns, const float* tastes, const NoiseKey* noise_keys,
-                   int32_t* HWY_RESTRICT keys, float* HWY_RESTRICT affinities) {
+void score_columns(const EmbeddingColumns& columns, const int32_t* tastes,
+                   const NoiseKey* noise_keys, int32_t* HWY_RESTRICT keys,
+                   float* HWY_RESTRICT affinities) {
   const size_t size = columns.size();
   const size_t head = columns.head;
-  const size_t taste_factors = columns.taste_factors;
+  const size_t pairs = columns.factor_pairs;
   for (size_t column = 0; column < size; column += hn::Lanes(reals)) {
-    const float* vectors =
-        &columns.vectors[column / lane_block * lane_block * taste_factors + column % lane_block];
-    hn::Vec<Reals> sums[scored_users];
-    for (auto& sum : sums) sum = hn::Set(reals, rounder);
-#pragma GCC unroll 4
-    for (size_t factor = 0; factor < taste_factors; ++factor) {
-      const auto vector = hn::Load(reals, vectors + factor * lane_block);
+    const int32_t* vectors =
+        &columns.vectors[column / lane_block * lane_block * pairs + column % lane_block];
+    hn::Vec<Wholes> sums[scored_users];
+    for (auto& sum : sums) sum = hn::Zero(wholes);
+    for (size_t pair = 0; pair < pairs; ++pair) {
+      const auto vector = hn::Load(wholes, vectors + pair * lane_block);
       for (int user = 0; user < scored_users; ++user) {
-        sums[user] =
-            hn::MulAdd(hn::Set(reals, tastes[factor * scored_users + user]), vector, sums[user]);
+        sums[user] = hn::Add(
+            sums[user], dot_pairs(hn::Set(wholes, tastes[pair * scored_users + user]), vector));
       }
     }
-    const auto biases =
-        hn::Sub(hn::Load(wholes, &columns.biases[column]), to_score(hn::Set(reals, rounder)));
-    const auto counters = scatter(counting_from(column));
+    for (int user = 0; user < scored_users && affinities != nullptr; ++user) {
+      hn::Store(hn::ConvertTo(reals, sums[user]), reals, affinities + user * size + column);
+    }
+    const auto biases = hn::Load(wholes, &columns.biases[column]);
+    for (auto& sum : sums) sum = hn::Add(hn::ShiftLeft<product_to_score>(sum), biases);
+    if (column < head) {
+      const auto counters = scatter(counting_from(column));
 #pragma GCC unroll 8
-    for (int user = 0; user < scored_users; ++user) {
-      if (affinities != nullptr) {
-        hn::Store(hn::Sub(sums[user], hn::Set(reals, rounder)), reals,
-                  affinities + user * size + column);
+      for (int user = 0; user < scored_users; ++user) {
+        sums[user] = hn::Add(sums[user], logistic_noise(counters, noise_keys[user]));
       }
-      auto key = hn::Add(to_score(sums[user]), biases);
-      if (column < head) key = hn::Add(key, logistic_noise(counters, noise_keys[user]));
-      hn::Store(key, wholes, keys + user * size + column);
+    }
+    for (int user = 0; user < scored_users; ++user) {
+      hn::Store(sums[user], wholes, keys + user * size + column);
     }
   }
 }
@@ -121,8 +134,8 @@ void draw_traits(const float* gaussian, int32_t taste_factors, int32_t dimension
   (gaussian, taste_factors, dimensions, log_degree, noise_key, traits);
 }
 
-void score_columns(const EmbeddingColumns& columns, const float* tastes, const NoiseKey* noise_keys,
-                   int32_t* keys, float* affinities) {
+void score_columns(const EmbeddingColumns& columns, const int32_t* tastes,
+                   const NoiseKey* noise_keys, int32_t* keys, float* affinities) {
   HWY_DYNAMIC_DISPATCH(score_columns)(columns, tastes, noise_keys, keys, affinities);
 }
 

@@ -7,6 +7,7 @@
 
 #include "methods/paper/outcome_draws-inl.hpp"
 #include "ratesynth/sampling/sorting_network-inl.hpp"
+#include "ratesynth/sampling/store_kept-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ratesynth::methods::paper::HWY_NAMESPACE {
@@ -16,6 +17,9 @@ namespace ratesynth::methods::paper::HWY_NAMESPACE {
 constexpr int64_t draws_for_each_item = 8;
 /// Reading the marks of this many items costs about as much as sorting one.
 constexpr int64_t marks_for_each_sorted_item = 20;
+
+/// A larger table would push itself out of the second-level cache.
+constexpr size_t most_prefetched_bytes = 1 << 19;
 
 constexpr uint8_t unmarked = 255;
 
@@ -60,8 +64,7 @@ HWY_INLINE void collect_marked(const uint8_t* marks, uint8_t mark, int32_t limit
   for (int32_t first = 0; first < limit; first += lanes) {
     const auto marked =
         hn::Eq(hn::PromoteTo(words, hn::LoadU(bytes, marks + first)), hn::Set(words, mark));
-    hn::StoreU(hn::Compress(candidates, marked), words, items);
-    items += hn::CountTrue(words, marked);
+    items += store_kept(words, candidates, marked, items);
     candidates = hn::Add(candidates, hn::Set(words, lanes));
   }
 }
@@ -136,9 +139,7 @@ HWY_NOINLINE void draw_distinct(const ClusterTable& table, ItemLookup item_in, c
     blank_repeats(item_in, marks, mark, outcomes, count);
     for (int64_t done = 0; done < count; done += lanes) {
       const Words drawn = hn::LoadU(words, outcomes + done);
-      const auto is_new = hn::Lt(drawn, hn::Set(words, ~0U));
-      hn::StoreU(hn::Compress(drawn, is_new), words, items + found);
-      found += static_cast<int64_t>(hn::CountTrue(words, is_new));
+      found += store_kept(words, drawn, hn::Ne(drawn, hn::Set(words, ~0U)), items + found);
     }
   }
 
@@ -243,11 +244,29 @@ HWY_INLINE int64_t draw_rows(const ClusterTable& table, ItemLookup item_in,
   return count;
 }
 
+/// Fetches a table in order if the cluster's rows, which start `rows`, will read most of it anyway.
+/// That is several times quicker than missing the cache at random.
+template <class Item>
+HWY_INLINE void prefetch_for(std::span<const RowPlace> rows, std::span<const Item> table) {
+  if (table.size_bytes() > most_prefetched_bytes) return;
+  constexpr size_t line = 64 / sizeof(Item);
+  size_t draws = 0;
+  for (auto row = rows.begin(); draws * line < table.size(); draws += row++->degree) {
+    if (row == rows.end() || row->cluster != rows.front().cluster) return;
+  }
+  for (size_t place = 0; place < table.size(); place += line)
+    __builtin_prefetch(&table[place], 0, 2);
+}
+
 void draw_items(std::span<const ClusterTable> tables, std::span<const RowPlace> rows,
                 const UserKeys& keys, Scratch& scratch, int32_t* block_items) {
   auto* items = reinterpret_cast<uint32_t*>(block_items);
   for (int64_t user = 0; user < std::ssize(rows);) {
     const ClusterTable& table = tables[rows[user].cluster];
+    if (user == 0 || rows[user - 1].cluster != rows[user].cluster) {
+      prefetch_for<uint16_t>(rows.subspan(user), table.narrow_items);
+      prefetch_for<uint32_t>(rows.subspan(user), table.wide_items);
+    }
     if (rows[user].degree == std::ssize(table.support)) {
       std::ranges::copy(table.support, items + rows[user++].first_entry);
     } else if (!table.narrow_items.empty()) {

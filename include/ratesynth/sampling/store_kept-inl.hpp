@@ -1,0 +1,50 @@
+// Included once for each instruction set.
+#if defined(RATESYNTH_STORE_KEPT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef RATESYNTH_STORE_KEPT_INL
+#undef RATESYNTH_STORE_KEPT_INL
+#else
+#define RATESYNTH_STORE_KEPT_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <bit>
+
+HWY_BEFORE_NAMESPACE();
+namespace ratesynth::sampling::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// For each byte, the places of its set bits.
+alignas(64) inline constexpr auto set_bits = [] {
+  std::array<std::array<uint8_t, 8>, 256> places{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    for (unsigned left = byte, next = 0; left != 0; left &= left - 1) {
+      places[byte][next++] = static_cast<uint8_t>(std::countr_zero(left));
+    }
+  }
+  return places;
+}();
+
+/// Writes the lanes to `keep` side by side and returns their number. It overwrites a whole vector.
+template <class Tag>
+HWY_INLINE int64_t store_kept(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> keep,
+                              hn::TFromD<Tag>* out) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0's `Compress` copies its table to the stack at every call.
+  std::array<uint8_t, 8> bits;
+  hn::StoreMaskBits(tag, keep, bits.data());
+  const auto places = hn::PromoteTo(hn::RebindToSigned<Tag>(),
+                                    hn::Load(hn::Rebind<uint8_t, Tag>(), set_bits[bits[0]].data()));
+  hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(tag, places)), tag, out);
+  return std::popcount(bits[0]);
+#else
+  hn::StoreU(hn::Compress(values, keep), tag, out);
+  return static_cast<int64_t>(hn::CountTrue(tag, keep));
+#endif
+}
+
+}  // namespace ratesynth::sampling::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
