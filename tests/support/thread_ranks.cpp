@@ -30,6 +30,7 @@ class ThreadRank final : public Collective {
   Traffic traffic() const override { return traffic_; }
 
   void allreduce(std::span<int64_t> values, Reduction reduction) override {
+    traffic_.bytes += std::ssize(std::as_bytes(values));
     meet(std::vector(values.begin(), values.end()), [&](int other, const auto& theirs) {
       for (size_t i = 0; other != rank_ && i < values.size(); ++i) {
         if (reduction == Reduction::sum) values[i] += theirs.at(i);
@@ -56,6 +57,7 @@ class ThreadRank final : public Collective {
   void alltoall(std::span<const std::byte> sent, std::span<const int64_t> sent_offsets,
                 std::span<std::byte> received, std::span<const int64_t> received_offsets) override {
     received_bytes += std::ssize(received);
+    traffic_.bytes += std::ssize(sent);
     meet(std::pair(sent.begin(), sent_offsets), [&](int other, const auto& theirs) {
       const auto& [bytes, offsets] = theirs;
       std::copy(bytes + offsets[rank_], bytes + offsets[rank_ + 1],

@@ -36,10 +36,16 @@ class Calibrator {
         tastes_(tastes),
         real_counts_(embedding_counts(tastes.embeddings)),
         sampler_(sampler_of(tastes, {}, random_key(model.seed, Purpose("latent trials"), 0)[0])),
+        share_(even_share(sample.rows.users(), ranks.size(), ranks.rank())),
         sample_(std::move(sample)),
         paired_users_(users_for_shared_pairs(sample_.rows)),
-        real_energy_(leading_energy(sample_.rows, model.seed)),
-        real_pairs_(shared_pairs(sample_.rows, paired_users_)) {}
+        real_pairs_(shared_pairs(sample_.rows, paired_users_)) {
+    twins_.rows.item_count = sample_.rows.item_count;
+    twins_.rows.add_rows(sample_.rows, share_);
+    twins_.clusters.assign(sample_.clusters.begin() + share_.begin,
+                           sample_.clusters.begin() + share_.end);
+    real_energy_ = leading_energy(ranks, twins_.rows, model.seed);
+  }
 
   /// Collective. Moves each bias towards what would match the real count to a trial's.
   void match_popularity(BiasRound round) {
@@ -80,10 +86,16 @@ class Calibrator {
     double energy = 0;
     double pairs = 0;
     for (int64_t copy = 0; copy < copies; ++copy) {
-      sample_.first_user = (int64_t{1} << 40) + copy * sample_.rows.users();
-      model::draw_block(*sampler_, sample_);
-      energy += leading_energy(sample_.rows, model_.seed) / static_cast<double>(copies);
-      if (copy == 0) pairs = shared_pairs(sample_.rows, paired_users_);
+      twins_.first_user = (int64_t{1} << 40) + copy * sample_.rows.users() + share_.begin;
+      model::draw_block(*sampler_, twins_);
+      energy += leading_energy(ranks_, twins_.rows, model_.seed) / static_cast<double>(copies);
+      if (copy > 0) continue;
+      const int64_t paired = std::clamp<int64_t>(paired_users_ - share_.begin, 0, share_.size());
+      std::ranges::copy(
+          gather_all(ranks_, std::span(twins_.rows.items).first(twins_.rows.offsets[paired]))
+              .values,
+          sample_.rows.items.begin());
+      pairs = shared_pairs(sample_.rows, paired_users_);
     }
     const double excess_pairs = portable_log((pairs + 1) / (real_pairs_ + 1));
     return portable_log(energy / real_energy_) +
@@ -96,10 +108,13 @@ class Calibrator {
   Tastes& tastes_;
   std::vector<int64_t> real_counts_;
   std::unique_ptr<Sampler> sampler_;
-  /// Real users at first, and then synthetic ones of the same clusters and degrees.
+  Range share_;
+  /// Real users at first. Those who are paired then give way to their twins.
   UserBlock sample_;
+  /// Synthetic users with the clusters and degrees of this rank's share of the sample.
+  UserBlock twins_;
   int64_t paired_users_;
-  double real_energy_;
+  double real_energy_ = 0;
   double real_pairs_;
   int32_t rounds_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <algorithm>
 #include "methods/search.hpp"
 #include "ratesynth/core/huge_pages.hpp"
 #include "ratesynth/core/range.hpp"
@@ -52,6 +53,15 @@ constexpr int32_t steps_between_regroupings = 6;
 /// The L2 penalty, over the largest singular value that noise alone would give the residuals. Less
 /// lets tastes memorise their users, and more erases the weaker factors.
 constexpr double penalty_over_noise = 0.16;
+
+/// So many users give gradients that are all but exact.
+constexpr int64_t least_users_in_a_step = 32'000;
+/// A reference with several times as many lets them take turns, each once between two regroupings
+/// or more often. It also gets fewer subspace steps and K-means iterations.
+constexpr int32_t turns_of(int64_t users) {
+  return static_cast<int32_t>(
+      std::clamp<int64_t>(users / least_users_in_a_step, 1, steps_between_regroupings));
+}
 
 // ---- Clusters and their Gaussians.
 

@@ -48,34 +48,34 @@ void assign_groups(Collective& ranks, const Interactions& rows, std::span<const 
   LookupTable<float> scores(product_rows * columns);
   LookupTable<float> means(product_rows * taste_factors);
 
-  sum_by_item(ranks, rows, tastes, taste_factors, [&](ItemSums& chunk) {
-    const Range share = even_share(chunk.items.size(), ranks.size(), ranks.rank());
+  for (ItemSums sums(ranks, rows, tastes, taste_factors); sums.next_chunk();) {
+    const Range share = sums.owned();
     std::vector<int32_t> chosen;
     for (int64_t first = share.begin; first < share.end; first += product_rows) {
       const int64_t batch = std::min<int64_t>(product_rows, share.end - first);
 
       for (int64_t line = 0; line < batch; ++line) {
-        const int64_t item = chunk.items.begin + first + line;
+        const int64_t item = first + line;
         const auto count = static_cast<float>(std::max(1U, embeddings.item_counts[item]));
-        std::transform(chunk.of(item), chunk.of(item) + taste_factors, &means[line * taste_factors],
-                       [&](float sum) { return sum / count; });
+        std::ranges::transform(sums.of(item), &means[line * taste_factors],
+                               [&](float sum) { return sum / count; });
       }
       multiply({starts.data(), means.data(), by_factor.data(), scores.data(), product_rows,
                 taste_factors, columns});
       for (int64_t line = 0; line < batch; ++line) {
-        const int64_t item = chunk.items.begin + first + line;
+        const int64_t item = first + line;
         const uint32_t place = random_key(seed, Purpose("latent group"), item)[0] % noise_places;
         chosen.push_back(
             place_of_highest(std::span(scores).subspan(line * columns, columns), &noise[place],
                              1 / static_cast<float>(std::max(1U, embeddings.item_counts[item]))));
       }
     }
-    int64_t item = chunk.items.begin;
+    int64_t item = sums.chunk().begin;
     for (const int32_t group : gather_all(ranks, chosen).values) {
       int32_t& embedding = embeddings.of_item[item++];
       if (embedding >= embeddings.head) embedding = static_cast<int32_t>(embeddings.head) + group;
     }
-  });
+  }
 }
 
 /// Renumbers the embeddings that hold an item, and returns their old numbers.
@@ -109,19 +109,22 @@ std::vector<float> seed_directions(Collective& ranks, const Interactions& rows,
                                    int64_t grouped_count, RandomStream& random) {
   std::vector<float> directions;
   int64_t passed = random.below(grouped_count);
-  sum_by_item(ranks, rows, tastes, taste_factors, [&](ItemSums& chunk) {
-    for (int64_t item = chunk.items.begin; item < chunk.items.end; ++item) {
+  for (ItemSums sums(ranks, rows, tastes, taste_factors); sums.next_chunk();) {
+    const Range owned = sums.owned();
+    std::vector<float> own;
+    for (int64_t item = sums.chunk().begin; item < sums.chunk().end; ++item) {
       if (embeddings.of_item[item] < embeddings.head) continue;
       passed += embeddings.item_counts[item] * groups;
       if (passed < grouped_count) continue;
       passed %= grouped_count;
-      const float* sum = chunk.of(item);
-      const double length = std::sqrt(std::inner_product(sum, sum + taste_factors, sum, 1e-12));
-      for (int32_t factor = 0; factor < taste_factors; ++factor) {
-        directions.push_back(static_cast<float>(seed_length * sum[factor] / length));
-      }
+      if (item < owned.begin || item >= owned.end) continue;
+      const std::span<const float> sum = sums.of(item);
+      const double length =
+          std::sqrt(std::inner_product(sum.begin(), sum.end(), sum.begin(), 1e-12));
+      for (const float entry : sum) own.push_back(static_cast<float>(seed_length * entry / length));
     }
-  });
+    std::ranges::copy(gather_all(ranks, own).values, std::back_inserter(directions));
+  }
   return directions;
 }
 

@@ -52,6 +52,8 @@ class Factorizer {
   Factorizer(Collective& ranks, const Reference& reference, Factors& factors)
       : ranks_(ranks),
         rows_(reference.rows),
+        first_user_(reference.first_user),
+        turns_(turns_of(reference.total_users)),
         embeddings_(factors.embeddings),
         taste_factors_(embeddings_.taste_factors()),
         tastes_(factors.tastes),
@@ -71,16 +73,24 @@ class Factorizer {
     }
   }
 
-  /// Collective. One pass over the users, which moves every taste and then every embedding.
-  void step(double rate) {
+  /// Collective. Moves the tastes of the users whose turn it is, and sums their gradients.
+  void step(int32_t number, double rate) {
     adam_.advance(rate);
+    if (number % turns_ == 0) taste_adam_.advance(rate);
     lay_out_embeddings();
-    for (int64_t first = 0; first < rows_.users(); first += batch_users) {
-      visit({first, std::min(first + batch_users, rows_.users())});
-      if ((first + batch_users) % exact_users == 0) flush();
+    batches_.clear();
+    const int64_t round = turns_ * batch_users;
+    for (int64_t first = number % turns_ * batch_users - first_user_ % round; first < rows_.users();
+         first += round) {
+      if (first + batch_users <= 0) continue;
+      batches_.push_back(
+          {std::max<int64_t>(first, 0), std::min(first + batch_users, rows_.users())});
+      visit(batches_.back());
+      if (batches_.size() * batch_users % exact_users == 0) flush();
     }
     flush();
     ranks_.allreduce(gradients_, Reduction::sum);
+    for (int64_t& gradient : gradients_) gradient *= turns_;
   }
 
   void move_embeddings() {
@@ -99,7 +109,13 @@ class Factorizer {
 
   /// Collective. Takes the place of `move_embeddings`.
   void move_items(RandomStream& random) {
-    const std::vector<int64_t> counts = embedding_counts(embeddings_);
+    std::vector<int64_t> counts(embeddings_.size());
+    for (const Range users : batches_) {
+      for (int64_t entry = rows_.offsets[users.begin]; entry < rows_.offsets[users.end]; ++entry) {
+        counts[embeddings_.of_item[rows_.items[entry]]] += turns_;
+      }
+    }
+    ranks_.allreduce(counts, Reduction::sum);
     std::vector<double> expected(counts.size());
     for (int32_t embedding = 0; embedding < embeddings_.size(); ++embedding) {
       expected[embedding] = static_cast<double>(counts[embedding]) + surplus(embedding);
@@ -156,7 +172,7 @@ class Factorizer {
               columns_, taste_factors_});
     for (int64_t line = 0, place = 0; line < users.size(); ++line) {
       for (; place < (line + 1) * taste_factors_; ++place) {
-        adam_.move(
+        taste_adam_.move(
             own_tastes[place], taste_moments_[users.begin * taste_factors_ + place],
             losses[place] / count_unit + taste_penalties_[users.begin + line] * tastes[place]);
       }
@@ -189,6 +205,11 @@ class Factorizer {
 
   Collective& ranks_;
   const Interactions& rows_;
+  int64_t first_user_;
+  /// Batches of users take turns, one in so many at each step.
+  int64_t turns_;
+  /// Those of the last step.
+  std::vector<Range> batches_;
   Embeddings& embeddings_;
   int32_t taste_factors_;
   std::vector<float>& tastes_;
@@ -198,6 +219,7 @@ class Factorizer {
   float vector_penalty_ = 0;
 
   AdamStep adam_;
+  AdamStep taste_adam_;
   std::vector<AdamStep::Moments> taste_moments_;
   std::vector<std::array<AdamStep::Moments, most_factors + 1>> embedding_moments_;
 
@@ -226,7 +248,7 @@ Factors factorize(Collective& ranks, const Reference& reference, int32_t taste_f
 
   Factorizer factorizer(ranks, reference, factors);
   for (int32_t step = 1; step <= adam_steps; ++step) {
-    factorizer.step(first_rate * (1 - rate_decay * step / adam_steps));
+    factorizer.step(step - 1, first_rate * (1 - rate_decay * step / adam_steps));
     if (step % steps_between_regroupings == 0 && step < adam_steps) {
       factorizer.move_items(random);
     } else {

@@ -17,7 +17,7 @@ cluster::KMeansOptions latent_kmeans_options(int64_t users, const model::FitOpti
                users / options.min_cluster_size.value_or(usual_size)));
   return {.clusters = static_cast<int32_t>(clusters),
           .min_cluster_size = options.min_cluster_size.value_or(options.clusters ? 1 : usual_size),
-          .max_iterations = most_kmeans_iterations,
+          .max_iterations = 2 * most_kmeans_iterations / (turns_of(users) + 1),
           .seed = options.seed};
 }
 

@@ -33,16 +33,20 @@ class SubspaceIteration {
     }
   }
 
-  /// Collective. Returns this rank's part of the sum of the leading eigenvalues.
-  double run(int32_t steps) {
-    double trace = 0;
+  /// Collective.
+  void run(int32_t steps) {
     for (int32_t step = 0; step < steps; ++step) {
-      std::vector<float> image = multiplied();
-      trace = std::inner_product(image.begin(), image.end(), basis.begin(), 0.0);
-      basis = std::move(image);
+      basis = multiplied();
       orthogonalize();
     }
-    return trace / total_users_;
+  }
+
+  /// Collective. Every rank adds all the users' terms in one order, so there must be few.
+  double sum_of_eigenvalues() const {
+    std::vector<float> terms = multiplied();
+    std::ranges::transform(terms, basis, terms.begin(), std::multiplies());
+    const Buffer<float> all = gather_all(ranks_, terms).values;
+    return std::accumulate(all.begin(), all.end(), 0.0) / total_users_;
   }
 
   std::vector<float> user_weights;
@@ -62,14 +66,18 @@ class SubspaceIteration {
     std::vector<float> weighted = basis;
     weigh(weighted, user_weights);
     std::vector<float> image(basis.size());
-    sum_by_item(ranks_, rows_, weighted, taste_factors_, [&](ItemSums& chunk) {
-      weigh(chunk.sums, std::span(item_weights).subspan(chunk.items.begin));
+    for (ItemSums sums(ranks_, rows_, weighted, taste_factors_); sums.next_chunk();) {
+      const Range owned = sums.owned();
+      for (int64_t item = owned.begin; item < owned.end; ++item) {
+        weigh(sums.of(item), std::span(item_weights).subspan(item));
+      }
+      sums.send_back();
+      const auto first_item = static_cast<int32_t>(sums.chunk().begin);
       for (int64_t user = 0; user < rows_.users(); ++user) {
         add_from_items(std::span(image).subspan(user * taste_factors_, taste_factors_),
-                       chunk.row_parts[user], static_cast<int32_t>(chunk.items.begin),
-                       chunk.sums.data());
+                       sums.row_part(user), first_item, sums.of(first_item).data());
       }
-    });
+    }
     weigh(image, user_weights);
     return image;
   }
@@ -140,7 +148,7 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
     iteration.item_weights[item] =
         static_cast<float>(4 / (static_cast<double>(item_counts[item]) + mean_count));
   }
-  iteration.run(subspace_steps);
+  iteration.run(subspace_steps + 1 - turns_of(reference.total_users));
 
   std::vector<float>& vectors = iteration.basis;
   for (auto vector = vectors.begin(); vector != vectors.end(); vector += taste_factors) {
@@ -151,16 +159,18 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
   return std::move(vectors);
 }
 
-double leading_energy(const Interactions& rows, uint64_t seed) {
-  SingleRank alone;
-  SubspaceIteration iteration(alone, rows, 0, rows.users(), usual_factors, seed);
+double leading_energy(Collective& ranks, const Interactions& rows, uint64_t seed) {
+  const std::vector<int64_t> firsts = gather_offsets(ranks, rows.users());
+  SubspaceIteration iteration(ranks, rows, firsts[ranks.rank()], firsts.back(), usual_factors,
+                              seed);
   for (int64_t user = 0; user < rows.users(); ++user) {
     iteration.user_weights[user] = static_cast<float>(1 / std::sqrt(rows.degree(user)));
   }
   // The eigenvalues lie between about 1 and the number of users; this centres them on 1.
-  const double scale = 1 / std::sqrt(rows.users());
+  const double scale = 1 / std::sqrt(firsts.back());
   std::ranges::fill(iteration.item_weights, static_cast<float>(scale));
-  return iteration.run(subspace_steps) * scale;
+  iteration.run(subspace_steps - 1);
+  return iteration.sum_of_eigenvalues() * scale;
 }
 
 double shared_pairs(const Interactions& rows, int64_t users) {

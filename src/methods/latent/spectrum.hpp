@@ -12,9 +12,10 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
                                std::span<const int64_t> item_counts, int32_t taste_factors,
                                uint64_t seed);
 
-/// The share of the squared entries that the leading singular values hold, once every row has unit
-/// length. It measures how much users have in common.
-double leading_energy(const Interactions& rows, uint64_t seed);
+/// Collective, over the ranks' shares of a sample. The share of the squared entries that the
+/// leading singular values hold, once every row has unit length. It measures how much users have in
+/// common.
+double leading_energy(Collective& ranks, const Interactions& rows, uint64_t seed);
 
 /// How often two of the first `users` have the same two items, each user weighted against their
 /// degree so that a few heavy ones do not decide it. It sees the small circles of a sparse

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <numeric>
+#include "methods/latent/fit_steps.hpp"
 #include "methods/latent/tastes.hpp"
 #include "support/models.hpp"
 
@@ -28,6 +30,25 @@ TEST(LatentFit, HasAHeadAndSeveralGroupsOnThePlantedRows) {
   const auto& embeddings = dynamic_cast<const Tastes&>(*latent_test_model().tastes).embeddings;
   EXPECT_GT(embeddings.head, 0);
   EXPECT_GT(embeddings.size(), embeddings.head + 1);
+}
+
+TEST(LatentFit, FindsTheSameTastesOnAnyRanksWhenUsersTakeTurns) {
+  const Interactions rows =
+      test::planted_rows({.users = 2 * least_users_in_a_step + 5, .items = 24, .mean_degree = 3});
+  const auto vectors_on = [&](int size) {
+    return test::result_on_ranks(size, [&](Collective& ranks) {
+      Log log;
+      return factorize(ranks, test::share_of(ranks, rows), usual_factors, 1, log)
+          .embeddings.vectors;
+    });
+  };
+  const auto vectors = vectors_on(1);
+  EXPECT_EQ(vectors, vectors_on(3));
+  const auto likeness = [&](int64_t item) {
+    const float* first = vectors.data();
+    return std::inner_product(first, first + usual_factors, first + item * usual_factors, 0.0);
+  };
+  EXPECT_GT(likeness(4), std::max({likeness(1), likeness(2), likeness(3), 0.0}));
 }
 
 TEST(LatentFit, DependsOnTheSeed) {

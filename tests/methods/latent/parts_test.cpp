@@ -9,6 +9,7 @@
 #include "methods/latent/spectrum.hpp"
 #include "methods/latent/tail.hpp"
 #include "support/fixtures.hpp"
+#include "support/thread_ranks.hpp"
 
 namespace ratesynth::methods::latent {
 namespace {
@@ -21,8 +22,9 @@ TEST(LatentSpectrum, HoldsTheEnergyOfTheSixteenLargestCircles) {
   for (int32_t circle = 0; circle < 40; ++circle) {
     rows.insert(rows.end(), circle < 16 ? 10 : 1, {2 * circle, 2 * circle + 1});
   }
-  EXPECT_NEAR(leading_energy(test::make_rows(80, rows), 1), 160.0 / 184, 1e-4);
-  EXPECT_NEAR(leading_energy(test::make_rows(3, {{0, 1}, {0, 1}, {2}}), 1), 1, 1e-4);
+  SingleRank alone;
+  EXPECT_NEAR(leading_energy(alone, test::make_rows(80, rows), 1), 160.0 / 184, 1e-4);
+  EXPECT_NEAR(leading_energy(alone, test::make_rows(3, {{0, 1}, {0, 1}, {2}}), 1), 1, 1e-4);
 }
 
 TEST(LatentSharedPairs, CountsPairsOfItemsThatTwoUsersHave) {
@@ -38,13 +40,28 @@ TEST(LatentItemSums, CoverACatalogueOfSeveralChunks) {
   vectors.resize(2 * usual_factors, 0.25F);
   std::vector<std::pair<int64_t, float>> found;
   SingleRank alone;
-  sum_by_item(alone, rows, vectors, usual_factors, [&](ItemSums& chunk) {
-    for (int64_t item = chunk.items.begin; item < chunk.items.end; ++item) {
-      if (chunk.of(item)[15] != 0) found.emplace_back(item, chunk.of(item)[15]);
+  for (ItemSums sums(alone, rows, vectors, usual_factors); sums.next_chunk();) {
+    for (int64_t item = sums.owned().begin; item < sums.owned().end; ++item) {
+      if (sums.of(item)[15] != 0) found.emplace_back(item, sums.of(item)[15]);
     }
-  });
+  }
   EXPECT_THAT(found, ElementsAre(std::pair(5, 1), std::pair(65'535, 1), std::pair(65'536, 1.25),
                                  std::pair(199'999, 1)));
+}
+
+TEST(LatentItemSums, SendOnlyTheItemsThatARankHas) {
+  constexpr int32_t items = 100'000;
+  test::on_ranks(3, [](Collective& ranks) {
+    const auto rows = test::make_rows(items, {{7, 50'000 + ranks.rank(), items - 1}});
+    const std::vector<float> vector(usual_factors, static_cast<float>(1 << ranks.rank()));
+    std::vector<float> found;
+    for (ItemSums sums(ranks, rows, vector, usual_factors); sums.next_chunk();) {
+      sums.send_back();
+      for (const int32_t item : sums.row_part(0)) found.push_back(sums.of(item).back());
+    }
+    EXPECT_THAT(found, ElementsAre(7, vector.back(), 7));
+    EXPECT_LT(ranks.traffic().bytes, items / 10);
+  });
 }
 
 TEST(LatentSelection, TakesTheHighestKeysWhateverTheGuessAndTheTies) {
