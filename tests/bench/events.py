@@ -5,7 +5,10 @@ They are computed here with NumPy, apart from `ratesynth evaluate`. Exits with 1
 missed.
 """
 import argparse
+import json
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,6 +23,8 @@ STEPS = 3
 LIST_LENGTH = 20
 # Synthetic datasets of the reference's size that a figure is the mean of.
 COPIES = 5
+TRAINER = Path(__file__).resolve().parents[2] / "jobs/train.py"
+SASREC = ("--model", "sasrec", "--epochs", "10", "--test-users", "1M")
 
 
 def read(path: Path, repeats: bool) -> pd.DataFrame:
@@ -139,6 +144,25 @@ def judge_repeats(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame) -> N
     report(bench, "share of a user's favourite item", ours[3] / theirs[3])
 
 
+def judge_sasrec(bench: Workbench, seed: int) -> None:
+    """On all of Beauty, and as many synthetic users."""
+    reference, folder = bench.data / DATASETS["beauty"][0], bench.disk / "sasrec"
+    users = read(reference, repeats=False)["user"].nunique()
+    bench.ratesynth("run", reference, "--method", "auto", "--keep-times", "--users", users,
+                    "--leave-one-out", "--seed", seed, "--overwrite", "--out", folder)
+
+    def ndcg(source: Path, *flags: str) -> float:
+        return json.loads(subprocess.check_output(
+            [sys.executable, TRAINER, source, *SASREC, *flags], stderr=subprocess.DEVNULL))["ndcg"]
+
+    real, made = ndcg(reference), ndcg(folder)
+    print("sasrec")
+    report(bench, f"NDCG@10 {made:.4f}, real {real:.4f}", made / real, 0.8, 1.2)
+    for name, source, in_order in (("real", reference, real), ("synthetic", folder, made)):
+        score = ndcg(source, "--shuffle")
+        report(bench, f"{name} shuffled {score:.4f}, to in order", score / in_order, most=0.95)
+
+
 def judge(bench: Workbench, name: str, seed: int) -> None:
     path, margin = DATASETS[name]
     repeats = margin is None
@@ -162,7 +186,8 @@ DATASETS = {"beauty": ("beauty/reviews.csv.gz", 0.12), "ml-100k": ("ml-100k/u.da
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(DATASETS)}; by default all")
+    parser.add_argument("names", nargs="*",
+                        help=f"any of {', '.join(DATASETS)} and sasrec; by default all")
     parser.add_argument("--data", type=Path, default=os.environ.get("RATESYNTH_DATA"),
                         required="RATESYNTH_DATA" not in os.environ)
     parser.add_argument("--binary", type=Path,
@@ -173,8 +198,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         bench = Workbench(options.binary, options.data, folder, folder, repeats=1, warm=False)
-        for name in options.names or DATASETS:
-            judge(bench, name, options.seed)
+        for name in options.names or [*DATASETS, "sasrec"]:
+            if name == "sasrec":
+                judge_sasrec(bench, options.seed)
+            else:
+                judge(bench, name, options.seed)
     return 1 if bench.misses else 0
 
 

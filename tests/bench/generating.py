@@ -2,18 +2,18 @@
 from functools import partial
 
 import baselines
-from workbench import Workbench
+from workbench import REFERENCES, Workbench
 
 INTERACTIONS = 200_000_000
 
 
 def rate_of(bench: Workbench, name: str, method: str = "paper", *flags: str,
             interactions: int = INTERACTIONS) -> float:
-    """Millions of interactions a second."""
+    """Millions of interactions, or with order of events, a second."""
     model = bench.model(name, method)
     users = round(interactions / bench.inspect(model)["mean_degree"])
     run, totals = bench.generate(model, users, *flags)
-    return totals["interactions"] / run.seconds / 1e6
+    return totals.get("events", totals["interactions"]) / run.seconds / 1e6
 
 
 def write_rate(bench: Workbench, size: int) -> float:
@@ -22,28 +22,41 @@ def write_rate(bench: Workbench, size: int) -> float:
     return baselines.plain_write_rate(bench.tmpfs / "plain", size) / 1e6
 
 
+def against_numpy(bench: Workbench, targets: dict[tuple[str, str], float],
+                  interactions: int) -> None:
+    """`targets` are by reference and method."""
+    for path, share in bench.vector_paths():
+        rates = bench.medians({
+            "numpy": lambda: baselines.numpy_loop_rate(bench.model("ml-1m")) / 1e6,
+            **{", ".join(model): partial(rate_of, bench, *model, interactions=interactions)
+               for model in targets}})
+        for name, target in zip(map(", ".join, targets), targets.values()):
+            bench.report(f"generate {name}, {path} / NumPy loop", rates[name], rates["numpy"],
+                         "M/s", share * target)
+
+
+def methods(bench: Workbench) -> None:
+    against_numpy(bench, {("ml-1m", "paper"): 200, ("ml-1m", "latent"): 80}, INTERACTIONS)
+
+
 def speed(bench: Workbench) -> None:
     model = bench.model("ml-1m")
     totals = bench.generate(model, 100_000)[1]
     bytes_each = totals["bytes"] / totals["interactions"]
     rates = bench.medians({
         "paper": lambda: rate_of(bench, "ml-1m"),
-        "numpy": lambda: baselines.numpy_loop_rate(model) / 1e6,
         "write": lambda: write_rate(bench, int(INTERACTIONS * bytes_each)),
         "lastfm": lambda: rate_of(bench, "lastfm"),
         "gowalla": lambda: rate_of(bench, "gowalla"),
         "million items": lambda: rate_of(bench, "million items"),
-        "latent": lambda: rate_of(bench, "ml-1m", "latent", interactions=INTERACTIONS // 2),
         "csv": lambda: rate_of(bench, "ml-1m", "paper", "--format", "csv",
                                interactions=INTERACTIONS // 2),
         "pandas": lambda: baselines.pandas_csv_rate(bench.tmpfs / "pandas.csv") / 1e6,
     })
-    bench.report("generate ML-1M / NumPy loop", rates["paper"], rates["numpy"], "M/s", 120)
     bench.report("generate ML-1M / plain write", rates["paper"] * bytes_each, rates["write"],
                  "MB/s", 0.25)
     for name in ("lastfm", "gowalla", "million items"):
         bench.report(f"generate {name} / ML-1M", rates[name], rates["paper"], "M/s", 0.5)
-    bench.report("generate ML-1M, latent / NumPy loop", rates["latent"], rates["numpy"], "M/s", 25)
     bench.report("generate --format csv / pandas to_csv", rates["csv"], rates["pandas"], "M/s", 20)
 
 
@@ -57,6 +70,14 @@ def ratings(bench: Workbench) -> None:
                 for kind, arrays in (("ratings", 2), ("rows", 1))})
             bench.report(f"generate {name}, {method}, with ratings / without", rates["ratings"],
                          rates["rows"], "M/s", 0.5)
+
+
+def events(bench: Workbench) -> None:
+    against_numpy(bench, {(name, "auto"): 25 for name in REFERENCES if name.endswith("events")},
+                  INTERACTIONS // 8)
+    small, large = (bench.generate(bench.model("beauty events", "auto"), users)[0].peak_megabytes
+                    for users in (500_000, 5_000_000))
+    bench.report("peak memory with events, 5M users / 500,000", large, small, "MB", at_most=1.1)
 
 
 def parquet(bench: Workbench) -> None:

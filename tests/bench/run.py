@@ -14,12 +14,15 @@ import drawing
 import fitting
 import generating
 import huge
+import last_release
 import reading
 from workbench import Workbench
 
 BENCHMARKS = {
+    "generate-methods": generating.methods,
     "generate": generating.speed,
     "generate-ratings": generating.ratings,
+    "generate-events": generating.events,
     "generate-parquet": generating.parquet,
     "generate-ranks": generating.two_ranks,
     "generate-memory": generating.memory,
@@ -33,6 +36,8 @@ BENCHMARKS = {
     "fit-ranks": fitting.two_ranks,
     "fit-large": fitting.large,
     "fit-latent": fitting.latent,
+    "fit-latent-users": last_release.latent_fit,
+    "release": last_release.same_work,
     "many-ranks": huge.many_ranks,
     "many-shards": huge.many_shards,
     "ten-billion": huge.ten_billion,
@@ -47,6 +52,7 @@ def main() -> int:
                         help="the folder of real datasets; by default $RATESYNTH_DATA")
     parser.add_argument("--binary", type=Path,
                         default=Path(__file__).resolve().parents[2] / "build/ratesynth")
+    parser.add_argument("--release", type=Path, help="the binary of the last release")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep and reuse inputs")
     parser.add_argument("--tmpfs", type=Path, default="/dev/shm")
     parser.add_argument("--repeats", type=int, default=5)
@@ -61,7 +67,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as disk, \
             tempfile.TemporaryDirectory(dir=options.tmpfs) as tmpfs:
         bench = Workbench(options.binary, options.data, options.keep or Path(disk), Path(tmpfs),
-                          options.repeats, not options.cold)
+                          options.repeats, not options.cold, options.release)
         bench.disk.mkdir(exist_ok=True)
         for name in options.names or BENCHMARKS:
             BENCHMARKS[name](bench)

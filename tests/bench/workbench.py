@@ -8,7 +8,8 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, Optional
+from unittest import mock
 
 import baselines
 
@@ -16,6 +17,9 @@ REFERENCES = {
     "ml-1m": ("ml-1m/ratings.tsv", "--threshold", "3"),
     "lastfm": ("lastfm/user_artists.dat", "--threshold", "0"),
     "gowalla": ("gowalla/adjacency.txt", "--layout", "adjacency"),
+    "beauty events": ("beauty/reviews.csv.gz", "--keep-times"),
+    "ml-100k events": ("ml-100k/u.data", "--keep-times"),
+    "foursquare events": ("foursquare/checkins.csv.gz", "--keep-times", "--keep-repeats"),
     "ml-100k rows": ("ml-100k/u.data",),
     "ml-1m rows": ("ml-1m/ratings.tsv",),
     "jester rows": ("jester/jester-5000.csv", "--layout", "matrix", "--missing", "99",
@@ -50,7 +54,16 @@ class Workbench:
     tmpfs: Path
     repeats: int
     warm: bool
+    release: Optional[Path] = None
     misses: int = 0
+
+    def vector_paths(self) -> Iterator[tuple[str, float]]:
+        """Runs the binary on each wide path in turn. Yields its name and its share of a target."""
+        listed = self.ratesynth("--version").stdout
+        for path, name, share in (("AVX3", "AVX-512", 1), ("AVX2", "AVX2", 0.7)):
+            if path in listed:
+                with mock.patch.dict(os.environ, RATESYNTH_VECTOR_PATH=path):
+                    yield name, share
 
     def ratesynth(self, *arguments: object, ranks: int = 0) -> Run:
         """Times the whole process, with its launcher if there are `ranks`."""
