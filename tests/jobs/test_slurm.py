@@ -114,6 +114,20 @@ def test_the_chain_goes_from_ratings_to_a_trained_recommender(slurm, sample_mode
     assert metrics["recall"] > metrics["popular_recall"] > 0
 
 
+def test_the_chain_goes_from_events_to_a_trained_sequential_model(slurm, tmp_path):
+    pytest.importorskip("torch")
+    walks = [f"{user},{(user + step) % 97},{1_600_000_000 + 999 * user + step}\n"
+             for user in range(400) for step in range(6)]
+    (tmp_path / "log.csv").write_text("user,item,timestamp\n" + "".join(walks))
+    jobs = submit(slurm, tmp_path, "--fit", "log.csv", "--method", "auto", "--keep-times",
+                  "--generate", "--users", "10K", "--leave-one-out",
+                  "--train", "--model", "sasrec", "--factors", "16", "--history", "5")
+    expect_success(slurm, jobs, tmp_path)
+    metrics = json.loads((tmp_path / "run/training/metrics.json").read_text())
+    assert metrics["ranks"] == 2
+    assert metrics["ndcg"] > 2 * metrics["popular_ndcg"] > 0
+
+
 def test_an_array_makes_the_same_dataset(slurm, sample_model, tmp_path):
     jobs = submit(slurm, tmp_path, "--model", sample_model, "--parts", "3", "--generate", *GENERATE,
                   LAUNCHER="mpirun")

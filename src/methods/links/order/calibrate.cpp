@@ -11,34 +11,12 @@ namespace {
 /// Of some users' events, with the number of items in the catalogue.
 using Measure = double (*)(const Events& events, Range users, int32_t items);
 
-/// How well the other users' steps foretell a user's steps of `Least` to `Most` events: the summed
-/// root of the chance that they give each.
-template <int32_t Least, int32_t Most>
-double foresight(const Events& visits, Range users, int32_t items) {
-  const std::vector<Window> windows = windows_of(visits, users, items);
-  std::vector<int32_t> weights(items);
-  double sum = 0;
-  for (auto first = windows.begin(), last = first; first != windows.end(); first = last) {
-    last = std::find_if(first, windows.end(),
-                        [&](const Window& window) { return window[0] != (*first)[0]; });
-    const auto for_each_step = [&](int32_t least, int32_t most, auto visit) {
-      for (const Window& window : std::span(first, last)) {
-        for (int32_t step = least; step <= most && window[step] >= 0; ++step)
-          visit(weights[window[step]], 6 / step);
-      }
-    };
-    double total = 0;
-    for_each_step(1, most_steps, [&](int32_t& all, int32_t own) { all += own, total += own; });
-    for_each_step(Least, Most,
-                  [&](int32_t all, int32_t own) { sum += own * std::sqrt((all - own) / total); });
-    for_each_step(1, most_steps, [](int32_t& all, int32_t) { all = 0; });
-  }
-  return sum;
+double whole_foresight(const Events& visits, Range users, int32_t items) {
+  return foresight(visits, users, items, 1);
 }
 
 double far_share_of_foresight(const Events& visits, Range users, int32_t items) {
-  return foresight<2, most_steps>(visits, users, items) /
-         (1 + foresight<1, most_steps>(visits, users, items));
+  return foresight(visits, users, items, 2) / (1 + whole_foresight(visits, users, items));
 }
 
 double share_of_repeats_at_once(const Events& events, Range users, int32_t /*items*/) {
@@ -134,9 +112,9 @@ void calibrate_order(const EventSample& sample, const model::Model& model, Order
   Trials trials(sample, model, order);
   if (model.timeline().times) trials.match_times(model, order.timing);
   Succession& succession = order.succession;
-  trials.match(succession.follow_chance, foresight<1, most_steps>, true);
+  trials.match(succession.follow_chance, whole_foresight, true);
   trials.match(succession.branch_chance, far_share_of_foresight, true);
-  trials.match(succession.follow_chance, foresight<1, most_steps>, true);
+  trials.match(succession.follow_chance, whole_foresight, true);
   if (!model.timeline().repeats) return;
   trials.match(order.returns.any_chance, variety, false);
   trials.match(order.returns.again_chance, share_of_repeats_at_once, false);

@@ -18,6 +18,9 @@ constexpr int64_t shift_cells = 2048;
 constexpr float lateness_weight = 1;
 constexpr float season_weight = 4;
 constexpr float debut_key = 0.5;
+/// With this much logistic luck, an item's mean place is about its lateness. Luck with hard bounds
+/// would end every long history with one of the few latest items.
+constexpr double luck_scale = 256.0 / 6;
 /// A user cannot have ended before their newest item came out, which their mean season hides.
 constexpr float debut_weight = 0.5;
 constexpr int64_t return_rate_unit = 64;
@@ -35,14 +38,21 @@ constexpr int64_t most_compared_events = 250'000;
 constexpr double least_sampled_users = 200;
 /// An item's figures are shrunk towards the common ones, as if this many more users had had those.
 constexpr double prior_item_users = 2;
-/// A period's end is the mean time of at least this many events, so that it is nobody's timestamp.
+/// A period's end is the mean time of at least this many events, on a grid with this many steps
+/// between the quartiles. Without the grid, one user's burst of events would give their second.
 constexpr int64_t least_period_events = 8;
+constexpr int64_t grains_in_middle_half = 2048;
 /// A context with fewer gaps takes those of its whole pace.
 constexpr int64_t least_context_gaps = 8;
 /// A unit is the tick if this share of the gaps are whole numbers of it. Clock changes spoil a few.
 constexpr double least_round_share = 0.9;
 /// Synthetic users are drawn again and again, until they have this many interactions.
 constexpr int64_t least_twin_interactions = 1'000'000;
+/// Order is compared on this many of each user's latest events, and down to this rank.
+constexpr int64_t foreseen_events = 3;
+constexpr double last_foreseen_rank = 40;
+/// Of an item in that comparison, which bounds its time.
+constexpr int64_t most_followers = 128;
 /// A chance is sought to within 1 / 2 to this.
 constexpr int32_t chance_halvings = 6;
 

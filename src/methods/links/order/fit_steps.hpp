@@ -40,6 +40,10 @@ using Window = std::array<int32_t, 1 + most_steps>;
 /// One for each event of the `users`, in the order of the items, and for one item of the users.
 std::vector<Window> windows_of(const Events& visits, Range users, int64_t item_count);
 
+/// How high the other users' steps rank the latest items of the `users`, given the items from
+/// `least_back` to `most_steps` before each. Sequential recommenders are tested on those.
+double foresight(const Events& visits, Range users, int32_t items, int64_t least_back);
+
 /// For each item: the mean of what its users add, shrunk towards a prior.
 class ItemMeans {
  public:

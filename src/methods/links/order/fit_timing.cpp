@@ -23,19 +23,23 @@ int64_t tick_of(const Events& events) {
   return 1;
 }
 
-/// In Unix seconds. Each is a mean of times, rounded towards the median, so it lies within the real
-/// span and keeps the time of day of times that are whole days.
+/// In Unix seconds, within the real span. Each is a mean of times, rounded so that it is nobody's
+/// own second. Whole days keep their time of day.
 std::vector<int64_t> period_ends_of(const Events& events, int64_t tick) {
   std::vector<int64_t> times(events.times.begin(), events.times.end());
   std::ranges::sort(times);
   const int64_t count = std::ssize(times);
-  const int64_t median = times[count / 2];
+  const int64_t middle_half = times[count * 3 / 4] - times[count / 4];
+  const int64_t grain = tick * std::max<int64_t>(1, middle_half / tick / grains_in_middle_half);
+  // The first point of the grid within the span.
+  const int64_t phase = times[count / 2] % tick;
+  const int64_t origin = times.front() + ((phase - times.front()) % grain + grain) % grain;
   const int64_t window = std::min(count, std::max(least_period_events, count / codes_in_a_row / 4));
   std::vector<int64_t> ends;
   for (int64_t period = 0; period < codes_in_a_row; ++period) {
     const auto first = times.begin() + (count - window) * period / (codes_in_a_row - 1);
-    const int64_t mean = std::accumulate(first, first + window, -median * window) / window;
-    ends.push_back(median + mean / tick * tick);
+    const int64_t mean = std::accumulate(first, first + window, -origin * window) / window;
+    ends.push_back(origin + std::max<int64_t>(mean, 0) / grain * grain);
   }
   return ends;
 }

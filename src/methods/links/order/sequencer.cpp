@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
 
 namespace ratesynth::methods::links {
@@ -33,6 +34,10 @@ Sequencer::Sequencer(const model::Model& model, const Order& order, uint64_t see
   tree_ends_.resize(most_items + 1);
   turns_.resize(most_items + sampling::sort_slack);
   path_.resize(most_items);
+  for (size_t place = 0; place < lucks_.size(); ++place) {
+    const double share = (static_cast<double>(place) + 0.5) / static_cast<double>(lucks_.size());
+    lucks_[place] = static_cast<float>(luck_scale * portable_log(share / (1 - share)));
+  }
 }
 
 void Sequencer::arrange(UserBlock& block) {
@@ -133,8 +138,9 @@ void Sequencer::order_trees(std::span<const int32_t> items, std::span<const int6
                                               period_of(times.front(), timing.period_ends);
   const float by_season = season_weight * static_cast<float>(periods) / 256;
   const int tree_bits = std::bit_width<uint32_t>(degree);
-  const float units = static_cast<float>(int64_t{1} << (31 - tree_bits)) / 256 /
-                      (1 + lateness_weight + season_weight * (1 + debut_key));
+  const float units =
+      static_cast<float>(int64_t{1} << (31 - tree_bits)) /
+      (256 * (lateness_weight + season_weight * (1 + debut_key)) - 2 * lucks_.front());
   int32_t tree_count = 0;
   int32_t placed = 0;
   for (int32_t root = 0; root < degree; ++root) {
@@ -148,14 +154,15 @@ void Sequencer::order_trees(std::span<const int32_t> items, std::span<const int6
       if (periods > 0)
         leaning += by_season * (static_cast<float>(timing.seasons[item]) +
                                 debut_key * static_cast<float>(timing.debuts[item]));
-      const float own_luck = static_cast<float>(static_cast<int16_t>(random_.bits() >> 48)) / 256;
+      const float own_luck = lucks_[random_.bits() >> 54];
       luck = std::abs(own_luck) > std::abs(luck) ? own_luck : luck;
       int32_t next = nodes_[index].first_child;
       for (; next < 0 && index != root; index = nodes_[index].parent)
         next = nodes_[index].next_sibling;
       index = next;
     }
-    const float turn = leaning / static_cast<float>(placed - tree_ends_[tree_count]) + luck + 128;
+    const float turn =
+        leaning / static_cast<float>(placed - tree_ends_[tree_count]) + luck - lucks_.front();
     turns_[tree_count] = static_cast<int32_t>(turn * units) << tree_bits | tree_count;
     tree_ends_[++tree_count] = placed;
   }

@@ -41,6 +41,8 @@ class Sequencer {
   sampling::UserKeys keys_;
   RandomStream random_{RandomKey{}};
 
+  /// Evenly spaced quantiles of a logistic distribution.
+  std::array<float, 1024> lucks_{};
   /// For each item of the catalogue: 1 more than its index while it is a root, and otherwise 0.
   LookupTable<int32_t> roots_;
   std::vector<Node> nodes_;
