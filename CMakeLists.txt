@@ -32,7 +32,6 @@ include(src/dependencies.cmake)
 if(Parquet_FOUND)
   # Whatever is linked here finds the Parquet module through its run path.
   list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
-  set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 endif()
 add_subdirectory(src)
 if(RATESYNTH_PROGRAM)

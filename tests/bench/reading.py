@@ -55,3 +55,34 @@ def speed(bench: Workbench) -> None:
                  read(small).peak_megabytes, "MB", at_most=LINEAR_GROWTH)
     small.unlink()
     large.unlink()
+
+
+def parquet(bench: Workbench) -> None:
+    """The same rows as our CSV, in pyarrow's default Parquet. Loading Arrow is part of the time."""
+    if "parquet" not in bench.ratesynth("--version").stdout:
+        print("reading Parquet: skipped, since this build has no Parquet")
+        return
+    import pyarrow.csv
+    import pyarrow.parquet
+    text, table = bench.tmpfs / "rows.csv", bench.tmpfs / "rows.parquet"
+    write_ratings(text, 20_000_000)
+
+    def read(path: Path) -> float:
+        bench.touch_memory(text.stat().st_size)
+        return bench.ratesynth("fit", path, "--clusters", 1, "--overwrite",
+                               "--out", bench.tmpfs / "fit.h5").seconds_of("read")
+
+    for ids in ("numbers", "text"):
+        rows = pyarrow.csv.read_csv(text)
+        if ids == "text":
+            for place, name in enumerate(["user", "item"]):
+                names = rows[name].combine_chunks().dictionary_encode()
+                words = pyarrow.array([f"{name}-{id}" for id in names.dictionary.to_pylist()])
+                rows = rows.set_column(place, name, words.take(names.indices))
+            pyarrow.csv.write_csv(rows, text, pyarrow.csv.WriteOptions(quoting_style="none"))
+        pyarrow.parquet.write_table(rows, table)
+        seconds = bench.medians({"csv": lambda: read(text), "parquet": lambda: read(table)})
+        bench.report(f"read 20M rows, {ids} as ids, our CSV / Parquet", seconds["csv"],
+                     seconds["parquet"], "s", 1)
+    text.unlink()
+    table.unlink()

@@ -31,6 +31,7 @@ BENCHMARKS = {
     "python-read": drawing.speed,
     "python-train": drawing.training_memory,
     "read": reading.speed,
+    "read-parquet": reading.parquet,
     "fit-small": fitting.small,
     "fit-medium": fitting.medium,
     "fit-ranks": fitting.two_ranks,

@@ -53,7 +53,7 @@ def test_every_flag_reaches_the_reader(counts, tmp_path):
                                    ["--keep-order", "--keep-times"], ["--time-column", 4],
                                    ["--time-format", "dd/MM/yyyy", "--keep-times"]])
 def test_wrong_flags_are_usage_errors(fit, sample, flags):
-    assert flags[0] in fit(sample, *flags, status=2).stderr
+    assert flags[0] in fit(sample, *flags, "--method", "links", status=2).stderr
 
 
 def test_ids_come_back_unchanged(ratesynth, tmp_path):

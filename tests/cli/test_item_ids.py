@@ -33,7 +33,7 @@ def test_each_row_has_its_items_id(ratesynth, model, tmp_path, request, name, va
     ratesynth(*command, numbers)
     ratesynth(*command, names, "--format", name, "--item-ids")
     ratesynth("verify", names)
-    assert manifest_of(names)["shards"][0]["checksum"] == manifest_of(numbers)["shards"][0]["checksum"]
+    assert len({manifest_of(folder)["shards"][0]["checksum"] for folder in (names, numbers)}) == 1
 
     with h5py.File(names / "items.h5") as items:
         ids = list(items["ids"].asstr())

@@ -84,7 +84,8 @@ def test_parts_ranks_and_a_resumed_job_give_the_same_bytes(
     ("--shard-users", 100, "--leave-one-out"),
 ])
 def test_a_dry_run_foretells_the_size(ratesynth, parquet, rated_model, tmp_path, flags):
-    command = ("generate", rated_model, "--users", "100K" if "--leave-one-out" not in flags else "5K",
+    users = "5K" if "--leave-one-out" in flags else "100K"
+    command = ("generate", rated_model, "--users", users,
                *PARQUET, "--out", tmp_path / "dataset", *flags)
     plan = json.loads(ratesynth(*command, "--dry-run", "--json").stdout)
     assert not list(tmp_path.iterdir())
@@ -95,7 +96,8 @@ def test_a_dry_run_foretells_the_size(ratesynth, parquet, rated_model, tmp_path,
 
 def test_a_failed_write_leaves_no_shard(ratesynth, parquet, sample_model, tmp_path):
     command = ("generate", sample_model, "--users", "20K", *PARQUET, "--out", tmp_path)
-    result = run("sh", "-c", 'ulimit -f 400; exec "$@"', "sh", *ratesynth.command(*command), status=1)
+    result = run("sh", "-c", 'ulimit -f 400; exec "$@"', "sh", *ratesynth.command(*command),
+                 status=1)
     assert "shard-00000.parquet" in result.stderr and "File too large" in result.stderr
     assert not list(tmp_path.rglob("*.parquet*"))
 
@@ -118,7 +120,10 @@ def test_a_released_dataset_opens(ratesynth, parquet):
 
 
 def test_without_the_module_parquet_is_refused_and_nothing_is_lost(ratesynth, sample, tmp_path):
-    alone = shutil.copy(ratesynth.binary, tmp_path)
+    alone = tmp_path / "ratesynth"
+    program = ratesynth.binary.read_bytes()
+    alone.write_bytes(program.replace(b"ratesynth-parquet-", b"ratesynth-missing-"))
+    alone.chmod(0o755)
     reason = ("cannot load the Parquet module" if "parquet" in ratesynth.formats()
               else "this build has no Parquet")
     dataset = shutil.copytree(FIXTURE, tmp_path / "dataset")

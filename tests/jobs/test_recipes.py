@@ -41,7 +41,8 @@ def test_a_python_recipe_runs(folder, heading, module):
                    env={**ENVIRONMENT, "PYTHONPATH": str(JOBS)}).stdout
 
 
-@pytest.mark.parametrize("heading, module", [("pandas and DuckDB", "duckdb"), ("Spark ALS", "pyspark")])
+@pytest.mark.parametrize("heading, module",
+                         [("pandas and DuckDB", "duckdb"), ("Spark ALS", "pyspark")])
 def test_a_parquet_recipe_counts_the_training_rows(parquet, folder, heading, module):
     pytest.importorskip(module)
     totals = manifest(folder / "parquet")["totals"]
