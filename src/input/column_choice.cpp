@@ -65,9 +65,10 @@ void map_by_names(int64_t line, const ReadOptions& options, Dialect& dialect) {
     if (names.size() == 3) ratings = {2};
   }
   if (users.size() != 1 || items.size() != 1) {
-    throw refuse("the user and item columns", items.empty() && unknown.size() > 1
-                                                  ? layout_hint()
-                                                  : columns_hint() + header_hint);
+    throw refuse("the user and item columns",
+                 items.empty() && unknown.size() > 1 && !dialect.separator.empty()
+                     ? layout_hint()
+                     : columns_hint() + header_hint);
   }
   dialect.user_column = users[0];
   dialect.item_column = items[0];

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string>
 
+#include "input/column_names.hpp"
 #include "input/line_error.hpp"
 #include "ratesynth/core/errors.hpp"
 
@@ -22,6 +23,19 @@ std::string family_of(const fs::path& file) {
   return name;
 }
 
+/// A partition's column is in its folder's name and not in its files, where another would stand in.
+void check_partition(const fs::path& partition) {
+  const std::string name = partition.filename().string();
+  const size_t equals = name.find('=');
+  if (equals == std::string::npos) return;
+  const Role role = meaning_of(name.substr(0, equals)).role;
+  require(
+      role != Role::user && role != Role::item,
+      fmt::format("{}: the files of this partition lack its column {}; export the table without "
+                  "partitioning by it, or name the files if that column is not needed",
+                  partition.string(), shown(name.substr(0, equals))));
+}
+
 std::vector<InputFile> parts_in(const fs::path& folder) {
   std::vector<InputFile> parts;
   fs::recursive_directory_iterator entry(folder);
@@ -34,7 +48,9 @@ std::vector<InputFile> parts_in(const fs::path& folder) {
     }
     if (name.starts_with('.') || name.starts_with('_')) {
       entry.disable_recursion_pending();
-    } else if (!entry->is_directory() && entry->file_size() > 0) {
+    } else if (entry->is_directory()) {
+      check_partition(entry->path());
+    } else if (entry->file_size() > 0) {
       parts.push_back({entry->path(), static_cast<int64_t>(entry->file_size()), true});
     }
   }

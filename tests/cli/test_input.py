@@ -97,6 +97,15 @@ def test_a_zip_members_name_and_compression(fit, counts, tmp_path):
     assert "this program lacks" in said and "damaged" not in said
 
 
+def test_a_folder_partitioned_by_user_is_not_misread(fit, counts, tmp_path):
+    for column in ("user_id", "day"):
+        for value in (1, 2):
+            (tmp_path / column / f"{column}={value}").mkdir(parents=True)
+            (tmp_path / column / f"{column}={value}/000000_0").write_text(f"{value}0,4\n")
+    assert "lack its column 'user_id'" in fit(tmp_path / "user_id", status=1).stderr
+    assert counts(tmp_path / "day") == (2, 1, 2)
+
+
 def test_standard_input(counts):
     assert counts("/dev/stdin", input="1,30\n1,31\n") == (1, 2, 2)
 
