@@ -58,7 +58,8 @@ void merge_settings(const Command& command, std::istream& text, Arguments& argum
   for (const options::option& setting :
        options::parse_config_file(text, options::options_description(), true).options) {
     const std::string& key = setting.string_key;
-    const Flag& flag = flag_named(command, key.starts_with("--") ? key.substr(2) : key);
+    const std::string name = key.starts_with("--") ? key.substr(2) : key;
+    const Flag& flag = flag_named(command, name);
     if (!seen.insert(flag.name).second) throw UsageError(fmt::format("{} is set twice", flag.name));
     const std::string value = unquoted(setting.value.front());
     if (flag.value_name.empty()) {

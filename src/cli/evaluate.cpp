@@ -94,6 +94,7 @@ FlagGroup evaluation_flags() {
 
 FlagGroup swept_fit_flags() {
   FlagGroup group = fit_flags();
+  std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "save-ids"; });
   for (Flag& flag : group.flags) {
     if (flag.name == "clusters") {
       flag = {"clusters", "K,K,...",

@@ -27,7 +27,7 @@ Command fit_command() {
           .summary = "learn a model from real ratings",
           .flags = {{"Output",
                      {{"out", "MODEL.h5", "where to save the model"},
-                      {"overwrite", "", "replace a different model"},
+                      {"overwrite", "", "replace a different model or file of ids"},
                       seed_flag()}},
                     fit_flags(),
                     input_flags()},

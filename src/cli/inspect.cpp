@@ -30,6 +30,8 @@ Facts model_facts(const model::Model& model) {
               {"largest_cluster", std::ranges::max(model.cluster_sizes)},
               {"iterations", model.iterations},
               {"inertia", model.inertia},
+              {"hidden_ids", model.hidden_ids != 0},
+              {"min_item_users", model.min_item_users()},
               {"has_ratings", model.has_ratings()}};
   if (model.has_ratings()) {
     facts["rating_levels"] = levels.size();

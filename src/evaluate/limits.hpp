@@ -15,7 +15,7 @@ bool has_enough_hits(const Report& report);
 bool copies_people(const Findings& dataset);
 /// Whether it has a one-user cluster, and a method that gives such a user back.
 bool copies_lone_user(const Findings& dataset, const Report& report);
-/// Whether the membership AUC is above both what is tolerable and what chance gives.
+/// Whether either attack's AUC is above both what is tolerable and what chance gives.
 bool reveals_members(const Findings& dataset, const Report& report);
 
 }  // namespace ratesynth::evaluate

@@ -219,9 +219,9 @@ std::string audit_section(const Report& report) {
   return section(
       "Audits",
       "A distinctive real user is copied when some synthetic user matches them at Jaccard 0.8. "
-      "Membership AUC is how well the data tells the users it was fitted on from others; 0.5 is "
-      "chance. Transfer is how well synthetic neighbours serve real users; 1 is as well as real "
-      "neighbours do.",
+      "Membership AUC is how well the data tells the users it was fitted on from others, by whole "
+      "users, and rare-pair AUC by pairs of items that few share; 0.5 is chance. Transfer is how "
+      "well synthetic neighbours serve real users; 1 is as well as real neighbours do.",
       html);
 }
 

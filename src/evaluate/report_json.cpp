@@ -133,6 +133,7 @@ void put_comparison(Json& record, const Findings& findings, const Report& report
   put(record, "copied_at_scale", findings, &Run::copied_at_scale);
   record["audited_users"] = findings.audited_users;
   put(record, "membership_auc", findings, &Run::membership_auc);
+  put(record, "rare_pair_auc", findings, &Run::rare_pair_auc);
   put(record, "transfer", findings, &Run::transfer);
 }
 

@@ -5,6 +5,7 @@
 
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/evaluate/audits.hpp"
+#include "ratesynth/evaluate/rare_pairs.hpp"
 #include "ratesynth/evaluate/sample.hpp"
 #include "ratesynth/evaluate/splits.hpp"
 #include "ratesynth/recommend/item_counts.hpp"
@@ -13,6 +14,9 @@ namespace ratesynth::evaluate {
 namespace {
 
 static_assert(std::is_trivially_copyable_v<Run>);
+
+/// Synthetic users for each member. With many more, every rare pair would turn up by chance.
+constexpr int64_t rare_pair_blocks = 20;
 
 struct Repeat {
   int64_t number;
@@ -123,9 +127,21 @@ class Judge {
 
     const Halves real = halves(repeat);
     const FittedModel half_model = recipe.fit(without_unused_items(real.members), repeat.seed);
-    const Users half = renumbered(half_model.generate({0, real.members.count()}),
-                                  recommend::items_in(real.members.rows), 1, real_.rows.item_count);
+    const std::vector<int32_t> members_items = recommend::items_in(real.members.rows);
+    const auto half_block = [&](int64_t block) {
+      const int64_t count = real.members.count();
+      return renumbered(half_model.generate({block * count, (block + 1) * count}), members_items, 1,
+                        real_.rows.item_count);
+    };
+    const Users half = half_block(0);
     run.membership_auc = membership_auc(real, half.rows);
+    RarePairAttack attack(real);
+    attack.look_at(half.rows);
+    for (int64_t block = 1; block < std::min(rare_pair_blocks, audited_users / real_.count());
+         ++block) {
+      attack.look_at(half_block(block).rows);
+    }
+    run.rare_pair_auc = attack.auc();
     measure_transfer(real, half, repeat, run);
     return run;
   }

@@ -167,6 +167,7 @@ Table audit_table(const Report& report) {
               as_percent(&Run::copied_at_scale));
   }
   sheet.add("Membership AUC", with_spread(&Run::membership_auc, 3));
+  sheet.add("Rare-pair AUC", with_spread(&Run::rare_pair_auc, 3));
   sheet.add("Transfer", with_spread(&Run::transfer, 3));
   return sheet.table;
 }

@@ -15,6 +15,8 @@ constexpr double least_good_transfer = 0.90;
 constexpr double least_fair_transfer = 0.75;
 constexpr double most_tolerable_copied = 0.001;
 constexpr double most_tolerable_auc = 0.60;
+/// The attack on rare pairs knows far more: the items of every real user.
+constexpr double most_tolerable_pair_auc = 0.75;
 
 double compared_users(const Report& report) {
   return report.study.reference.mean(shape_measure(&Shape::users)).value_or(0);
@@ -103,6 +105,14 @@ Judgement judge_tastes(const Findings& dataset, const Report& report) {
   return {"tastes", Grade::poor, "Not the real tastes", detail};
 }
 
+constexpr const char* telling_pairs = "Rare pairs hint at who took part";
+
+/// Whether an attack's AUC is above both `limit` and what chance gives.
+bool beats(std::optional<double> auc, double limit, const Report& report) {
+  // By chance, the AUC of two halves of n users has a variance of about 1 / 3n.
+  return auc > std::max(limit, 0.5 + 2 / std::sqrt(3 * compared_users(report)));
+}
+
 Judgement judge_privacy(const Findings& dataset, const Report& report) {
   const int64_t distinctive = report.study.distinctive_users;
   const auto copied = dataset.mean(&Run::copied_at_scale);
@@ -118,6 +128,9 @@ Judgement judge_privacy(const Findings& dataset, const Report& report) {
                               : "With no item in common, there is nothing to search for copies.";
   }
   if (auc) detail += fmt::format(" Membership AUC is {:.2f}, where 0.5 is chance.", *auc);
+  if (const auto by_pairs = dataset.mean(&Run::rare_pair_auc)) {
+    detail += fmt::format(" Rare pairs of items give {:.2f}.", *by_pairs);
+  }
 
   const std::string larger_clusters = report.spell("min_cluster_size", "");
   const bool copies = copies_people(dataset);
@@ -126,7 +139,10 @@ Judgement judge_privacy(const Findings& dataset, const Report& report) {
       detail += fmt::format(" Use {} or {}.", larger_clusters,
                             report.spell("method", report.advised_method));
     } else if (report.linking_methods.contains(dataset.method)) {
-      detail += fmt::format(" Raise {}.", report.spell("min_support", ""));
+      detail += fmt::format(" Raise {} and {}.", report.spell("min_support", ""),
+                            report.spell("min_item_users", ""));
+    } else {
+      detail += fmt::format(" Raise {}.", report.spell("min_item_users", ""));
     }
     return {"privacy", Grade::poor, copies ? "Copies real people" : "Reveals who took part",
             detail};
@@ -136,6 +152,11 @@ Judgement judge_privacy(const Findings& dataset, const Report& report) {
     return {
         "privacy", Grade::fair, "A rare copy",
         detail + " But a cluster of one user reproduces that user: use " + larger_clusters + "."};
+  }
+  if (copied.value_or(0) == 0 &&
+      beats(dataset.mean(&Run::rare_pair_auc), most_tolerable_auc, report)) {
+    return {"privacy", Grade::fair, telling_pairs,
+            fmt::format("{} {} can lower that.", detail, report.spell("min_item_users", ""))};
   }
   if (!copied) return {"privacy", Grade::unknown, "Too little to audit", detail};
   if (*copied > 0) return {"privacy", Grade::fair, "A rare copy", detail};
@@ -246,6 +267,9 @@ std::string headline_of(const std::vector<Judgement>& judgements, const Findings
     headline = "It can stand in for the real data when comparing recommenders.";
   }
   if (grade_of("order") == Grade::poor) headline += " Its order is not the real one.";
+  if (std::ranges::count(judgements, telling_pairs, &Judgement::summary) > 0) {
+    return fmt::format("{} {}.", headline, telling_pairs);
+  }
   constexpr std::array on_privacy{" No real user was found in it.", " It copies a rare real user.",
                                   " It exposes real people.", ""};
   return headline + on_privacy[static_cast<size_t>(grade_of("privacy"))];
@@ -272,9 +296,8 @@ bool copies_lone_user(const Findings& dataset, const Report& report) {
 }
 
 bool reveals_members(const Findings& dataset, const Report& report) {
-  // By chance, the AUC of two halves of n users has a variance of about 1 / 3n.
-  const double chance_auc = 0.5 + 2 / std::sqrt(3 * compared_users(report));
-  return dataset.mean(&Run::membership_auc).value_or(0) > std::max(most_tolerable_auc, chance_auc);
+  return beats(dataset.mean(&Run::membership_auc), most_tolerable_auc, report) ||
+         beats(dataset.mean(&Run::rare_pair_auc), most_tolerable_pair_auc, report);
 }
 
 std::string_view key_of(Grade grade) {

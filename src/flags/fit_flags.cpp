@@ -17,18 +17,25 @@ FlagGroup fit_flags() {
        {"min-cluster-size", "M", "merge clusters of fewer than M users into the others"},
        {"min-support", "S",
         "store a link between two items only if S real users have both (default 2)"},
-       {"keep-ratings", "", "learn rating values too, not only who has which item"}}};
+       {"keep-ratings", "", "learn rating values too, not only who has which item"},
+       {"hide-ids", "", "keep no real item id, and put the items in an order unrelated to them"},
+       {"save-ids", "FILE.csv", "save which real id each hidden one stands for"},
+       {"min-item-users", "M", "leave out the items that fewer than M real users have"}}};
 }
 
 pipeline::FitRequest fit_request(const Arguments& arguments) {
-  pipeline::FitRequest request{.source = source_of(arguments),
-                               .method = chosen(arguments, "method", methods::choices()),
-                               .options = {.clusters = arguments.count("clusters", 1, int32_limit),
-                                           .min_cluster_size = arguments.count("min-cluster-size"),
-                                           .min_support = arguments.count("min-support"),
-                                           .keep_ratings = arguments.has("keep-ratings"),
-                                           .seed = seed_of(arguments)},
-                               .overwrite = arguments.has("overwrite")};
+  pipeline::FitRequest request{
+      .source = source_of(arguments),
+      .method = chosen(arguments, "method", methods::choices()),
+      .options = {.clusters = arguments.count("clusters", 1, int32_limit),
+                  .min_cluster_size = arguments.count("min-cluster-size"),
+                  .min_support = arguments.count("min-support"),
+                  .keep_ratings = arguments.has("keep-ratings"),
+                  .seed = seed_of(arguments)},
+      .overwrite = arguments.has("overwrite"),
+      .concealment = {.hide_ids = arguments.has("hide-ids"),
+                      .min_item_users = arguments.count("min-item-users").value_or(1)},
+      .ids_path = arguments.text("save-ids")};
   model::check_options(*request.method, request.options);
   return request;
 }

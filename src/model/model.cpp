@@ -37,7 +37,15 @@ std::vector<Field> Model::fields() const {
   add("tastes", *tastes);
   add.optional("events", self.events);
   add.optional("time_span", self.time_span);
+  add.optional("hidden_ids", self.hidden_ids);
+  add.optional("left_out_items", self.left_out_items);
   return std::move(add.all);
+}
+
+int64_t Model::left_out_interactions() const {
+  int64_t sum = 0;
+  for (int64_t held = 1; held < min_item_users(); ++held) sum += held * left_out_items[held];
+  return sum;
 }
 
 bool Model::operator==(const Model& other) const {
@@ -92,6 +100,11 @@ void validate(const Model& model) {
   require(span.empty() || (model.events > 0 && span.size() == 2 && span[0] <= span[1] &&
                            span[0] > -time_limit && span[1] < time_limit),
           "its span of time is malformed");
+
+  require(model.min_item_users() <= model.users &&
+              std::ranges::all_of(model.left_out_items,
+                                  [](int64_t count) { return count >= 0 && count <= int32_limit; }),
+          "its counts of left-out items are malformed");
 
   validate_rating_scale(model.rating_scale);
   model.tastes->validate(model);

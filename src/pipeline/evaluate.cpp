@@ -35,6 +35,7 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
   std::optional<EvaluatedFolder> folder;
   if (request.synthetic) agree(ranks, [&] { folder.emplace(*request.synthetic); });
   Reference reference = load_reference(ranks, request.fit.source, log);
+  conceal(ranks, request.fit.concealment, reference, log);
   require(reference.total_users >= 2, "evaluate needs at least 2 users; the reference has 1");
   on_root(ranks, [&] { store::make_folder(request.folder); });
 

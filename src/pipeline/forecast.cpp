@@ -46,10 +46,10 @@ ShardCosts probe_costs(const model::Model& model, generate::Generator& generator
   return {fixed_bytes, bytes / interactions};
 }
 
-/// items.h5 and the manifest.
+/// items.h5, the manifest and the card.
 double bytes_beside_shards(const model::Model& model, const store::DatasetPlan& plan) {
   // HDF5 keeps two 16-byte headers for each string, and pads it to 8 bytes.
-  int64_t bytes = 2500 + 200 * plan.shards();
+  int64_t bytes = 4700 + 200 * plan.shards();
   for (int32_t item = 0; item < model.items(); ++item) {
     bytes += 32 + round_up(std::ssize(model.item_ids[item]), 8);
   }

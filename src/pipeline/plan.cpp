@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fmt/ranges.h>
+#include "pipeline/disclosure.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/generator.hpp"
 #include "ratesynth/input/moments.hpp"
@@ -81,15 +82,16 @@ void check(const DatasetRequest& request, Timeline timeline) {
                       option("keep_times")));
 }
 
-void check_apart(const std::filesystem::path& model_path, const std::filesystem::path& folder) {
+void check_apart(std::string_view name, const std::filesystem::path& path,
+                 const std::filesystem::path& folder) {
   std::error_code unresolved;
   const std::filesystem::path way = std::filesystem::relative(
-      std::filesystem::absolute(model_path), std::filesystem::absolute(folder), unresolved);
+      std::filesystem::absolute(path), std::filesystem::absolute(folder), unresolved);
   if (way.empty() || *way.begin() == "..") return;
   throw UsageError(
-      fmt::format("{} must lie outside {}: a dataset folder is what people publish, and a model "
-                  "can reveal real users",
-                  option("save_model"), option("out")));
+      fmt::format("{} must lie outside {}: a dataset folder is what people publish, and this file "
+                  "reveals more",
+                  option(name), option("out")));
 }
 
 store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Model& model,
@@ -121,6 +123,7 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
           fmt::format("this would make {} shards, past the limit of {}; raise {}",
                       with_commas(plan.shards()), with_commas(store::max_shards),
                       option("shard_users")));
+  plan.reveals = disclosure_of(model, plan);
   plan.row_group_rows = request.row_group_rows.value_or(plan.row_group_rows);
   check_row_groups(plan, model);
   if (model.has_ratings() && !plan.has_ratings) {

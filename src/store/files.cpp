@@ -174,6 +174,18 @@ void make_folder(const std::filesystem::path& folder) {
   if (failure) throw_file_error("make the folder", folder);
 }
 
+void check_file_target(const std::filesystem::path& path, std::string_view what, bool overwrite) {
+  std::error_code missing;
+  if (!path.has_filename() ||
+      (file_exists(path) && !std::filesystem::is_regular_file(path, missing))) {
+    throw Error(fmt::format("cannot write {} to {}: it is not a file", what, path.string()));
+  }
+  remove_abandoned_versions(path);
+  if (file_exists(path) && !overwrite) return;
+  check_writable(folder_of(path));
+  make_folder(folder_of(path));
+}
+
 void sync_folder(const std::filesystem::path& folder) {
   File(folder.empty() ? "." : folder, O_RDONLY | O_DIRECTORY).sync();
 }

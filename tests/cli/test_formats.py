@@ -29,7 +29,7 @@ def rated(ratesynth, rated_model):
 def test_a_binary_shard_has_the_documented_layout(ratesynth, sample, sample_model, tmp_path):
     ratesynth("generate", sample_model, "--users", 500, "--shard-users", 300, "--out", tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [
-        "items.h5", "manifest.json", "shard-00000.h5", "shard-00001.h5"]
+        "README.md", "items.h5", "manifest.json", "shard-00000.h5", "shard-00001.h5"]
     liked = pandas.read_csv(sample, dtype={"item": str}).query("rating > 3")
     with h5py.File(tmp_path / "items.h5") as items:
         assert list(items["ids"].asstr()) == sorted(set(liked["item"]), key=lambda i: (len(i), i))

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ratesynth/evaluate/rare_pairs.hpp"
 #include "support/fixtures.hpp"
 
 namespace ratesynth::evaluate {
@@ -101,6 +102,26 @@ TEST_F(Audits, CatchACopyOfTheReference) {
   EXPECT_EQ(copies_in(distinctive, rows), distinctive.users());
   EXPECT_GT(*membership_auc(halves, Interactions(halves.members.rows)), 0.99);
   EXPECT_EQ(*transfer(halves, Interactions(halves.members.rows), 1), 1);
+}
+
+TEST_F(Audits, CatchRarePairsThatNoWholeUserShows) {
+  const auto auc_on = [&](const Interactions& synthetic) {
+    RarePairAttack attack(halves);
+    attack.look_at(synthetic);
+    return attack.auc();
+  };
+  Interactions pairs;
+  for (int64_t user = 0; user < halves.members.count(); ++user) {
+    const auto row = halves.members.rows.row(user);
+    for (size_t second = 1; second < row.size(); ++second) {
+      for (size_t first = 0; first < second; ++first)
+        pairs.add_row(std::array{row[first], row[second]});
+    }
+  }
+  EXPECT_GT(auc_on(pairs), 0.9);
+  test::Planted others = shape;
+  others.seed = 2;
+  EXPECT_NEAR(*auc_on(test::planted_rows(others)), 0.5, 0.06);
 }
 
 TEST_F(Audits, CatchTheBaselinesLackOfTastes) {

@@ -246,6 +246,18 @@ TEST(Verdict, NeverClearsADatasetWhoseMembershipWasNotTested) {
   EXPECT_THAT(verdict_on(dataset, report).headline, Not(HasSubstr("No real user")));
 }
 
+TEST(Verdict, GradesTheAttackOnRarePairsOnItsOwnScale) {
+  Report report;
+  report.study.reference = with_precisions({});
+  Findings dataset = with_precisions({});
+  for (const auto& [auc, grade] :
+       {std::pair{0.55, Grade::good}, {0.8, Grade::poor}, {0.7, Grade::fair}}) {
+    dataset.runs[0].rare_pair_auc = auc;
+    EXPECT_EQ(grade_of("privacy", dataset, report), grade);
+  }
+  EXPECT_THAT(verdict_on(dataset, report).headline, HasSubstr("Rare pairs"));
+}
+
 TEST(Verdict, MindsItemKnnAndVariantsTooManyToScore) {
   Report report;
   report.study.reference = with_precisions({0.01, 0.10, 0.20, 0.15, 0.21, 0.20});

@@ -25,6 +25,7 @@ struct Run {
   std::optional<double> copied;
   std::optional<double> copied_at_scale;
   std::optional<double> membership_auc;
+  std::optional<double> rare_pair_auc;
   std::optional<double> transfer;
 
   std::optional<RatingShape> ratings;

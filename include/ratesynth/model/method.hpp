@@ -39,6 +39,8 @@ class Tastes {
                                                     const NodeTables& node = {}) const = 0;
   /// About how many interactions the sampler should be asked for at a time.
   virtual double block_interactions(const Model& /*model*/) const { return 1 << 16; }
+  /// The fewest real users behind a stored link between two items; 0 if the method stores none.
+  virtual int64_t link_support() const { return 0; }
 };
 
 struct FitOptions {

@@ -19,6 +19,11 @@ struct Model {
   int64_t events = 0;
   /// With times: the first and the last moment that an event can have, in Unix seconds.
   std::vector<int64_t> time_span;
+  /// 1 if `item_ids` are made up, and the items' order says nothing of the real ids.
+  int64_t hidden_ids = 0;
+  /// Entry u counts the items that were left out for having only u users. It has as many entries
+  /// as an item needed users, or none. All else in the model is of the reference without them.
+  std::vector<int64_t> left_out_items;
 
   // Of the fit.
   uint64_t seed = 0;
@@ -39,6 +44,8 @@ struct Model {
   bool has_ratings() const { return !rating_scale.empty(); }
   Timeline timeline() const { return {events > 0, !time_span.empty(), events > interactions}; }
   int64_t single_user_clusters() const { return std::ranges::count(cluster_sizes, 1); }
+  int64_t min_item_users() const { return std::max<int64_t>(1, std::ssize(left_out_items)); }
+  int64_t left_out_interactions() const;
   double mean_degree() const {
     return static_cast<double>(interactions) / static_cast<double>(users);
   }

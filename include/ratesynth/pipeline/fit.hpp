@@ -2,6 +2,7 @@
 
 #include "ratesynth/input/read_ratings.hpp"
 #include "ratesynth/methods/table.hpp"
+#include "ratesynth/pipeline/concealment.hpp"
 
 // All of these are collective.
 namespace ratesynth::pipeline {
@@ -21,6 +22,9 @@ struct FitRequest {
   /// Where to save the model. It is checked before the work starts.
   std::optional<std::filesystem::path> model_path = {};
   bool overwrite = false;
+  Concealment concealment = {};
+  /// Where to save which real id each hidden one stands for.
+  std::optional<std::filesystem::path> ids_path = {};
 };
 
 /// Refuses an option that the method has no use for. It alone is not collective.

@@ -20,8 +20,10 @@ struct DatasetRequest {
 void check(const DatasetRequest& request);
 /// Refuses what no model with this timeline could.
 void check(const DatasetRequest& request, Timeline timeline);
-/// Refuses to keep a model inside the dataset's folder.
-void check_apart(const std::filesystem::path& model_path, const std::filesystem::path& folder);
+/// Refuses to save a model or ids, at the `path` that the option `name` gives, in the dataset's
+/// folder.
+void check_apart(std::string_view name, const std::filesystem::path& path,
+                 const std::filesystem::path& folder);
 
 /// Completes the plan, and refuses one that is past a limit.
 store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Model& model,

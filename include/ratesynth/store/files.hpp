@@ -88,6 +88,8 @@ std::filesystem::path nearest_existing(const std::filesystem::path& folder);
 /// Throws what making the folder and writing in it would, and does neither.
 void check_writable(const std::filesystem::path& folder);
 void make_folder(const std::filesystem::path& folder);
+/// Throws unless `what`, such as "the model", can be written to `path`. Makes its folder.
+void check_file_target(const std::filesystem::path& path, std::string_view what, bool overwrite);
 /// Makes the renames in `folder` durable.
 void sync_folder(const std::filesystem::path& folder);
 std::string read_file(const std::filesystem::path& path);

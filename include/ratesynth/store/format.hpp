@@ -30,6 +30,9 @@ struct Format {
   bool is_parquet = false;
   /// Otherwise a manifest lists it as a feature.
   bool is_in_version_1 = false;
+  /// For the dataset card: a line of Python that makes `rows` of the shards in `files`, with only
+  /// stock libraries. "{}" stands for more arguments of `read_csv`.
+  std::string_view reader;
   std::unique_ptr<ShardEncoder> (*make_encoder)(const ShardFiles& shard);
   std::unique_ptr<ShardDecoder> (*make_decoder)(const ShardFiles& shard);
 

@@ -36,4 +36,7 @@ class ItemNames {
   mutable std::unordered_map<std::string_view, int32_t> item_by_stem_;
 };
 
+/// `id` as a cell of a CSV file, as `ItemNames` writes it.
+std::string id_cell(std::string_view id);
+
 }  // namespace ratesynth::store

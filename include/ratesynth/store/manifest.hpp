@@ -14,6 +14,18 @@ constexpr int64_t max_shards = 1'000'000;
 constexpr int64_t head_bytes = 1 << 14;
 constexpr const char* manifest_name = "manifest.json";
 constexpr const char* items_name = "items.h5";
+constexpr const char* card_name = "README.md";
+
+/// What a dataset can reveal of the real data. docs/privacy.md explains it.
+struct Disclosure {
+  bool real_item_ids = true;
+  int64_t min_item_users = 1;
+  /// 0 for a method without links.
+  int64_t min_support = 0;
+  int64_t single_user_clusters = 0;
+  /// The same and more, in words.
+  std::vector<std::string> statements = {};
+};
 
 /// Everything that decides a dataset's contents. Jobs with equal plans may share a folder.
 struct DatasetPlan {
@@ -40,6 +52,8 @@ struct DatasetPlan {
   /// What the shards hold of the model's.
   Timeline timeline = {};
   uint64_t items_checksum = 0;
+  /// It follows from the rest. A dataset that the first release began has none, and no card.
+  std::optional<Disclosure> reveals = {};
 
   bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
   int64_t shards() const { return divide_up(users, shard_users); }

@@ -66,6 +66,7 @@ struct Tastes final : model::Tastes {
     add("real_counts", real_counts);
     add("order", order);
   }
+  int64_t link_support() const override { return min_support; }
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                    const NodeTables& node) const override;

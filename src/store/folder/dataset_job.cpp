@@ -7,6 +7,7 @@
 
 #include "ratesynth/store/folder_survey.hpp"
 #include "store/checksum.hpp"
+#include "store/folder/card.hpp"
 #include "store/folder/folder_lock.hpp"
 #include "store/folder/items_file.hpp"
 #include "store/folder/work_folder.hpp"
@@ -58,6 +59,12 @@ DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& lo
     return;
   }
   if (survey.must_clear) clear_folder();
+  if (has_foreign_readme(folder)) {
+    log.warn(
+        fmt::format("{} is someone's own file and stays as it is, so the dataset gets no card; "
+                    "{} says what it can reveal",
+                    (folder / card_name).string(), manifest_name));
+  }
   pending_ = missing_shards(survey.finished, shards_);
   lost_ = std::move(survey.lost);
   for (const int64_t shard : pending_) {
@@ -117,6 +124,7 @@ void DatasetJob::clear_folder() {
   std::erase_if(names, std::not_fn(is_dataset_file));
   for (const std::string& name : names) check_is_no_model(folder / name);
   remove_file(folder / manifest_name);
+  remove_card(folder);
   sync_folder(folder);
   // Shards before receipts and plan, so that no old file can be taken for one of the new dataset.
   for (const std::string& name : names) remove_file(folder / name);
@@ -232,6 +240,7 @@ JobOutcome DatasetJob::survey_all_parts() {
 
 void DatasetJob::write_manifest(Manifest& manifest) {
   manifest.items_file_checksum = checksum_of(read_file(target_.folder / items_name));
+  write_card(target_.folder, manifest, scratch_);
   // The one sync for the renames of all shards.
   sync_folder(target_.folder);
   replace_file(target_.folder / manifest_name, to_json(manifest), scratch_);

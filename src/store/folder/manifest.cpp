@@ -10,6 +10,10 @@
 #include "store/features.hpp"
 
 namespace ratesynth::store {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Disclosure, real_item_ids, min_item_users, min_support,
+                                   single_user_clusters, statements)
+
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -164,6 +168,7 @@ DatasetPlan plan_from(const Json& json) {
                    .items_checksum = hash_from(json.at("items_checksum"))};
   if (const Json& moment = options.at("test_after"); !moment.is_null())
     plan.test_after = moment.get<int64_t>();
+  if (json.contains("reveals")) plan.reveals = nlohmann::json(json["reveals"]).get<Disclosure>();
   const Range counts{1, user_number_limit};
   if (!counts.contains(plan.users) || !counts.contains(plan.shard_users) ||
       !Range{0, counts.end}.contains(plan.first_user) || plan.shards() > max_shards ||
@@ -250,6 +255,7 @@ std::string to_json(const Manifest& manifest) {
   Json head{{"format_version", plan.format_version()}};
   head.update(plan_json(plan));
   if (const Features needed = prune(plan, head); !needed.empty()) head["features"] = needed;
+  if (plan.reveals) head["reveals"] = nlohmann::json(*plan.reveals);
   head["items_file_checksum"] = hash_text(manifest.items_file_checksum);
   head["totals"] = totals_json(manifest);
   // One line for each shard keeps a long list quick to write and easy to search.

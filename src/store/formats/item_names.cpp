@@ -33,6 +33,11 @@ std::string cell_stem(std::string_view id, bool has_variant) {
 
 }  // namespace
 
+std::string id_cell(std::string_view id) {
+  const std::string stem = cell_stem(id, false);
+  return stem.starts_with('"') ? stem + '"' : stem;
+}
+
 ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids)
     : is_text_(plan.format->is_text), variants_(plan.catalog_scale) {
   if (!plan.item_ids) return;

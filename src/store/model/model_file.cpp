@@ -169,18 +169,8 @@ bool looks_like_a_model(const std::filesystem::path& path) {
 }
 
 void check_model_target(const std::filesystem::path& path, bool overwrite) {
-  std::error_code missing;
-  if (!path.has_filename() ||
-      (file_exists(path) && !std::filesystem::is_regular_file(path, missing))) {
-    throw Error(fmt::format("cannot write the model to {}: it is not a file", path.string()));
-  }
-  remove_abandoned_versions(path);
-  if (file_exists(path) && !overwrite) {
-    model_in_the_way(path);
-    return;
-  }
-  check_writable(folder_of(path));
-  make_folder(folder_of(path));
+  check_file_target(path, "the model", overwrite);
+  if (file_exists(path) && !overwrite) model_in_the_way(path);
 }
 
 void write_model(const std::filesystem::path& path, const model::Model& model, bool overwrite) {

@@ -21,6 +21,7 @@ inline constexpr Format parquet_format{.name = "parquet",
                                        .ending = "parquet",
                                        .holds_item_ids = true,
                                        .is_parquet = true,
+                                       .reader = "import pandas; rows = pandas.read_parquet(files)",
                                        .make_encoder = make_parquet_encoder,
                                        .make_decoder = make_parquet_decoder};
 

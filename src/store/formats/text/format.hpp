@@ -35,7 +35,8 @@ std::unique_ptr<ShardEncoder> make_text_encoder(const ShardFiles& shard, const T
 std::unique_ptr<ShardDecoder> make_text_decoder(const ShardFiles& shard, const TextStyle& style);
 
 template <const TextStyle& Style>
-constexpr Format text_format(std::string_view name, std::string_view ending) {
+constexpr Format text_format(std::string_view name, std::string_view ending,
+                             std::string_view reader) {
   return {.name = name,
           .ending = ending,
           .holds_ratings = !Style.rating_name.empty(),
@@ -44,6 +45,7 @@ constexpr Format text_format(std::string_view name, std::string_view ending) {
           .needs_order = Style.line == TextLine::lists,
           .is_text = true,
           .is_in_version_1 = Style.line != TextLine::lists,
+          .reader = reader,
           .make_encoder = [](const ShardFiles& shard) { return make_text_encoder(shard, Style); },
           .make_decoder = [](const ShardFiles& shard) { return make_text_decoder(shard, Style); }};
 }
@@ -55,9 +57,20 @@ inline constexpr TextStyle adjacency_style{TextLine::items, ' '};
 inline constexpr TextStyle sequences_style{TextLine::lists, ',', "user_id,sequence_item_ids",
                                            "sequence_ratings", "sequence_timestamps"};
 
-inline constexpr Format csv_format = text_format<csv_style>("csv", "csv");
-inline constexpr Format recbole_format = text_format<recbole_style>("recbole", "inter");
-inline constexpr Format adjacency_format = text_format<adjacency_style>("adjacency", "txt");
-inline constexpr Format sequences_format = text_format<sequences_style>("sequences", "csv");
+constexpr std::string_view csv_reader =
+    "import pandas; rows = pandas.concat(pandas.read_csv(file{}) for file in files)";
+constexpr std::string_view recbole_reader =
+    "import pandas; rows = pandas.concat(pandas.read_table(file{}) for file in files)";
+constexpr std::string_view adjacency_reader =
+    "import fileinput as f; rows = [list(map(int, line.split())) for line in f.input(files, "
+    "openhook=f.hook_compressed)]";
+
+inline constexpr Format csv_format = text_format<csv_style>("csv", "csv", csv_reader);
+inline constexpr Format recbole_format =
+    text_format<recbole_style>("recbole", "inter", recbole_reader);
+inline constexpr Format adjacency_format =
+    text_format<adjacency_style>("adjacency", "txt", adjacency_reader);
+inline constexpr Format sequences_format =
+    text_format<sequences_style>("sequences", "csv", csv_reader);
 
 }  // namespace ratesynth::store

@@ -1,0 +1,120 @@
+#include "store/folder/card.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "ratesynth/core/text.hpp"
+#include "ratesynth/store/files.hpp"
+#include "store/checksum.hpp"
+
+namespace ratesynth::store {
+namespace {
+
+constexpr size_t most_card_bytes = 1 << 14;
+
+constexpr const char* card_form = R"(# A synthetic dataset of {users}
+
+ratesynth generated these users from a model that its `{method}` method learnt from real data.
+It holds no real user id.
+
+| Size | |
+|---|---|
+{sizes}
+The shards are in the `{format}` format. `manifest.json` lists them with their checksums, which
+`ratesynth verify .` checks. {items}
+
+## Reading it
+
+In this folder, with Python{held_out}:
+
+```python
+import json; files = [shard["file"] for shard in json.load(open("manifest.json"))["shards"]]
+{reader}
+```
+
+## Making it again
+
+This needs the model whose hash is `{model_hash}`, which is not part of the dataset.
+
+```sh
+ratesynth generate MODEL.h5 {flags} --out DIR
+```
+
+## What it can reveal
+
+{statements}
+None of this is differential privacy, nor any other formal guarantee.
+
+)";
+
+std::string size_rows(const Manifest& manifest) {
+  const DatasetPlan& plan = manifest.plan;
+  const ShardRecord totals = manifest.totals();
+  std::string rows;
+  for (const auto& [name, count] : {std::pair{"Users", plan.users},
+                                    {"Items", plan.items},
+                                    {"Interactions", totals.interactions},
+                                    {"Of those, held out", totals.test_interactions},
+                                    {"Events, in order", totals.events},
+                                    {"Shards", plan.shards()},
+                                    {"Bytes of shards", totals.bytes}}) {
+    if (count > 0) rows += fmt::format("| {} | {} |\n", name, with_commas(count));
+  }
+  return rows;
+}
+
+std::string card_text(const Manifest& manifest, const Disclosure& reveals) {
+  const DatasetPlan& plan = manifest.plan;
+  std::string statements;
+  for (const std::string& statement : reveals.statements) statements += "- " + statement + "\n";
+  const char* as_text = plan.item_ids ? ", dtype={1: str}, keep_default_na=False" : "";
+  return fmt::format(
+      fmt::runtime(card_form), fmt::arg("users", counted(plan.users, "user")),
+      fmt::arg("method", plan.method), fmt::arg("sizes", size_rows(manifest)),
+      fmt::arg("format", plan.format->name),
+      fmt::arg("items", plan.item_ids ? "Items go by their ids."
+                                      : "Items are numbered from 0, and `items.h5` has their ids."),
+      fmt::arg("held_out", plan.splits() ? ", leaving out the held-out rows" : ""),
+      fmt::arg("reader", fmt::format(fmt::runtime(plan.format->reader), as_text)),
+      fmt::arg("model_hash", hash_text(plan.model_hash)),
+      fmt::arg("flags", spell_options(options_text(plan), as_flag)),
+      fmt::arg("statements", statements));
+}
+
+std::string seal_of(std::string_view text) {
+  return fmt::format("<!-- ratesynth replaces this card only while it is unedited: {} -->\n",
+                     hash_text(checksum_of(text)));
+}
+
+bool is_card(const std::filesystem::path& path) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(path, missing)))
+    return false;
+  std::string text(most_card_bytes, '\0');
+  text.resize(std::ifstream(path).read(text.data(), most_card_bytes).gcount());
+  const size_t body = text.size() - std::min(text.size(), seal_of("").size());
+  return text.substr(body) == seal_of(text.substr(0, body));
+}
+
+}  // namespace
+
+bool has_foreign_readme(const std::filesystem::path& folder) {
+  return file_exists(folder / card_name) && !is_card(folder / card_name);
+}
+
+void remove_card(const std::filesystem::path& folder) {
+  if (is_card(folder / card_name)) remove_file(folder / card_name);
+}
+
+void write_card(const std::filesystem::path& folder, const Manifest& manifest,
+                const std::filesystem::path& scratch) {
+  if (!manifest.plan.reveals) return;
+  const std::string text = card_text(manifest, *manifest.plan.reveals);
+  PendingFile card(folder / card_name, scratch);
+  write_file(card.path(), text + seal_of(text));
+  remove_card(folder);
+  card.commit_if_absent();
+}
+
+}  // namespace ratesynth::store
