@@ -31,7 +31,7 @@ inline model::Model weighted_model(const std::vector<uint32_t>& weights, int32_t
     model.item_ids.push_back(std::to_string(item));
     if (item % spacing == 0) tastes->items.keys.push_back(item);
   }
-  tastes->items.counts = weights;
+  tastes->items.counts.assign(weights.begin(), weights.end());
   tastes->items.offsets = {0, std::ssize(weights)};
   model.method = &methods::paper::method;
   model.tastes = tastes;
