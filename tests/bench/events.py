@@ -109,7 +109,8 @@ def judge_order(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, outsid
            hit_rate(made, outsiders, items) / real_rate, 0.9 if is_sparse else -np.inf)
 
 
-def judge_times(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, is_sparse: bool) -> None:
+def judge_times(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, outsiders: pd.DataFrame,
+                is_sparse: bool) -> None:
     def starts(log: pd.DataFrame) -> pd.Series:
         return log.groupby("user")["timestamp"].min()
 
@@ -121,8 +122,8 @@ def judge_times(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, is_spa
     medians = made[made["copy"] == 0].groupby("item")["timestamp"].median()
     report(bench, "correlation of items' median times",
            times["median"][times["size"] >= 20].corr(medians), 0.7 if is_sparse else -np.inf)
-    report(bench, "share of events before their item's debut",
-           (made["timestamp"] < made["item"].map(times["min"])).mean())
+    early = [(log["timestamp"] < log["item"].map(times["min"])).mean() for log in (made, outsiders)]
+    report(bench, f"events before their item's debut, real {early[1]:.3f}", early[0])
     outside = ~made["timestamp"].between(real["timestamp"].min(), real["timestamp"].max())
     report(bench, "times outside the span or running backwards",
            outside.sum() + (gaps(made) < 0).sum(), 0, 0)
@@ -176,7 +177,7 @@ def judge(bench: Workbench, name: str, seed: int) -> None:
         judge_repeats(bench, real, made)
     else:
         judge_order(bench, real, made, log[~chosen], margin, name == "beauty")
-    judge_times(bench, real, made, name == "beauty")
+    judge_times(bench, real, made, log[~chosen], name == "beauty")
 
 
 # With the margin for hit rates, or None where repeats are kept.

@@ -15,10 +15,10 @@ constexpr int64_t eras = 16;
 constexpr int64_t history_parts = 4;
 constexpr int64_t shift_cells = 2048;
 /// An item's turn in a history: these times its lateness, its season and its debut, plus luck.
-constexpr float lateness_weight = 1;
-constexpr float season_weight = 4;
+constexpr float lateness_weight = 0.5;
+constexpr float season_weight = 3;
 constexpr float debut_key = 0.5;
-/// With this much logistic luck, an item's mean place is about its lateness. Luck with hard bounds
+/// Logistic luck of this scale spreads an item over most of a history. Luck with hard bounds
 /// would end every long history with one of the few latest items.
 constexpr double luck_scale = 256.0 / 6;
 /// A user cannot have ended before their newest item came out, which their mean season hides.
