@@ -38,7 +38,7 @@ TEST(Interactions, RiseOnlyIfNoItemIsOutOfOrderOrRange) {
       items[place] = -1;
       EXPECT_FALSE(rows_rise(offsets, items, 59)) << place;
       items[place] = sound[std::max(place - 1, 0)];
-      EXPECT_EQ(rows_rise(offsets, items, 59), place == 0 || place == 40 || place == 41) << place;
+      EXPECT_EQ(rows_rise(offsets, items, 59), place == 0 || place == 40) << place;
     }
   });
 }
