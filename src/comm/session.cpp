@@ -86,7 +86,7 @@ void Session::check_launch() {
   throw Error(
       fmt::format("the launcher started {} processes, but MPI joined only {}, so they do not "
                   "match. Use the mpirun of {}, "
-                  "or srun with an --mpi that it supports, such as pmix. To run each process as a "
+                  "or srun with a plugin that it supports, such as pmix. To run each process as a "
                   "job of its own, "
                   "set RATESYNTH_ALONE=1",
                   announced_ranks_, ranks().size(), name.substr(0, name.find_first_of(",\n"))));
