@@ -5,7 +5,8 @@ if(Parquet_FOUND)
   set(plugin_name ratesynth-parquet-${PROJECT_VERSION})
   set(plugin_file ${plugin_name}${CMAKE_SHARED_MODULE_SUFFIX})
   file(GLOB plugin_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/arrow/*.cpp)
-  add_library(parquet_plugin MODULE ${plugin_sources})
+  # A Vocabulary allocates through huge_pages.cpp, which has no state.
+  add_library(parquet_plugin MODULE ${plugin_sources} core/huge_pages.cpp)
   target_include_directories(parquet_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include
                              ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(parquet_plugin PRIVATE Parquet::parquet_shared fmt::fmt)

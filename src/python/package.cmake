@@ -17,7 +17,7 @@ endforeach()
 configure_file(${PROJECT_SOURCE_DIR}/jobs/ratesynth_torch.py ${package}/torch.py COPYONLY)
 
 set(RATESYNTH_PYTHON_FOLDER lib/ratesynth/python CACHE STRING "Where to install the package")
-set(destination ${RATESYNTH_PYTHON_FOLDER}/ratesynth)
+cmake_path(SET destination NORMALIZE ${RATESYNTH_PYTHON_FOLDER}/ratesynth)
 # The package has its own copy of the Parquet module, so that it can be installed anywhere.
 if(Parquet_FOUND)
   set_target_properties(python_package PROPERTIES INSTALL_RPATH $ORIGIN)
