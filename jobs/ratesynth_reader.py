@@ -21,7 +21,7 @@ import numpy as np
 from scipy import sparse
 
 FORMAT_VERSIONS = (1, 2)
-FEATURES = {"has_order", "has_times", "has_repeats", "test_after"}
+FEATURES = {"has_order", "has_times", "has_repeats", "test_after", "items"}
 GROUPS = {"train": "X", "test": "layers/test"}
 EVENT_GROUPS = {"train": "events", "test": "test_events"}
 # Room for a few chunks, so that small consecutive reads inflate each one only once.
@@ -73,7 +73,10 @@ class Dataset:
         ] + [self.users]
 
     def item_ids(self) -> List[str]:
-        """The reference's own ids. Item j is a variant of `item_ids()[j // catalog_scale]`."""
+        """The reference's own ids. Item j is a variant of `item_ids()[j // catalog_scale]`.
+
+        The new items of `--items` come after these, and have none.
+        """
         with open_hdf5(self.folder / "items.h5") as file:
             return list(file["ids"].asstr("utf-8")[:])
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include "cli/command.hpp"
 #include "ratesynth/core/options.hpp"
 #include "ratesynth/core/text.hpp"
@@ -21,19 +22,24 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
   const auto in_bytes = [](int64_t bytes) {
     return fmt::format("{} ({})", with_commas(bytes), byte_size(static_cast<double>(bytes)));
   };
+  const auto [items_used, top_shares] = forecast.item_use;
   if (as_json) {
-    nlohmann::ordered_json json{{"users", plan.users},
-                                {"items", plan.items},
-                                {"interactions", forecast.interactions},
-                                {"shards", plan.shards()},
-                                {"shard_users", plan.shard_users},
-                                {"part_shards", part.size()},
-                                {"bytes", forecast.bytes},
-                                {"bytes_to_write", forecast.bytes_to_write},
-                                {"free_bytes", forecast.free_bytes},
-                                {"memory_bytes_per_rank", forecast.memory_bytes},
-                                {"fits", !forecast.lacks_room()},
-                                {"warnings", warnings}};
+    nlohmann::ordered_json json{
+        {"users", plan.users},
+        {"items", plan.items},
+        {"interactions", forecast.interactions},
+        {"shards", plan.shards()},
+        {"shard_users", plan.shard_users},
+        {"part_shards", part.size()},
+        {"bytes", forecast.bytes},
+        {"bytes_to_write", forecast.bytes_to_write},
+        {"free_bytes", forecast.free_bytes},
+        {"memory_bytes_per_rank", forecast.memory_bytes},
+        {"items_used", std::llround(items_used)},
+        {"top_shares", {{"0.1%", top_shares[0]}, {"1%", top_shares[1]}, {"10%", top_shares[2]}}},
+        {"seconds_on_one_rank", forecast.rank_seconds},
+        {"fits", !forecast.lacks_room()},
+        {"warnings", warnings}};
     if (plan.timeline.order) json["events"] = forecast.events;
     console.result(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
   } else {
@@ -45,6 +51,12 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
         with_commas(plan.shards()), counted(plan.shard_users, "user"), in_bytes(forecast.bytes),
         in_bytes(forecast.bytes_to_write), in_bytes(forecast.free_bytes),
         in_bytes(forecast.memory_bytes)));
+    console.result(
+        fmt::format("items used     about {}\ntop items      0.1% of those have {:.1f}% of the "
+                    "interactions, 1% have {:.1f}% and 10% have {:.1f}%\n"
+                    "time           about {} on one rank, before any wait for the disk",
+                    with_commas(std::llround(items_used)), 100 * top_shares[0], 100 * top_shares[1],
+                    100 * top_shares[2], duration_text(forecast.rank_seconds)));
   }
   for (const std::string& warning : warnings) console.warn(warning);
 }

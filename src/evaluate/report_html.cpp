@@ -208,6 +208,26 @@ std::string distribution_section(const Report& report) {
           table_panel({leading_items_table(report)}));
 }
 
+std::string growth_section(const Report& report) {
+  if (!report.growth) return "";
+  const auto line_of = [](std::string name, std::string style, const Growth::Catalogue& catalogue) {
+    const auto points = catalogue.popularity.points();
+    return Line{std::move(name), std::move(style), {points.begin(), points.end()}};
+  };
+  return section(
+      "Growth",
+      fmt::format("A model is fitted on a random tenth of the real users, and makes ten times as "
+                  "many with {}. Where its curve follows that of all the real users, a larger "
+                  "dataset is likely to grow as the real one would.",
+                  report.spell("items", "auto")),
+      line_chart("Rank against frequency", {"Items, most popular first", Scale::logarithmic},
+                 {"Users who have the item", Scale::logarithmic},
+                 {line_of("All real users", "reference", report.growth->whole),
+                  line_of("A tenth", "baseline", report.growth->tenth),
+                  line_of("Grown from it", "generated", report.growth->grown)}) +
+          table_panel({growth_table(*report.growth)}));
+}
+
 std::string audit_section(const Report& report) {
   const auto sizes = lines_of(columns_of(report), [](const Run& run) { return run.cluster_sizes; });
   std::string html = table_panel({audit_table(report)});
@@ -282,7 +302,8 @@ std::string report_html(const Report& report) {
   }
   html += recommender_section(report) + tuning_section(report) + sweep_section(report) +
           order_section(report) + time_section(report) + distribution_section(report) +
-          audit_section(report) + rating_section(report) + "</body>\n</html>\n";
+          growth_section(report) + audit_section(report) + rating_section(report) +
+          "</body>\n</html>\n";
   // A file's name need not be UTF-8. This replaces its stray bytes as report.json does.
   using Json = nlohmann::json;
   return Json::parse(Json(html).dump(-1, ' ', false, Json::error_handler_t::replace));

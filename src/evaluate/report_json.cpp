@@ -159,6 +159,19 @@ Json dataset_record(const Column& column, const Report& report) {
   return record;
 }
 
+Json growth_record(const Growth& growth) {
+  const auto record_of = [](const Growth::Catalogue& catalogue) {
+    const auto& shares = catalogue.top_shares;
+    return Json{{"items", catalogue.items},
+                {"top_shares", {{"0.1%", shares[0]}, {"1%", shares[1]}, {"10%", shares[2]}}},
+                {"rank_curve", curve_record(catalogue.popularity)}};
+  };
+  return {{"method", growth.method},
+          {"reference", record_of(growth.whole)},
+          {"tenth", record_of(growth.tenth)},
+          {"grown", record_of(growth.grown)}};
+}
+
 Json input_record(const Report& report) {
   const Provenance& source = report.provenance;
   Json record;
@@ -207,6 +220,7 @@ std::string report_json(const Report& report) {
   root["top_n"] = top_n;
   root["datasets"] = datasets;
   root["methods"] = methods;
+  root["growth"] = report.growth ? growth_record(*report.growth) : Json();
 
   const bool swept = report.candidates().size() > 1;
   root["recommended_clusters"] = swept ? Json(cluster_count(report.generated())) : Json();

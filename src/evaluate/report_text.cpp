@@ -61,6 +61,7 @@ std::string report_text(const Report& report) {
   text += stacked({top_n_table(report, "Precision@10", &TopNScores::precision),
                    agreement_table(report), audit_table(report), shape_table(report)});
   text += stacked({factor_table(report)});
+  if (report.growth) text += stacked({growth_table(*report.growth)});
   if (report.study.timeline.order) text += stacked({order_table(report)});
   if (report.study.timeline.times) {
     text += stacked({time_table(report)}) + stacked({time_split_table(report)});

@@ -204,6 +204,21 @@ Table leading_items_table(const Report& report) {
   return sheet.table;
 }
 
+Table growth_table(const Growth& growth) {
+  Table table{{"Growth", "All real users", "A tenth", growth.method + ", grown from it"},
+              {{{"Items used"}},
+               {{"Share of the top 0.1%"}},
+               {{"Share of the top 1%"}},
+               {{"Share of the top 10%"}}}};
+  for (const Growth::Catalogue* catalogue : {&growth.whole, &growth.tenth, &growth.grown}) {
+    table.rows[0].push_back({with_commas(std::llround(catalogue->items))});
+    for (size_t top = 0; top < catalogue->top_shares.size(); ++top) {
+      table.rows[1 + top].push_back(percent_cell(catalogue->top_shares[top]));
+    }
+  }
+  return table;
+}
+
 Table sweep_table(const Report& report) {
   Table table{{"K", "Precision gap", "Clear pairs", "Copied", "AUC", "Transfer"}, {}};
   for (const Findings& candidate : report.candidates()) {

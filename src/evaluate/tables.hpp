@@ -61,6 +61,7 @@ Table shape_table(const Report& report);
 Table size_table(const Report& report);
 Table leading_items_table(const Report& report);
 Table sweep_table(const Report& report);
+Table growth_table(const Growth& growth);
 Table order_table(const Report& report);
 Table time_table(const Report& report);
 Table time_split_table(const Report& report);

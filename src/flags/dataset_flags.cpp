@@ -1,8 +1,60 @@
 #include <fmt/format.h>
 
+#include <cctype>
+#include <charconv>
 #include "ratesynth/flags/flags.hpp"
 
 namespace ratesynth::flags {
+namespace {
+
+/// The positive number that starts `text`, and what follows it in lower case. 0 if there is none.
+std::pair<double, std::string> number_and_unit(const std::string& text) {
+  const size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit;
+  for (const unsigned char letter : text.substr(end)) {
+    if (letter != ' ') unit += static_cast<char>(std::tolower(letter));
+  }
+  double number = 0;
+  const bool is_whole =
+      std::from_chars(text.data(), text.data() + end, number).ptr == text.data() + end;
+  return {is_whole ? number : 0, unit};
+}
+
+double parse_bytes(const std::string& text) {
+  const auto [number, unit] = number_and_unit(text);
+  if (number > 0 && unit.empty()) return number;
+  double decimal = number;
+  double binary = number;
+  for (const std::string prefix : {"k", "m", "g", "t", "p"}) {
+    decimal *= 1000;
+    binary *= 1024;
+    if (number > 0 && (unit == prefix || unit == prefix + "b")) return decimal;
+    if (number > 0 && unit == prefix + "ib") return binary;
+  }
+  throw UsageError(
+      fmt::format("{} takes bytes such as 500MB, 2TB or 64GiB, not '{}'", option("size"), text));
+}
+
+void set_size(const Arguments& arguments, pipeline::DatasetRequest& request) {
+  if (arguments.has("users") && arguments.has("size")) {
+    throw UsageError(fmt::format("give {} or {}, not both", option("users"), option("size")));
+  }
+  store::DatasetPlan& plan = request.target.plan;
+  if (const auto size = arguments.text("size")) {
+    request.bytes = parse_bytes(*size);
+  } else if (const auto users = arguments.text("users"); !users) {
+    throw UsageError(fmt::format("{} is required, or else {}", option("users"), option("size")));
+  } else if (const auto [factor, unit] = number_and_unit(*users); factor > 0 && unit == "x") {
+    request.users_factor = factor;
+  } else {
+    plan.users = parse_count("users", *users, 1, pipeline::most_users);
+  }
+  request.has_implied_items = arguments.text("items") == "auto";
+  if (request.has_implied_items) return;
+  plan.grown_items = static_cast<int32_t>(arguments.count("items", 1, int32_limit).value_or(0));
+}
+
+}  // namespace
 
 FlagGroup dataset_flags() {
   std::string formats;
@@ -12,7 +64,10 @@ FlagGroup dataset_flags() {
   }
   return {
       "Dataset",
-      {{"users", "N", "how many users to make; takes K, M, B and T, as in 250M"},
+      {{"users", "N",
+        "how many users to make; takes K, M, B and T, as in 250M; 10x is ten for each real user"},
+       {"size", "BYTES", "make as many users as fill this much, such as 2TB"},
+       {"items", "N|auto", "add rare new items, up to N in all or as the reference implies"},
        {"out", "DIR",
         "the dataset's folder; the same command resumes an unfinished one. With -, stream text "
         "(csv by default) to standard output"},
@@ -33,7 +88,8 @@ FlagGroup dataset_flags() {
        {"first-user", "N", "the number of the first user (default 0), to extend another dataset"},
        {"part", "I/N", "write only part I of N, I from 0; the last to finish writes the manifest"},
        {"overwrite", "", "replace a different dataset or model"},
-       {"dry-run", "", "print the size, memory and free space, and write nothing"},
+       {"dry-run", "",
+        "print the size, items used, time, memory and free space, and write nothing"},
        {"json", "", "with " + option("dry_run") + ", print JSON"}}};
 }
 
@@ -51,10 +107,10 @@ std::optional<store::Part> part_of(const Arguments& arguments) {
 }
 
 pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
-  constexpr int64_t most_users = 1'000'000'000'000'000'000;
+  using pipeline::most_users;
   pipeline::DatasetRequest request;
   store::DatasetPlan& plan = request.target.plan;
-  plan.users = parse_count("users", arguments.required_text("users"), 1, most_users);
+  set_size(arguments, request);
   plan.first_user = arguments.count("first-user", 0, most_users).value_or(0);
   plan.seed = seed_of(arguments);
   plan.format = chosen(arguments, "format", store::formats());

@@ -13,15 +13,24 @@ constexpr int64_t users_in_cache = 2048;
 struct Generator::Stages {
   const model::Model& model;
   GeneratorOptions options;
-  int32_t item_count = scaled_item_count(model, options.catalog_scale);
+  int32_t item_count = generate::item_count(model, options);
   ProfileSampler profiles{model, options.seed};
   /// Built at first use, since planning only counts.
   std::unique_ptr<model::ItemSampler> items = {};
+  std::optional<NewItems> new_items = {};
   sampling::UserKeys variant_keys = {};
   Splitter splitter{options};
 };
 
-int32_t scaled_item_count(const model::Model& model, int32_t catalog_scale) {
+int32_t item_count(const model::Model& model, const GeneratorOptions& options) {
+  if (options.items > 0) {
+    require(options.items >= model.items(),
+            fmt::format("{} is too few: the model has {}, and they all keep their place",
+                        option("items", std::to_string(options.items)),
+                        counted(model.items(), "real item")));
+    return options.items;
+  }
+  const int32_t catalog_scale = options.catalog_scale;
   const int64_t items = int64_t{model.items()} * catalog_scale;
   if (items <= int32_limit) return static_cast<int32_t>(items);
   throw Error(
@@ -44,6 +53,8 @@ void Generator::generate(Range users, UserBlock& block) {
   const model::Model& model = stages_->model;
   const GeneratorOptions& options = stages_->options;
   if (!stages_->items) build_tables({});
+  if (options.items > model.items() && !stages_->new_items)
+    stages_->new_items.emplace(model, options);
 
   stages_->profiles.draw(users, block);
   block.rows.item_count = stages_->item_count;
@@ -57,6 +68,7 @@ void Generator::generate(Range users, UserBlock& block) {
   };
   resize(model::row_slack);
   stages_->items->fill(block);
+  if (stages_->new_items) stages_->new_items->bring_in(block);
   if (options.catalog_scale > 1) {
     stages_->variant_keys.derive(options.seed, Purpose("variants"), users);
     choose_variants(stages_->variant_keys, options.catalog_scale, block.rows);

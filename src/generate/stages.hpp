@@ -4,6 +4,7 @@
 #include "ratesynth/core/user_block.hpp"
 #include "ratesynth/generate/generator.hpp"
 #include "ratesynth/model/model.hpp"
+#include "ratesynth/sampling/alias_rows.hpp"
 #include "ratesynth/sampling/alias_table.hpp"
 #include "ratesynth/sampling/user_keys.hpp"
 
@@ -39,6 +40,41 @@ void choose_variants(const sampling::UserKeys& keys, int32_t scale, Interactions
 
 /// Gives each event the variant that its item has in the user's row.
 void copy_variants(const Interactions& rows, int32_t scale, Events& events);
+
+/// Gives some of the users of each rare item one of its children instead, with the same rating and
+/// the same place among their events. See `Lineage`.
+class NewItems {
+ public:
+  NewItems(const model::Model& model, const GeneratorOptions& options);
+
+  /// Rows stay sorted and keep their length.
+  void bring_in(UserBlock& block);
+
+ private:
+  int32_t child_of(int32_t parent, uint64_t bits) const;
+  void rename_events(std::span<const int32_t> row, int64_t user, Events& events) const;
+  /// Removes the entries at `places_`, and returns the end of the rest.
+  template <class T>
+  T* close_gaps(std::span<T> row) const;
+
+  uint64_t seed_;
+  int32_t real_items_;
+  int32_t items_;
+  int32_t parent_count_ = 0;
+  // By real item. A yield is in units of 2^-16.
+  std::vector<uint16_t> yields_;
+  std::vector<int32_t> first_children_;
+  std::vector<Range> bands_;
+  sampling::AliasRows band_chances_;
+
+  sampling::UserKeys keys_;
+  Buffer<uint32_t> bits_;
+  // Of one user: where in their row a parent yields, and to which child.
+  Buffer<int32_t> places_;
+  Buffer<int32_t> children_;
+  Buffer<int32_t> sorted_;
+  Buffer<float> moved_values_;
+};
 
 /// Holds out a uniform sample of each user's items, or their latest events. Unless it cuts at one
 /// moment, it always leaves them one to train on.

@@ -13,6 +13,19 @@ int64_t matched_count(const std::vector<int32_t>& numbers, const Vocabulary& kno
   return std::ranges::count_if(numbers, [&](int32_t number) { return number < known.size(); });
 }
 
+/// Later new items share these numbers, since the measures keep tables by item. A sample holds too
+/// few of them for many to meet.
+constexpr int64_t new_item_numbers = evaluate::most_sample_interactions;
+
+void fold_new_items(evaluate::Users& users, int64_t real_items) {
+  for (Buffer<int32_t>* items : {&users.rows.items, &users.events.items}) {
+    for (int32_t& item : *items) {
+      if (item >= real_items)
+        item = static_cast<int32_t>(real_items + (item - real_items) % new_item_numbers);
+    }
+  }
+}
+
 void note_timeline(Timeline real, Timeline dataset, std::vector<std::string>& notes) {
   const auto compare = [&](bool Timeline::*part, std::string_view what, std::string_view name) {
     if (real.*part == dataset.*part) return false;
@@ -39,10 +52,14 @@ EvaluatedFolder::EvaluatedFolder(const std::string& path)
 void EvaluatedFolder::study(Collective& ranks, const Reference& reference,
                             const evaluate::Sample& sample, evaluate::Report& report,
                             Log& log) const {
-  const std::vector<int32_t> numbers = evaluate::match_ids(item_ids_, sample.item_ids);
+  std::vector<int32_t> numbers = evaluate::match_ids(item_ids_, sample.item_ids);
   const int64_t matched = matched_count(numbers, sample.item_ids);
-  const int32_t item_count = narrowed(sample.item_ids.size() + item_ids_.size() - matched, "items");
+  int32_t item_count = narrowed(sample.item_ids.size() + item_ids_.size() - matched, "items");
   const store::DatasetPlan& plan = reader_.manifest().plan;
+  while (std::ssize(numbers) <
+         std::min<int64_t>(plan.grown_items, item_ids_.size() + new_item_numbers)) {
+    numbers.push_back(item_count++);
+  }
   const Range all = plan.all_users();
   const auto read_variants = [&](Range users, const evaluate::TakeUsers& take) {
     reader_.read_blocks({all.begin + users.begin, all.begin + users.end},
@@ -51,7 +68,8 @@ void EvaluatedFolder::study(Collective& ranks, const Reference& reference,
                         });
   };
   const auto read = [&](Range users, const evaluate::TakeUsers& take) {
-    read_variants(users, [&](const evaluate::Users& block) {
+    read_variants(users, [&](evaluate::Users block) {
+      if (plan.grown_items > std::ssize(numbers)) fold_new_items(block, item_ids_.size());
       take(evaluate::renumbered(block, numbers, plan.catalog_scale, item_count));
     });
   };

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/evaluate/splits.hpp"
 #include "ratesynth/generate/generator.hpp"
+#include "ratesynth/generate/growth.hpp"
+#include "ratesynth/recommend/item_counts.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
@@ -86,6 +89,41 @@ const model::Method* judged_method(Collective& ranks, const EvaluateRequest& req
   return chosen;
 }
 
+evaluate::Growth::Catalogue catalogue_of(const Interactions& rows) {
+  std::vector<double> counts;
+  std::vector<generate::LikeItems> items;
+  for (const int32_t count : recommend::popularity_of(rows)) {
+    if (count > 0) items.push_back({counts.emplace_back(count), 1});
+  }
+  const generate::ItemUse use = generate::use_of(std::move(items));
+  return {use.items, use.top_shares, evaluate::rank_curve(std::move(counts))};
+}
+
+/// Collective.
+void test_growth(Collective& ranks, const evaluate::Users& real, const model::Method& method,
+                 const model::FitOptions& options, evaluate::Report& report, Log& log) {
+  constexpr int64_t least_users = 100;
+  if (real.count() < least_users) return;
+  log.phase("growth");
+  std::vector<int64_t> chosen =
+      evaluate::random_users(real.count(), real.count() / 10, options.seed);
+  std::ranges::sort(chosen);
+  evaluate::Users tenth{evaluate::without_unused_items(evaluate::chosen_users(real, chosen)).rows};
+  tenth.rows.values.clear();
+  Log silent;
+  const model::Model model = fit_users(ranks, tenth, method, options, silent);
+  const auto items = static_cast<int32_t>(generate::implied_items(model, real.count()));
+  report.growth = {std::string(method.name), catalogue_of(real.rows), catalogue_of(tenth.rows),
+                   catalogue_of(generate::generate_rows(
+                       model, {.seed = options.seed, .items = items}, {0, real.count()}))};
+  if (const std::string sign = generate::sign_of_filtering(model); !sign.empty()) {
+    report.notes.push_back(fmt::format(
+        "The reference looks filtered: in the tenth that tests growth, {}. Rare items that were "
+        "taken out are missing from the real figures, and mislead {}.",
+        sign, option("items", "auto")));
+  }
+}
+
 void note_sample(evaluate::Report& report) {
   const evaluate::Provenance& source = report.provenance;
   if (source.sampled_users == source.users) return;
@@ -132,6 +170,8 @@ void study_methods(Collective& ranks, const EvaluateRequest& request, const eval
   for (const evaluate::Findings& findings : report.study.synthetic) {
     if (!findings.failure.empty()) leave_out(findings.method, findings.failure);
   }
+  if (!judged->stores_links) options.min_support.reset();
+  test_growth(ranks, real, *judged, options, report, log);
 }
 
 }  // namespace ratesynth::pipeline

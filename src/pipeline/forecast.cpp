@@ -1,60 +1,14 @@
 #include <fmt/format.h>
 
+#include "pipeline/trial.hpp"
 #include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/generator.hpp"
 #include "ratesynth/pipeline/generate.hpp"
 #include "ratesynth/store/folder_survey.hpp"
-#include "ratesynth/store/shard_writer.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
-
-struct ShardCosts {
-  double fixed_bytes;
-  double bytes_for_each_interaction;
-};
-
-/// Probes are spread over the dataset, since text grows with the digits of the user numbers.
-ShardCosts probe_costs(const model::Model& model, generate::Generator& generator,
-                       const store::DatasetPlan& plan, int64_t most_probes) {
-  UserBlock block;
-  const store::ItemNames names(plan, model.item_ids);
-  const auto bytes_of = [&](int64_t first, int64_t users) {
-    generator.generate({plan.first_user + first, plan.first_user + first + users}, block);
-    return static_cast<double>(store::encoded_bytes(plan, names, block));
-  };
-  const double fixed_bytes = bytes_of(0, 0);
-  // A row group has dictionaries of its own, so a probe must be about as large as one.
-  constexpr int64_t usual_rows = 1 << 16;
-  const int64_t probe_rows = plan.format->is_parquet
-                                 ? std::clamp(plan.row_group_rows, usual_rows, 32 * usual_rows)
-                                 : usual_rows;
-  const int64_t probe_users =
-      std::min(plan.shard_users, 1 + static_cast<int64_t>(0.95 * static_cast<double>(probe_rows) /
-                                                          generate::entries_for_each_user(model)));
-  const int64_t probes =
-      std::min(divide_up(most_probes * usual_rows, probe_rows), plan.users / probe_users);
-  double bytes = 0;
-  double interactions = 0;
-  for (int64_t probe = 0; probe < probes; ++probe) {
-    const Range stretch = even_share(plan.users, probes, probe);
-    bytes +=
-        bytes_of(stretch.begin + (stretch.size() - probe_users) / 2, probe_users) - fixed_bytes;
-    interactions += static_cast<double>(block.rows.size() + block.held_out.size());
-  }
-  return {fixed_bytes, bytes / interactions};
-}
-
-/// items.h5, the manifest and the card.
-double bytes_beside_shards(const model::Model& model, const store::DatasetPlan& plan) {
-  // HDF5 keeps two 16-byte headers for each string, and pads it to 8 bytes.
-  int64_t bytes = 4700 + 200 * plan.shards();
-  for (int32_t item = 0; item < model.items(); ++item) {
-    bytes += 32 + round_up(std::ssize(model.item_ids[item]), 8);
-  }
-  return static_cast<double>(bytes);
-}
 
 int64_t capped(double count) { return static_cast<int64_t>(std::min(count + 0.5, 9e18)); }
 
@@ -89,30 +43,21 @@ Forecast estimate(const model::Model& model, generate::Generator& generator,
                   const store::DatasetTarget& target, bool is_thorough) {
   const store::DatasetPlan& plan = target.plan;
   const store::FolderSurvey survey = store::survey_folder(target);
-  double degree = model.mean_degree();
-  if (plan.users <= (is_thorough ? 20'000'000 : 200'000)) {
-    degree = static_cast<double>(generator.count_interactions(plan.all_users())) /
-             static_cast<double>(plan.users);
-  }
-  const ShardCosts costs = probe_costs(model, generator, plan, is_thorough ? 32 : 4);
-  const auto bytes_of = [&](int64_t shards, int64_t users) {
-    return static_cast<double>(shards) * costs.fixed_bytes +
-           static_cast<double>(users) * degree * costs.bytes_for_each_interaction;
-  };
+  const Sizes sizes = probe_sizes(model, generator, plan, is_thorough);
+  const double degree = sizes.mean_degree;
 
   double to_write = 0;
   for (const int64_t shard : store::missing_shards(survey.finished, target.part.shards_of(plan))) {
-    to_write += bytes_of(1, plan.users_of(shard).size());
+    to_write += sizes.of_shards(1, plan.users_of(shard).size());
   }
-  Forecast expected{
-      .interactions = capped(static_cast<double>(plan.users) * degree),
-      .events =
-          capped(static_cast<double>(plan.users) * degree *
-                 (static_cast<double>(model.events) / static_cast<double>(model.interactions))),
-      .bytes = capped(bytes_of(plan.shards(), plan.users) + bytes_beside_shards(model, plan)),
-      .bytes_to_write = capped(to_write),
-      .free_bytes = store::room_for(target, survey),
-      .memory_bytes = peak_resident_bytes()};
+  Forecast expected{.interactions = capped(static_cast<double>(plan.users) * degree),
+                    .events = capped(static_cast<double>(plan.users) * degree *
+                                     (static_cast<double>(model.events) /
+                                      static_cast<double>(model.interactions))),
+                    .bytes = capped(sizes.of_dataset(plan)),
+                    .bytes_to_write = capped(to_write),
+                    .free_bytes = store::room_for(target, survey),
+                    .memory_bytes = peak_resident_bytes()};
   expected.warnings = warnings_of(expected, target);
   return expected;
 }
@@ -120,11 +65,13 @@ Forecast estimate(const model::Model& model, generate::Generator& generator,
 }  // namespace
 
 Forecast forecast(const model::Model& model, const store::DatasetTarget& target) {
-  generate::Generator generator(model, generator_options(target.plan));
-  // A block of full size, so that the process has taken all the memory that writing would.
-  UserBlock block;
-  generator.generate({0, std::min(target.plan.shard_users, generate::block_users(model))}, block);
-  return estimate(model, generator, target, true);
+  const store::DatasetPlan& plan = target.plan;
+  generate::Generator generator(model, generator_options(plan));
+  const double seconds = probe_seconds(model, generator, plan) * static_cast<double>(plan.users);
+  Forecast expected = estimate(model, generator, target, true);
+  expected.rank_seconds = seconds;
+  expected.item_use = generate::expected_use(model, generator_options(plan), plan.users);
+  return expected;
 }
 
 Forecast quick_forecast(const model::Model& model, generate::Generator& generator,

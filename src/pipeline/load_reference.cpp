@@ -34,10 +34,15 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
   const Range all = dataset->manifest().plan.all_users();
   const Range share = even_share(all.size(), ranks.size(), ranks.rank());
   const Range mine{all.begin + share.begin, all.begin + share.end};
-  const int32_t scale = dataset->manifest().plan.catalog_scale;
+  // The names as they are outside a text file, whatever the shards hold.
+  store::DatasetPlan naming = dataset->manifest().plan;
+  naming.item_ids = true;
+  naming.format = store::formats().front();
+  const store::ItemNames names(naming, ids);
   const auto item_id = [&](int32_t item) {
-    return scale == 1 ? std::string(ids[item])
-                      : fmt::format("{}#{}", ids[item / scale], item % scale);
+    std::string name(names.longest(), ' ');
+    name.resize(names.put(item, name.data()) - name.data());
+    return name;
   };
   const auto read = [&](const auto& take) { dataset->read(mine, take); };
   const auto read_events = [&](const auto& take) { dataset->read_events(mine, take); };

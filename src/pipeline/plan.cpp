@@ -4,8 +4,11 @@
 
 #include <fmt/ranges.h>
 #include "pipeline/disclosure.hpp"
+#include <cmath>
+#include "pipeline/trial.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/generator.hpp"
+#include "ratesynth/generate/growth.hpp"
 #include "ratesynth/input/moments.hpp"
 #include "ratesynth/store/model_file.hpp"
 
@@ -53,6 +56,67 @@ void check_row_groups(const store::DatasetPlan& plan, const model::Model& model)
                       with_commas(1 + static_cast<int64_t>(least_rows))));
 }
 
+int64_t whole_users(double users, const std::string& cause) {
+  require(users <= static_cast<double>(most_users),
+          fmt::format("{} gives more users than the limit of {}", cause, with_commas(most_users)));
+  return std::max<int64_t>(1, std::llround(users));
+}
+
+/// Sets the users, and what follows from their number.
+void set_users(store::DatasetPlan& plan, int64_t users, const DatasetRequest& request,
+               const model::Model& model) {
+  plan.users = users;
+  plan.shard_users =
+      std::min(users, request.shard_users.value_or(generate::default_shard_users(model, users)));
+  if (request.has_implied_items) {
+    plan.grown_items = static_cast<int32_t>(std::min<double>(
+        int32_limit, std::round(generate::implied_items(model, plan.all_users().end))));
+  }
+  if (plan.grown_items == model.items()) plan.grown_items = 0;
+  plan.items = generate::item_count(model, generator_options(plan));
+}
+
+/// A user's bytes depend a little on how many users there are, so each guess corrects the last.
+void fill_bytes(store::DatasetPlan& plan, const DatasetRequest& request,
+                const model::Model& model) {
+  constexpr int most_guesses = 8;
+  constexpr double tolerance = 0.002;
+  constexpr double usual_entry_bytes = 8;
+  const double wanted = *request.bytes;
+  double users = wanted / usual_entry_bytes / generate::entries_for_each_user(model);
+  for (int guess = 0; guess < most_guesses; ++guess) {
+    set_users(plan, whole_users(users, option("size")), request, model);
+    generate::Generator generator(model, generator_options(plan));
+    const Sizes sizes = probe_sizes(model, generator, plan, true);
+    const double bytes = sizes.of_dataset(plan);
+    if (std::abs(bytes / wanted - 1) < tolerance) return;
+    require(plan.users > 1 || bytes < wanted,
+            fmt::format("{} is too small: a dataset of one user takes about {}", option("size"),
+                        byte_size(bytes)));
+    const double room = wanted - sizes.beside_shards - sizes.for_each_shard;
+    users = static_cast<double>(plan.users) * room / (room + bytes - wanted);
+  }
+}
+
+void tell_of_implied_items(const store::DatasetPlan& plan, const model::Model& model, Log& log) {
+  const std::string automatic = option("items", "auto");
+  log.note(fmt::format("{} gives {}, of which {} are new{}", automatic, counted(plan.items, "item"),
+                       with_commas(plan.items - model.items()),
+                       plan.items == int32_limit ? "; that is the limit" : ""));
+  if (const std::string sign = generate::sign_of_filtering(model); !sign.empty()) {
+    log.warn(fmt::format(
+        "the reference looks filtered, since {}. {} goes by its rarest items, so it may be far "
+        "off; {} sets the size outright",
+        sign, automatic, option("items", "N")));
+  }
+  if (plan.first_user > 0) {
+    log.warn(fmt::format(
+        "{} gives another catalogue for each number of users. To extend a dataset, give {} with "
+        "the items that it has",
+        automatic, option("items", "N")));
+  }
+}
+
 }  // namespace
 
 void check(const DatasetRequest& request) {
@@ -67,6 +131,10 @@ void check(const DatasetRequest& request) {
   if (splits.size() > 1)
     throw UsageError(fmt::format("give {} or {}, not both", splits[0], splits[1]));
   if (request.test_after) parse_moment(*request.test_after);
+  if (plan.catalog_scale > 1 && (plan.grown_items > 0 || request.has_implied_items)) {
+    throw UsageError(
+        fmt::format("give {} or {}, not both", option("items"), option("catalog_scale")));
+  }
   if (plan.item_ids) check_format_has(plan, "item_ids", &store::Format::holds_item_ids);
   if (request.row_group_rows) check_format_has(plan, "row_group_rows", &store::Format::is_parquet);
   plan.format->load();
@@ -103,14 +171,22 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
   store::DatasetPlan& plan = target.plan;
   plan.model_hash = store::model_hash(model);
   plan.method = model.method->name;
-  plan.items = generate::scaled_item_count(model, plan.catalog_scale);
   plan.items_checksum = store::items_checksum(model.item_ids);
   plan.has_ratings = model.has_ratings() && plan.format->holds_ratings;
   plan.timeline = model.timeline();
   plan.timeline.times &= plan.format->holds_times;
   if (request.test_after) plan.test_after = moment_within_span(*request.test_after, model);
-  plan.shard_users = std::min(
-      plan.users, request.shard_users.value_or(generate::default_shard_users(model, plan.users)));
+  plan.row_group_rows = request.row_group_rows.value_or(plan.row_group_rows);
+  if (request.bytes) {
+    fill_bytes(plan, request, model);
+    log.note(fmt::format("{} gives {}", option("size"), counted(plan.users, "user")));
+  } else if (request.users_factor) {
+    const double users = *request.users_factor * static_cast<double>(model.users);
+    set_users(plan, whole_users(users, option("users")), request, model);
+  } else {
+    set_users(plan, plan.users, request, model);
+  }
+  if (request.has_implied_items) tell_of_implied_items(plan, model, log);
 
   // The margin is for chance; the exact count is checked again before each shard is written.
   const auto most_shard_users =
@@ -124,7 +200,6 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
                       with_commas(plan.shards()), with_commas(store::max_shards),
                       option("shard_users")));
   plan.reveals = disclosure_of(model, plan);
-  plan.row_group_rows = request.row_group_rows.value_or(plan.row_group_rows);
   check_row_groups(plan, model);
   if (model.has_ratings() && !plan.has_ratings) {
     log.warn(
@@ -140,6 +215,7 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
 generate::GeneratorOptions generator_options(const store::DatasetPlan& plan) {
   return {.seed = plan.seed,
           .catalog_scale = plan.catalog_scale,
+          .items = plan.grown_items,
           .test_fraction = plan.test_fraction,
           .leave_one_out = plan.leave_one_out,
           .test_after = plan.test_after};

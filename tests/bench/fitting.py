@@ -66,3 +66,14 @@ def latent(bench: Workbench) -> None:
               ranks=2)
     print(f"latent fit of 200,000 users and a million items on 2 ranks: {run.seconds:.0f} s, "
           f"{run.peak_megabytes:.0f} MB a rank")
+
+
+def links(bench: Workbench) -> None:
+    """A million items, and 10 then 100 million rows."""
+    tenth, whole = (fit(bench, bench.made_reference(users, MILLION_ITEM_SCALE), "--method", "auto",
+                        ranks=2) for users in (105_000, 1_050_000))
+    bench.report("fit links on 2 ranks, 100M rows / 10M", whole.seconds, tenth.seconds, "s",
+                 at_most=LINEAR_GROWTH)
+    bench.report("peak memory a rank, 100M rows / limit", whole.peak_megabytes, 4000, "MB",
+                 at_most=1)
+    print(whole.stderr[whole.stderr.index("took"):], end="")

@@ -80,6 +80,29 @@ def events(bench: Workbench) -> None:
     bench.report("peak memory with events, 5M users / 500,000", large, small, "MB", at_most=1.1)
 
 
+def links(bench: Workbench) -> None:
+    rates = bench.medians({
+        "numpy": lambda: baselines.numpy_loop_rate(bench.model("ml-1m")) / 1e6,
+        **{name: partial(rate_of, bench, name, "links", interactions=INTERACTIONS // 2)
+           for name in ("full gowalla", "million items")}})
+    bench.report("generate Gowalla, links / NumPy loop on ML-1M", rates["full gowalla"],
+                 rates["numpy"], "M/s", 40)
+    bench.report("generate million items, links / Gowalla", rates["million items"],
+                 rates["full gowalla"], "M/s", 0.5)
+
+
+def new_items(bench: Workbench) -> None:
+    for name, method, part in (("ml-1m", "paper", 1), ("lastfm", "paper", 1),
+                               ("ml-1m ratings", "paper", 2), ("ml-1m", "latent", 2),
+                               ("full gowalla", "links", 4)):
+        rate = partial(rate_of, bench, name, method, interactions=INTERACTIONS // part)
+        rates = bench.medians({"grown": partial(rate, "--items", "1B"), "plain": rate})
+        bench.report(f"generate {name}, {method}, --items 1B / without", rates["grown"],
+                     rates["plain"], "M/s", 0.5)
+        run = bench.generate(bench.model(name, method), 500_000, "--items", "1B")[0]
+        bench.report("  its peak memory / limit", run.peak_megabytes, 256, "MB", at_most=1)
+
+
 def parquet(bench: Workbench) -> None:
     """Ours includes starting, loading Arrow and sampling. pyarrow has its default settings."""
     if "parquet" not in bench.ratesynth("--version").stdout:

@@ -20,6 +20,7 @@ REFERENCES = {
     "beauty events": ("beauty/reviews.csv.gz", "--keep-times"),
     "ml-100k events": ("ml-100k/u.data", "--keep-times"),
     "foursquare events": ("foursquare/checkins.csv.gz", "--keep-times", "--keep-repeats"),
+    "full gowalla": ("gowalla/full.txt.gz", "--layout", "adjacency"),
     "ml-100k rows": ("ml-100k/u.data",),
     "ml-1m rows": ("ml-1m/ratings.tsv",),
     "jester rows": ("jester/jester-5000.csv", "--layout", "matrix", "--missing", "99",

@@ -32,6 +32,9 @@ struct BackwardTastes final : model::Tastes {
 
   void list(model::Fields&) override {}
   void validate(const model::Model&) const override {}
+  std::vector<int64_t> item_users(const model::Model& model) const override {
+    return sets->item_users(model);
+  }
   std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model, uint64_t seed,
                                                    const NodeTables& node) const override {
     auto sampler = std::make_unique<Sampler>();

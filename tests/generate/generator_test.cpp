@@ -31,7 +31,7 @@ TEST(Generator, MakesAUserTheSameInAnyBlockOnEveryPathAndAcrossTwoToThe32) {
     Generator generator(rated_model(), options);
     UserBlock pieces, piece;
     pieces.first_user = first;
-    pieces.rows.item_count = pieces.held_out.item_count = scaled_item_count(rated_model(), 5);
+    pieces.rows.item_count = pieces.held_out.item_count = item_count(rated_model(), options);
     for (int64_t done = 0, size = 1; done < 600; done += size++) {
       generator.generate({first + done, first + std::min<int64_t>(600, done + size)}, piece);
       pieces.clusters.insert(pieces.clusters.end(), piece.clusters.begin(), piece.clusters.end());

@@ -72,6 +72,7 @@ struct GrownTastes final : model::Tastes {
     add.optional("colours", colours);
   }
   void validate(const model::Model& model) const override { released.validate(model); }
+  std::vector<int64_t> item_users(const model::Model&) const override { return {}; }
   std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model, uint64_t seed,
                                                    const NodeTables& node) const override {
     return released.make_sampler(model, seed, node);

@@ -25,6 +25,21 @@ struct Provenance {
   int64_t folder_users = 0;
 };
 
+/// A model of a tenth of the real users, grown to as many as all of them, beside those.
+struct Growth {
+  struct Catalogue {
+    /// Those that some user has.
+    double items = 0;
+    /// Of the interactions, in the top 0.1%, 1% and 10% of them.
+    std::array<double, 3> top_shares{};
+    Curve popularity;
+  };
+  std::string method;
+  Catalogue whole;
+  Catalogue tenth;
+  Catalogue grown;
+};
+
 /// The whole `command`, such as "fit", on the same reference and with these further `options`, as
 /// the front end's user would give it.
 using CommandSpeller =
@@ -36,6 +51,8 @@ struct Report {
   /// Its first synthetic datasets are of the method asked for, one for each K. One of each other
   /// method may follow.
   Study study;
+  /// Not for an existing dataset, or very few users.
+  std::optional<Growth> growth;
   /// Whatever qualifies the figures, in whole sentences.
   std::vector<std::string> notes;
 

@@ -12,6 +12,8 @@ struct GeneratorOptions {
   uint64_t seed = default_seed;
   /// How many variants each real item has.
   int32_t catalog_scale = 1;
+  /// The size of a catalogue that has new items after the real ones, or 0. Not with variants.
+  int32_t items = 0;
   /// The share of each user's items to hold out, in [0, 1). With order, of their latest events.
   double test_fraction = 0;
   /// Hold out one item of each user instead.
@@ -22,8 +24,8 @@ struct GeneratorOptions {
   bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
 };
 
-/// The model's items times the scale. Throws an `Error` past 2^31 - 1.
-int32_t scaled_item_count(const model::Model& model, int32_t catalog_scale);
+/// With variants or new items. Throws an `Error` past 2^31 - 1, or below the model's.
+int32_t item_count(const model::Model& model, const GeneratorOptions& options);
 
 /// Makes any synthetic user from their number alone. It has no communicator, keeps a reference to
 /// the model, and serves one thread.

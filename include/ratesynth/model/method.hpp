@@ -37,6 +37,8 @@ class Tastes {
   /// `node`.
   virtual std::unique_ptr<ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                     const NodeTables& node = {}) const = 0;
+  /// How many real users each item has.
+  virtual std::vector<int64_t> item_users(const Model& model) const = 0;
   /// About how many interactions the sampler should be asked for at a time.
   virtual double block_interactions(const Model& /*model*/) const { return 1 << 16; }
   /// The fewest real users behind a stored link between two items; 0 if the method stores none.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratesynth/generate/growth.hpp"
 #include "ratesynth/pipeline/plan.hpp"
 
 namespace ratesynth::pipeline {
@@ -35,6 +36,10 @@ struct Forecast {
   int64_t free_bytes = 0;
   /// This process's peak so far, which after a thorough forecast is what writing takes.
   int64_t memory_bytes = 0;
+  // Only a thorough forecast has these two.
+  generate::ItemUse item_use = {};
+  /// For one rank to make and encode the whole dataset, without waiting for a disk.
+  double rank_seconds = 0;
   /// If it lacks room, the last one says so.
   std::vector<std::string> warnings = {};
 

@@ -6,6 +6,8 @@
 
 namespace ratesynth::pipeline {
 
+constexpr int64_t most_users = 1'000'000'000'000'000'000;
+
 struct DatasetRequest {
   /// Its plan lacks the shard size and what only the model can tell. Without a folder, the users
   /// are not stored, and the limits of shards do not apply.
@@ -14,6 +16,11 @@ struct DatasetRequest {
   /// A date and time as a ratings file might have it.
   std::optional<std::string> test_after = {};
   std::optional<int64_t> row_group_rows = {};
+  /// In place of the plan's users: so many for each real one, or as many as fill so many bytes.
+  std::optional<double> users_factor = {};
+  std::optional<double> bytes = {};
+  /// In place of the plan's `grown_items`: as many as the reference implies for these users.
+  bool has_implied_items = false;
 };
 
 /// Refuses what no model could satisfy, so that no fit is wasted on it.

@@ -8,8 +8,9 @@
 namespace ratesynth::store {
 
 /// The text that stands for each item in the shards of a plan with `item_ids`: the reference's id,
-/// and with a larger catalogue "#" and the variant. In a text format it is a whole cell, quoted and
-/// kept from being a formula where needed. No two items share a name.
+/// with "#" and the variant if it has any, or for a new item "new-" and its number among them. In a
+/// text format it is a whole cell, quoted and kept from being a formula where needed. No two items
+/// share a name.
 class ItemNames {
  public:
   ItemNames() = default;
@@ -28,6 +29,9 @@ class ItemNames {
 
   bool is_text_ = false;
   int32_t variants_ = 1;
+  int32_t new_items_ = 0;
+  /// No real id starts with it.
+  std::string new_stem_ = "new-";
   /// By real item: its names, short of the variant and the closing quote.
   Vocabulary stems_;
   int64_t longest_ = 0;

@@ -46,7 +46,9 @@ struct DatasetPlan {
   /// In Unix seconds.
   std::optional<int64_t> test_after = {};
   int32_t catalog_scale = 1;
-  /// The real items times the catalogue scale.
+  /// `items` if new ones follow the real ones, and otherwise 0.
+  int32_t grown_items = 0;
+  /// With variants or new ones.
   int32_t items = 0;
   bool has_ratings = false;
   /// What the shards hold of the model's.

@@ -97,6 +97,9 @@ struct Tastes final : model::Tastes {
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                    const NodeTables& node) const override;
+  std::vector<int64_t> item_users(const Model& /*model*/) const override {
+    return {embeddings.item_counts.begin(), embeddings.item_counts.end()};
+  }
 };
 
 class Sampler : public model::ItemSampler {

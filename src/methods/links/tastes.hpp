@@ -70,6 +70,9 @@ struct Tastes final : model::Tastes {
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                    const NodeTables& node) const override;
+  std::vector<int64_t> item_users(const Model& /*model*/) const override {
+    return {real_counts.begin(), real_counts.end()};
+  }
   /// A walk needs many users of each cluster in a block.
   double block_interactions(const Model& model) const override {
     return has_own_tastes != 0 ? background.block_interactions(model) : 1 << 21;

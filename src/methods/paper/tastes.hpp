@@ -24,6 +24,12 @@ struct Tastes final : model::Tastes {
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                    const NodeTables& node) const override;
+  std::vector<int64_t> item_users(const Model& model) const override {
+    std::vector<int64_t> users(model.items());
+    for (size_t entry = 0; entry < items.keys.size(); ++entry)
+      users[items.keys[entry]] += items.counts[entry];
+    return users;
+  }
   double block_interactions(const Model& model) const override;
 };
 

@@ -42,7 +42,8 @@ Vocabulary read_items(const std::filesystem::path& path, const DatasetPlan& plan
   const hdf5::Handle type = hdf5::text_type();
   const hdf5::Handle array = hdf5::open_object(file, "ids");
   const int64_t count = hdf5::length_of(array);
-  if (count * plan.catalog_scale != plan.items) throw Error("it holds the wrong number of ids");
+  require(plan.grown_items > 0 ? count < plan.items : count * plan.catalog_scale == plan.items,
+          "it holds the wrong number of ids");
 
   Vocabulary ids;
   for (int64_t first = 0; first < count; first += ids_in_a_batch) {

@@ -34,7 +34,8 @@ Json options_json(const DatasetPlan& plan) {
           {"test_fraction", plan.test_fraction},
           {"leave_one_out", plan.leave_one_out},
           {"test_after", plan.test_after ? Json(*plan.test_after) : Json()},
-          {"catalog_scale", plan.catalog_scale}};
+          {"catalog_scale", plan.catalog_scale},
+          {"items", plan.grown_items}};
 }
 
 Json seed_and_options(const DatasetPlan& plan) {
@@ -60,7 +61,8 @@ Json plan_json(const DatasetPlan& plan) {
 const std::vector<Json::json_pointer> optional_keys{
     "/has_order"_json_pointer,        "/has_times"_json_pointer,
     "/has_repeats"_json_pointer,      "/options/test_after"_json_pointer,
-    "/options/item_ids"_json_pointer, "/options/row_group_rows"_json_pointer};
+    "/options/item_ids"_json_pointer, "/options/row_group_rows"_json_pointer,
+    "/options/items"_json_pointer};
 
 /// Removes the unused optional keys.
 Features prune(const DatasetPlan& plan, Json& json) {
@@ -162,6 +164,7 @@ DatasetPlan plan_from(const Json& json) {
                    .test_fraction = options.at("test_fraction"),
                    .leave_one_out = options.at("leave_one_out"),
                    .catalog_scale = narrowed(options.at("catalog_scale"), "variants"),
+                   .grown_items = narrowed(options.at("items"), "items"),
                    .items = narrowed(json.at("totals").at("items"), "items"),
                    .has_ratings = json.at("has_ratings"),
                    .timeline = {json.at("has_order"), json.at("has_times"), json.at("has_repeats")},
@@ -172,7 +175,8 @@ DatasetPlan plan_from(const Json& json) {
   const Range counts{1, user_number_limit};
   if (!counts.contains(plan.users) || !counts.contains(plan.shard_users) ||
       !Range{0, counts.end}.contains(plan.first_user) || plan.shards() > max_shards ||
-      plan.catalog_scale < 1 || plan.items < 1) {
+      plan.catalog_scale < 1 || plan.items < 1 ||
+      (plan.grown_items != 0 && (plan.grown_items != plan.items || plan.catalog_scale > 1))) {
     throw Error("its options are out of range");
   }
   return plan;

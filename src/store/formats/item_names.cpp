@@ -44,10 +44,18 @@ ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids)
   for (int64_t item = 0; item < ids.size(); ++item) {
     is_text_ ? stems_.push_back(cell_stem(ids[item], variants_ > 1)) : stems_.push_back(ids[item]);
     longest_ = std::max(longest_, std::ssize(stems_[item]) + longest_ending);
+    while (plan.grown_items > 0 && ids[item].starts_with(new_stem_)) new_stem_ += "new-";
   }
+  if (plan.grown_items == 0) return;
+  new_items_ = plan.grown_items - static_cast<int32_t>(ids.size());
+  longest_ = std::max(longest_, std::ssize(new_stem_) + longest_ending);
 }
 
 char* ItemNames::put(int32_t item, char* out) const {
+  if (new_items_ > 0 && item >= stems_.size()) {
+    out = std::ranges::copy(new_stem_, out).out;
+    return std::to_chars(out, out + 10, item - stems_.size()).ptr;
+  }
   const std::string_view stem = stems_[variants_ > 1 ? item / variants_ : item];
   out = std::ranges::copy(stem, out).out;
   if (variants_ > 1) {
@@ -64,14 +72,23 @@ int32_t ItemNames::item_named(std::string_view name) const {
     for (int32_t item = 0; item < stems_.size(); ++item) item_by_stem_[stems_[item]] = item;
   });
   constexpr const char* unknown = "it has an item that is not in items.h5";
+  const auto number_below = [&](int32_t bound, std::string_view digits) {
+    int32_t number = 0;
+    const char* const end = digits.data() + digits.size();
+    const auto [after, failure] = std::from_chars(digits.data(), end, number);
+    require(failure == std::errc() && after == end && number >= 0 && number < bound, unknown);
+    return number;
+  };
+  if (new_items_ > 0 && name.starts_with(new_stem_)) {
+    return static_cast<int32_t>(stems_.size()) +
+           number_below(new_items_, name.substr(new_stem_.size()));
+  }
   if (is_quoted(name)) name.remove_suffix(1);
   int32_t variant = 0;
   if (variants_ > 1) {
     const size_t mark = name.rfind('#');
     require(mark != std::string_view::npos, unknown);
-    const char* const end = name.data() + name.size();
-    const auto [after, failure] = std::from_chars(name.data() + mark + 1, end, variant);
-    require(failure == std::errc() && after == end && variant >= 0 && variant < variants_, unknown);
+    variant = number_below(variants_, name.substr(mark + 1));
     name = name.substr(0, mark);
   }
   const auto found = item_by_stem_.find(name);

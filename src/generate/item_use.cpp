@@ -1,0 +1,80 @@
+#include <cmath>
+#include <map>
+
+#include "generate/lineage.hpp"
+#include "ratesynth/generate/growth.hpp"
+#include "ratesynth/model/method.hpp"
+
+namespace ratesynth::generate {
+namespace {
+
+/// By the users that they are expected to have in a dataset of the reference's size.
+using ItemsByRate = std::map<double, double>;
+
+ItemsByRate rates_of(const model::Model& model, const GeneratorOptions& options) {
+  const std::vector<int64_t> item_users = model.tastes->item_users(model);
+  std::vector<double> rates(item_users.begin(), item_users.end());
+  ItemsByRate items;
+  if (options.items > model.items()) {
+    const Lineage lineage = lineage_of(model, options.items);
+    ItemsByRate parents;
+    for (const auto [item, yield] : lineage.parents) {
+      ++parents[rates[item] * yield];
+      rates[item] *= 1 - yield;
+    }
+    const double generations = static_cast<double>(options.items - model.items()) /
+                               static_cast<double>(lineage.parents.size());
+    for (const auto [band, share] : lineage.bands) {
+      const double children =
+          std::min(generations, static_cast<double>(band.end)) - static_cast<double>(band.begin);
+      for (const auto& [yielded, count] : parents) {
+        items[yielded * share / children] += count * children;
+      }
+    }
+  }
+  for (const double rate : rates) items[rate / options.catalog_scale] += options.catalog_scale;
+  return items;
+}
+
+}  // namespace
+
+ItemUse use_of(std::vector<LikeItems> catalogue) {
+  std::ranges::sort(catalogue, std::greater(), &LikeItems::users);
+  ItemUse use;
+  double interactions = 0;
+  for (const auto [users, items] : catalogue) {
+    use.items += users > 0 ? items : 0;
+    interactions += users * items;
+  }
+  for (size_t top = 0; top < top_fractions.size(); ++top) {
+    double left = std::max(1.0, std::round(top_fractions[top] * use.items));
+    for (const auto [users, items] : catalogue) {
+      const double taken = std::min(left, items);
+      use.top_shares[top] += users * taken / interactions;
+      left -= taken;
+    }
+  }
+  return use;
+}
+
+ItemUse expected_use(const model::Model& model, const GeneratorOptions& options, int64_t users) {
+  // Chance decides which of the rarer items lead, so their counts are spread as Poisson's are.
+  constexpr double most_spread_mean = 40;
+  constexpr int most_spread_count = 100;
+  std::vector<LikeItems> catalogue;
+  for (int count = 0; count <= most_spread_count; ++count) catalogue.push_back({1.0 * count, 0});
+  for (const auto& [rate, items] : rates_of(model, options)) {
+    const double mean = rate * static_cast<double>(users) / static_cast<double>(model.users);
+    if (mean > most_spread_mean) {
+      catalogue.push_back({mean, items});
+      continue;
+    }
+    double chance = std::exp(-mean);
+    for (int count = 1; count <= most_spread_count; ++count) {
+      catalogue[count].items += items * (chance *= mean / count);
+    }
+  }
+  return use_of(std::move(catalogue));
+}
+
+}  // namespace ratesynth::generate
