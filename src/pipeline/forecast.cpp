@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "pipeline/trial.hpp"
+#include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/generator.hpp"

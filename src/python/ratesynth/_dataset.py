@@ -77,7 +77,10 @@ class Dataset:
         return f"<ratesynth.Dataset: {self.users:,} users and {self.items:,} items>"
 
     def item_ids(self) -> List[str]:
-        """The reference's own ids. Item j is a variant of `item_ids()[j // catalog_scale]`."""
+        """The reference's own ids. Item j is a variant of `item_ids()[j // catalog_scale]`.
+
+        The new items of the option `items` come after these, and have none.
+        """
         return self._source.item_ids()
 
     def read(
