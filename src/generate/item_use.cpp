@@ -1,6 +1,7 @@
 #include <cmath>
 #include <map>
 
+#include <numeric>
 #include "generate/lineage.hpp"
 #include "ratesynth/generate/growth.hpp"
 #include "ratesynth/model/method.hpp"
@@ -11,15 +12,49 @@ namespace {
 /// By the users that they are expected to have in a dataset of the reference's size.
 using ItemsByRate = std::map<double, double>;
 
-ItemsByRate rates_of(const model::Model& model, const GeneratorOptions& options) {
+/// A method may flatten the head, so a trial gives the rates of the items that it sees often. The
+/// others share the rest as they do in the reference.
+std::vector<double> real_item_rates(const model::Model& model, uint64_t seed) {
+  constexpr double trial_interactions = 1'000'000;
+  constexpr double least_telling_count = 200;
+  const auto users = 1 + static_cast<int64_t>(trial_interactions / model.mean_degree());
+  const int64_t step = std::min(block_users(model), users);
+  std::vector<double> rates(model.items());
+  Generator generator(model, {.seed = seed});
+  UserBlock block;
+  for (int64_t first = 0; first < users; first += step) {
+    generator.generate(overlap({first, first + step}, {0, users}), block);
+    for (const int32_t item : block.rows.items) ++rates[item];
+  }
   const std::vector<int64_t> item_users = model.tastes->item_users(model);
-  std::vector<double> rates(item_users.begin(), item_users.end());
+  const double unit =
+      static_cast<double>(model.interactions) / std::reduce(rates.begin(), rates.end());
+  const auto is_rare = [&](int32_t item) {
+    return static_cast<double>(item_users[item]) < least_telling_count * unit;
+  };
+  double rare_seen = 0;
+  double rare_real = 0;
+  for (int32_t item = 0; item < model.items(); ++item) {
+    rates[item] *= unit;
+    rare_seen += is_rare(item) ? rates[item] : 0;
+    rare_real += is_rare(item) ? static_cast<double>(item_users[item]) : 0;
+  }
+  for (int32_t item = 0; item < model.items(); ++item) {
+    if (is_rare(item))
+      rates[item] = static_cast<double>(item_users[item]) * rare_seen / std::max(rare_real, 1.0);
+  }
+  return rates;
+}
+
+ItemsByRate rates_of(const model::Model& model, const GeneratorOptions& options) {
+  std::vector<double> rates = real_item_rates(model, options.seed);
   ItemsByRate items;
   if (options.items > model.items()) {
     const Lineage lineage = lineage_of(model, options.items);
     ItemsByRate parents;
     for (const auto [item, yield] : lineage.parents) {
-      ++parents[rates[item] * yield];
+      // Rounded, to leave few kinds of parent.
+      ++parents[std::round(rates[item] * yield * 256) / 256];
       rates[item] *= 1 - yield;
     }
     const double generations = static_cast<double>(options.items - model.items()) /

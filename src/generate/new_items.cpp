@@ -34,66 +34,60 @@ int32_t NewItems::child_of(int32_t parent, uint64_t bits) const {
   return static_cast<int32_t>(child < items_ ? child : child - parent_count_);
 }
 
+template <class T>
+void NewItems::set_aside(const int32_t* items, std::span<T> row, Buffer<T>& aside) const {
+  aside.resize(row.size());
+  const uint32_t* bits = bits_.data();
+  const uint16_t* yields = yields_.data();
+  T* const moved = aside.data();
+  size_t count = 0;
+  // Without branches: an entry is written to both sides, and one side keeps it.
+  for (size_t place = 0; place < row.size(); ++place) {
+    const bool is_moved = bits[place] >> 16 < yields[items[place]];
+    moved[count] = row[place - count] = row[place];
+    count += is_moved;
+  }
+  aside.resize(count);
+}
+
 void NewItems::bring_in(UserBlock& block) {
   Interactions& rows = block.rows;
   keys_.derive(seed_, Purpose("new items"), {block.first_user, block.first_user + rows.users()});
   for (int64_t user = 0; user < rows.users(); ++user) {
     const auto row = std::span(rows.items).subspan(rows.offsets[user], rows.degree(user));
+    const auto values = rows.values.empty()
+                            ? std::span<float>()
+                            : std::span(rows.values).subspan(rows.offsets[user], row.size());
     const RandomKey key = keys_[user];
     sampling::fill_user_bits(key, std::ssize(row), bits_);
-    places_.resize(row.size());
-    size_t count = 0;
-    for (size_t place = 0; place < row.size(); ++place) {
-      places_[count] = static_cast<int32_t>(place);
-      count += bits_[place] >> 16 < yields_[row[place]];
-    }
+    set_aside(row.data(), values, parents_values_);
+    set_aside(row.data(), row, parents_);
+    const size_t count = parents_.size();
     if (count == 0) continue;
 
-    places_.resize(count);
     children_.resize(count);
+    sorted_.resize(count + sampling::sort_slack);
     RandomStream random(key);
     for (size_t turn = 0; turn < count; ++turn) {
-      children_[turn] = child_of(row[places_[turn]], random.bits());
+      sorted_[turn] = children_[turn] = child_of(parents_[turn], random.bits());
     }
-    if (block.events.users() > 0) rename_events(row, user, block.events);
-    sorted_.resize(count + sampling::sort_slack);
-    std::ranges::copy(children_, sorted_.begin());
     const auto sorted = std::span(sorted_).first(count);
     sampling::sort_row(sorted);
-    std::ranges::copy(sorted, close_gaps(row));
-    if (rows.values.empty()) continue;
-
-    const auto values = std::span(rows.values).subspan(rows.offsets[user], row.size());
-    moved_values_.resize(count);
-    for (size_t turn = 0; turn < count; ++turn) {
-      moved_values_[std::ranges::lower_bound(sorted, children_[turn]) - sorted.begin()] =
-          values[places_[turn]];
+    std::ranges::copy(sorted, row.last(count).begin());
+    for (size_t turn = 0; turn < parents_values_.size(); ++turn) {
+      values.last(count)[std::ranges::lower_bound(sorted, children_[turn]) - sorted.begin()] =
+          parents_values_[turn];
     }
-    std::ranges::copy(moved_values_, close_gaps(values));
+    if (block.events.users() > 0) rename_events(user, block.events);
   }
 }
 
-void NewItems::rename_events(std::span<const int32_t> row, int64_t user, Events& events) const {
+void NewItems::rename_events(int64_t user, Events& events) const {
   for (int32_t& item : std::span(events.items).subspan(events.offsets[user], events.length(user))) {
     if (yields_[item] == 0) continue;
-    const auto found =
-        std::ranges::lower_bound(places_, item, {}, [&](int32_t place) { return row[place]; });
-    if (found != places_.end() && row[*found] == item) item = children_[found - places_.begin()];
+    const auto found = std::ranges::lower_bound(parents_, item);
+    if (found != parents_.end() && *found == item) item = children_[found - parents_.begin()];
   }
-}
-
-template <class T>
-T* NewItems::close_gaps(std::span<T> row) const {
-  T* end = &row[places_.front()];
-  const int32_t* gap = places_.data();
-  const int32_t last_gap = places_.back();
-  for (int32_t place = *gap; place < last_gap; ++place) {
-    *end = row[place];
-    const bool is_gap = place == *gap;
-    gap += is_gap;
-    end += !is_gap;
-  }
-  return std::copy(row.begin() + last_gap + 1, row.end(), end);
 }
 
 }  // namespace ratesynth::generate

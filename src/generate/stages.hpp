@@ -52,10 +52,10 @@ class NewItems {
 
  private:
   int32_t child_of(int32_t parent, uint64_t bits) const;
-  void rename_events(std::span<const int32_t> row, int64_t user, Events& events) const;
-  /// Removes the entries at `places_`, and returns the end of the rest.
+  /// Moves the entries of `row` whose `items` yield to `aside`, and the others to its front.
   template <class T>
-  T* close_gaps(std::span<T> row) const;
+  void set_aside(const int32_t* items, std::span<T> row, Buffer<T>& aside) const;
+  void rename_events(int64_t user, Events& events) const;
 
   uint64_t seed_;
   int32_t real_items_;
@@ -69,11 +69,11 @@ class NewItems {
 
   sampling::UserKeys keys_;
   Buffer<uint32_t> bits_;
-  // Of one user: where in their row a parent yields, and to which child.
-  Buffer<int32_t> places_;
+  // Of one user: the parents that yield, and to which children.
+  Buffer<int32_t> parents_;
+  Buffer<float> parents_values_;
   Buffer<int32_t> children_;
   Buffer<int32_t> sorted_;
-  Buffer<float> moved_values_;
 };
 
 /// Holds out a uniform sample of each user's items, or their latest events. Unless it cuts at one

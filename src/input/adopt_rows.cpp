@@ -30,6 +30,9 @@ class NumberedRowAdder {
 
  private:
   uint32_t item_code(int32_t item) {
+    // A grown catalogue can have far more items than the dataset has rows.
+    constexpr int32_t most_remembered = 1 << 24;
+    if (item >= most_remembered) return parsed_.items.code_of(source_.item_id(item));
     constexpr uint32_t unseen = ~0U;
     if (item >= std::ssize(item_codes_)) item_codes_.resize(size_t{1} + item, unseen);
     uint32_t& code = item_codes_[item];

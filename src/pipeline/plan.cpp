@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <fmt/ranges.h>
-#include "pipeline/disclosure.hpp"
 #include <cmath>
+#include "pipeline/disclosure.hpp"
 #include "pipeline/trial.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/generator.hpp"

@@ -55,9 +55,9 @@ def test_items_that_go_together_come_together(ratesynth, fitted, tmp_path):
 
 
 def test_the_model_is_the_same_on_other_ranks_and_vector_paths(ratesynth, fitted, tmp_path):
-    plainest = ratesynth("--version").stdout.split("vector paths here:")[1].splitlines()[0].split()[-1]
+    path = ratesynth("--version").stdout.split("paths here:")[1].splitlines()[0].split()[:2][-1]
     ratesynth("fit", fitted[0], "--method", "links", "--keep-ratings", "--out", tmp_path / "m.h5",
-              ranks=3, environment={"RATESYNTH_VECTOR_PATH": plainest})
+              ranks=3, environment={"RATESYNTH_VECTOR_PATH": path})
     assert (tmp_path / "m.h5").read_bytes() == fitted[1].read_bytes()
 
 
@@ -84,8 +84,10 @@ def test_every_link_has_its_support(ratesynth, tmp_path, support):
 
 def test_links_are_left_out_where_tastes_tell_everything(ratesynth, tmp_path):
     random = numpy.random.default_rng(2)
+    chances = 1 / numpy.arange(2, 42)
     reference = write_reference(tmp_path / "ratings.csv", [
-        40 * (user % 4) + random.choice(40, 10, replace=False) for user in range(600)])
+        40 * (user % 4) + random.choice(40, 5 + user % 15, False, chances / chances.sum())
+        for user in range(600)])
     for method, words in (("auto", "chose latent"), ("links", "no links are kept")):
         assert words in ratesynth("fit", reference, "--method", method,
                                   "--out", tmp_path / f"{method}.h5").stderr

@@ -30,7 +30,7 @@ struct LikeItems {
 
 ItemUse use_of(std::vector<LikeItems> catalogue);
 
-/// Without generating anyone: each item is taken to have the rate that it has in the reference.
+/// From a short trial.
 ItemUse expected_use(const model::Model& model, const GeneratorOptions& options, int64_t users);
 
 }  // namespace ratesynth::generate

@@ -22,7 +22,7 @@ It holds no real user id.
 |---|---|
 {sizes}
 The shards are in the `{format}` format. `manifest.json` lists them with their checksums, which
-`ratesynth verify .` checks. {items}
+`ratesynth verify .` checks. {items}{new_items}
 
 ## Reading it
 
@@ -75,6 +75,10 @@ std::string card_text(const Manifest& manifest, const Disclosure& reveals) {
       fmt::arg("format", plan.format->name),
       fmt::arg("items", plan.item_ids ? "Items go by their ids."
                                       : "Items are numbered from 0, and `items.h5` has their ids."),
+      fmt::arg("new_items",
+               plan.grown_items > 0
+                   ? " Those after the ones in `items.h5` are made up, each after a rare real one."
+                   : ""),
       fmt::arg("held_out", plan.splits() ? ", leaving out the held-out rows" : ""),
       fmt::arg("reader", fmt::format(fmt::runtime(plan.format->reader), as_text)),
       fmt::arg("model_hash", hash_text(plan.model_hash)),
