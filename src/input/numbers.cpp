@@ -94,10 +94,12 @@ std::optional<double> truth_value(std::string_view cell) {
 }
 
 bool is_not_available(std::string_view cell) {
-  constexpr std::array<std::string_view, 16> spellings{
+  static constexpr std::array<std::string_view, 16> spellings{
       "",    "na",  "n/a",    "#n/a",   "<na>",      "nan", "null", "none",
       "\\n", "nil", "(null)", "[null]", "undefined", "-",   "?",    "."};
   cell = trimmed(cell);
+  // Every text id of a Parquet file comes through here, and no spelling ends in a digit.
+  if (!cell.empty() && cell.back() >= '0' && cell.back() <= '9') return false;
   return std::ranges::any_of(spellings, [&](std::string_view word) { return is_word(cell, word); });
 }
 

@@ -56,12 +56,12 @@ def pandas_csv_rate(path: Path, rows: int = 3_000_000) -> float:
     return rows / seconds
 
 
-def pyarrow_write_rate(dataset: Path, path: Path) -> float:
+def pyarrow_write_rate(dataset: Path, path: Path, compression: str) -> float:
     """Rows a second of `write_table` on the rows of a Parquet dataset, already in memory."""
     import pyarrow.parquet
     table = pyarrow.parquet.read_table(sorted(dataset.glob("shard-*.parquet"))).combine_chunks()
     start = time.perf_counter()
-    pyarrow.parquet.write_table(table, path)
+    pyarrow.parquet.write_table(table, path, compression=compression)
     seconds = time.perf_counter() - start
     path.unlink()
     return len(table) / seconds

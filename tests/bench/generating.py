@@ -104,7 +104,8 @@ def new_items(bench: Workbench) -> None:
 
 
 def parquet(bench: Workbench) -> None:
-    """Ours includes starting, loading Arrow and sampling. pyarrow has its default settings."""
+    """Ours includes starting, loading Arrow and sampling. pyarrow has its default settings,
+    but for Zstandard where ours has that too."""
     if "parquet" not in bench.ratesynth("--version").stdout:
         print("generate --format parquet: skipped, since this build has no Parquet")
         return
@@ -117,7 +118,8 @@ def parquet(bench: Workbench) -> None:
         rates = bench.medians({
             "ours": partial(rate_of, bench, name, "paper", "--format", "parquet", *flags,
                             interactions=interactions),
-            "pyarrow": partial(baselines.pyarrow_write_rate, rows, bench.tmpfs / "pyarrow")})
+            "pyarrow": partial(baselines.pyarrow_write_rate, rows, bench.tmpfs / "pyarrow",
+                               "zstd" if "--compress" in flags else "snappy")})
         bench.report(f"generate {' '.join([name, *flags])}, Parquet / pyarrow", rates["ours"],
                      rates["pyarrow"] / 1e6, "M/s", 1)
 

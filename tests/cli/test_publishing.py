@@ -133,7 +133,7 @@ def test_evaluate_matches_hidden_ids_only_with_the_same_hiding(ratesynth, rating
         ratesynth("evaluate", ratings, *given, "--synthetic", tmp_path / "dataset", "--repeats", 1,
                   "--out", tmp_path)
         report = json.loads((tmp_path / "report.json").read_text())
-        assert (report["generated"]["transfer"] is not None) == is_matched
+        assert (report["datasets"]["generated"]["copied"] is not None) == is_matched
 
 
 def card_block(folder, language):

@@ -14,14 +14,16 @@ std::shared_ptr<pq::WriterProperties> writer_properties(const ShardLayout& layou
   // Row groups are sorted by user, so a reader skips by that column and no other range is narrow.
   properties.disable_statistics()->enable_statistics("user")->enable_statistics("timestamp");
   properties.set_sorting_columns({{.column_idx = 0, .descending = false, .nulls_first = false}});
-  properties.disable_dictionary("user")->encoding("user", pq::Encoding::DELTA_BINARY_PACKED);
+  properties.disable_dictionary("user");
   properties.disable_dictionary("timestamp");
   if (layout.compress) {
     properties.compression(pq::Compression::ZSTD);
     properties.encoding("timestamp", pq::Encoding::DELTA_BINARY_PACKED);
-  } else if (!layout.has_item_ids) {
+  } else {
+    // Snappy shrinks a user's run several times as fast as Arrow's delta encoder does.
+    properties.compression("user", pq::Compression::SNAPPY);
     // Looking items up in a dictionary would halve the speed.
-    properties.disable_dictionary("item");
+    if (!layout.has_item_ids) properties.disable_dictionary("item");
   }
   return properties.build();
 }
