@@ -32,12 +32,18 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
   if (!(similarity >= 0 && similarity < 1)) {
     throw UsageError(option("similarity_threshold") + " must be at least 0 and below 1");
   }
+  on_root(ranks, [&] {
+    store::check_writable(request.folder);
+    for (const char* name : {"report.json", "report.html"}) {
+      if (store::file_exists(request.folder))
+        store::check_file_target(request.folder / name, "the report", true);
+    }
+  });
   std::optional<EvaluatedFolder> folder;
   if (request.synthetic) agree(ranks, [&] { folder.emplace(*request.synthetic); });
   Reference reference = load_reference(ranks, request.fit.source, log);
   conceal(ranks, request.fit.concealment, reference, log);
   require(reference.total_users >= 2, "evaluate needs at least 2 users; the reference has 1");
-  on_root(ranks, [&] { store::make_folder(request.folder); });
 
   log.phase("sample");
   const evaluate::Sample sample =
@@ -72,6 +78,7 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
 
   log.phase("report");
   on_root(ranks, [&] {
+    store::make_folder(request.folder);
     store::replace_file(request.folder / "report.json", evaluate::report_json(report));
     store::replace_file(request.folder / "report.html", evaluate::report_html(report));
   });

@@ -78,6 +78,7 @@ model::Model fit(Collective& ranks, const FitRequest& request, Log& log) {
 
   Reference reference = load_reference(ranks, request.source, log);
   Concealed concealed = conceal(ranks, request.concealment, reference, log);
+  request.check_reference(reference);
   std::string mapping;
   on_root(ranks, [&] {
     if (!request.ids_path) return;

@@ -13,7 +13,7 @@ namespace {
 struct ShardWork {
   Collective& ranks;
   const store::DatasetTarget& target;
-  const Vocabulary& item_ids;
+
   const Stopping& stopping;
   Log& log;
   std::vector<int64_t> pending = {};
@@ -22,7 +22,8 @@ struct ShardWork {
 };
 
 /// Writes this rank's share of the pending shards, without communication. False if it was stopped.
-bool write_own_shards(const ShardWork& work, generate::Generator& generator, int64_t block_users) {
+bool write_own_shards(const ShardWork& work, store::ShardWriter& writer,
+                      generate::Generator& generator, int64_t block_users) {
   const store::DatasetPlan& plan = work.target.plan;
   std::vector<int64_t> own_shards;
   double own_users = 0;
@@ -35,7 +36,6 @@ bool write_own_shards(const ShardWork& work, generate::Generator& generator, int
     own_users += static_cast<double>(users);
   }
 
-  store::ShardWriter writer(work.target.folder, work.scratch, plan, work.item_ids, work.lost);
   UserBlock block;
   double done = 0;
   bool is_finished = true;
@@ -82,7 +82,7 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
   const NodeTables node(ranks);
   generator.build_tables(node);
   std::optional<store::DatasetJob> claim;
-  ShardWork work{ranks, target, model.item_ids, stopping, log};
+  ShardWork work{ranks, target, stopping, log};
   on_root(ranks, [&] {
     const Forecast expected = quick_forecast(model, generator, target);
     if (expected.lacks_room()) throw Error(expected.warnings.back());
@@ -98,10 +98,13 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
   announce(work);
 
   log.phase("generate");
+  store::ShardWriter writer(target.folder, work.scratch, target.plan, model.item_ids, work.lost,
+                            node);
   bool finished = false;
   try {
-    agree(ranks,
-          [&] { finished = write_own_shards(work, generator, generate::block_users(model)); });
+    agree(ranks, [&] {
+      finished = write_own_shards(work, writer, generator, generate::block_users(model));
+    });
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::altered) on_root(ranks, [&] { claim->put_manifest_back(); });
     throw;

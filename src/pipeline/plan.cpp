@@ -10,6 +10,7 @@
 #include "ratesynth/generate/generator.hpp"
 #include "ratesynth/generate/growth.hpp"
 #include "ratesynth/input/moments.hpp"
+#include "ratesynth/store/files.hpp"
 #include "ratesynth/store/model_file.hpp"
 
 namespace ratesynth::pipeline {
@@ -54,6 +55,22 @@ void check_row_groups(const store::DatasetPlan& plan, const model::Model& model)
   require(users <= most_row_groups || static_cast<double>(plan.row_group_rows) >= least_rows,
           fmt::format("with shards of this size, {} must be at least {}", option("row_group_rows"),
                       with_commas(1 + static_cast<int64_t>(least_rows))));
+}
+
+void check_shards(const store::DatasetTarget& target, const model::Model& model) {
+  const store::DatasetPlan& plan = target.plan;
+  // The margin is for chance; the exact count is checked again before each shard is written.
+  const auto most_shard_users =
+      static_cast<int64_t>(0.98 * int32_limit / generate::entries_for_each_user(model));
+  require(
+      plan.shard_users <= most_shard_users,
+      fmt::format("a shard holds under 2^31 interactions, so with this model {} can be at most {}",
+                  option("shard_users"), with_commas(most_shard_users)));
+  require(plan.shards() <= store::max_shards || target.folder.empty(),
+          fmt::format("this would make {} shards, past the limit of {}; raise {}",
+                      with_commas(plan.shards()), with_commas(store::max_shards),
+                      option("shard_users")));
+  check_row_groups(plan, model);
 }
 
 int64_t whole_users(double users, const std::string& cause) {
@@ -162,6 +179,51 @@ void check_apart(std::string_view name, const std::filesystem::path& path,
                   option(name), option("out")));
 }
 
+void check_folder(const DatasetRequest& request, bool will_write) {
+  store::DatasetTarget target = request.target;
+  std::optional<store::FolderState> found;
+  try {
+    found = store::find_folder_state(target.folder, target.part);
+  } catch (const Error&) {
+    found.reset();  // The survey says what is wrong with it.
+  }
+  if (found) {
+    // Take the folder's word for all that depends on the model.
+    const store::DatasetPlan asked = std::exchange(target.plan, found->manifest.plan);
+    store::DatasetPlan& plan = target.plan;
+    if (!request.bytes && !request.users_factor) plan.users = asked.users;
+    plan.shard_users = std::min(plan.users, request.shard_users.value_or(plan.shard_users));
+    plan.seed = asked.seed;
+    plan.first_user = asked.first_user;
+    plan.format = asked.format;
+    plan.compress = asked.compress;
+    plan.item_ids = asked.item_ids;
+    plan.test_fraction = asked.test_fraction;
+    plan.leave_one_out = asked.leave_one_out;
+    plan.catalog_scale = asked.catalog_scale;
+  }
+  if (!store::survey_folder(target).complete && will_write) store::check_writable(target.folder);
+}
+
+void check_limits(Collective& ranks, DatasetRequest request, const Reference& reference) {
+  model::Model totals;
+  totals.users = reference.total_users;
+  totals.interactions = reference.total_interactions;
+  totals.events = reduce(ranks, reference.events.size());
+  totals.item_ids = reference.item_ids;
+  store::DatasetPlan& plan = request.target.plan;
+  plan.row_group_rows = request.row_group_rows.value_or(plan.row_group_rows);
+  // What only a sampler can tell is left at its least.
+  request.has_implied_items = false;
+  const int64_t users =
+      request.bytes ? 1
+      : request.users_factor
+          ? whole_users(*request.users_factor * static_cast<double>(totals.users), option("users"))
+          : plan.users;
+  set_users(plan, users, request, totals);
+  check_shards(request.target, totals);
+}
+
 store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Model& model,
                                   Log& log) {
   log.phase("plan");
@@ -188,19 +250,8 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
   }
   if (request.has_implied_items) tell_of_implied_items(plan, model, log);
 
-  // The margin is for chance; the exact count is checked again before each shard is written.
-  const auto most_shard_users =
-      static_cast<int64_t>(0.98 * int32_limit / generate::entries_for_each_user(model));
-  require(
-      plan.shard_users <= most_shard_users,
-      fmt::format("a shard holds under 2^31 interactions, so with this model {} can be at most {}",
-                  option("shard_users"), with_commas(most_shard_users)));
-  require(plan.shards() <= store::max_shards || target.folder.empty(),
-          fmt::format("this would make {} shards, past the limit of {}; raise {}",
-                      with_commas(plan.shards()), with_commas(store::max_shards),
-                      option("shard_users")));
+  check_shards(target, model);
   plan.reveals = disclosure_of(model, plan);
-  check_row_groups(plan, model);
   if (model.has_ratings() && !plan.has_ratings) {
     log.warn(
         fmt::format("{} lists have no place for ratings, so they are left out", plan.format->name));

@@ -9,6 +9,26 @@ import pytest
 from harness import run
 
 
+def test_run_and_evaluate_refuse_before_they_fit(ratesynth, sample, sample_model, tmp_path):
+    taken, fresh = tmp_path / "taken", ("--out", tmp_path / "fresh")
+    ratesynth("generate", sample_model, "--users", 10, "--out", taken)
+    (taken / "report.html").mkdir()
+    for command, *flags, cause in [
+        ("run", "--users", 10, "--out", sample_model, "not a folder"),
+        ("run", "--users", 10, "--out", sample_model / "below", "cannot make the folder"),
+        ("run", "--users", 11, "--out", taken, "--users 10, not 11"),
+        ("run", "--users", "2M", "--shard-users", 1, *fresh, "2,000,000 shards"),
+        ("run", "--users", "100000T", *fresh, "shards, past the limit"),
+        ("run", "--users", 10, "--catalog-scale", "1B", *fresh, "items, past the limit"),
+        ("evaluate", "--out", sample_model, "Not a directory"),
+        ("evaluate", "--out", taken, "report.html: it is not a file"),
+    ]:
+        # Any fit would stop at these clusters.
+        errors = ratesynth(command, sample, "--clusters", "1M", *flags, status=1).stderr
+        assert cause in errors
+    assert os.listdir(tmp_path) == ["taken"]
+
+
 def test_two_dashes_end_the_flags(ratesynth, sample, tmp_path):
     for name in ("--quiet", "-h"):
         (tmp_path / name).symlink_to(sample)

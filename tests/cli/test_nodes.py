@@ -65,9 +65,10 @@ def test_the_ranks_of_a_node_map_one_copy_of_a_large_model(ratesynth, tmp_path):
     ratings.write_text("".join(f"{user} {' '.join(map(str, range(user, 400_000, 2000)))}\n"
                                for user in range(2000)))
     ratesynth("fit", ratings, "--layout", "adjacency", "--clusters", 2, "--out", model)
-    generate = ("generate", model, "--users", "1M", "--shard-users", 100, "--out")
+    generate = ("generate", model, "--users", "1M", "--shard-users", 100, "--format", "csv",
+                "--item-ids", "--out")
     job = start(*ratesynth.command(*generate, folder, ranks=3))
-    while not (folder / "shard-00002.h5").exists():
+    while not (folder / "shard-00002.csv").exists():
         assert job.poll() is None, finish(job, status=None).stderr
         time.sleep(0.01)
     segments = []
@@ -82,5 +83,5 @@ def test_the_ranks_of_a_node_map_one_copy_of_a_large_model(ratesynth, tmp_path):
     assert sum(segments[0].values()) > 0.9 * model.stat().st_size
 
     ratesynth(*generate, tmp_path / "alone", "--part", "2/10000")
-    assert (tmp_path / "alone/shard-00002.h5").read_bytes() == (
-        folder / "shard-00002.h5").read_bytes()
+    assert (tmp_path / "alone/shard-00002.csv").read_bytes() == (
+        folder / "shard-00002.csv").read_bytes()

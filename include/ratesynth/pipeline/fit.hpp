@@ -25,6 +25,8 @@ struct FitRequest {
   Concealment concealment = {};
   /// Where to save which real id each hidden one stands for.
   std::optional<std::filesystem::path> ids_path = {};
+  /// Collective. May refuse the reference once it is read, before the work of fitting.
+  std::function<void(const Reference&)> check_reference = [](const Reference&) {};
 };
 
 /// Refuses an option that the method has no use for. It alone is not collective.

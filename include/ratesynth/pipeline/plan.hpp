@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ratesynth/core/log.hpp"
+#include "ratesynth/core/reference.hpp"
 #include "ratesynth/generate/generator.hpp"
 #include "ratesynth/store/folder_survey.hpp"
 
@@ -31,6 +32,11 @@ void check(const DatasetRequest& request, Timeline timeline);
 /// folder.
 void check_apart(std::string_view name, const std::filesystem::path& path,
                  const std::filesystem::path& folder);
+
+/// Refuses a folder that holds a dataset with other options, or that cannot be written.
+void check_folder(const DatasetRequest& request, bool will_write);
+/// Collective. Refuses what would be past a limit with any model of this reference.
+void check_limits(Collective& ranks, DatasetRequest request, const Reference& reference);
 
 /// Completes the plan, and refuses one that is past a limit.
 store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Model& model,

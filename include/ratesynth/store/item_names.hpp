@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "ratesynth/core/node_tables.hpp"
 #include "ratesynth/store/manifest.hpp"
 
 namespace ratesynth::store {
@@ -15,7 +16,7 @@ class ItemNames {
  public:
   ItemNames() = default;
   /// Holds nothing if the plan has no `item_ids`.
-  ItemNames(const DatasetPlan& plan, const Vocabulary& ids);
+  ItemNames(const DatasetPlan& plan, const Vocabulary& ids, const NodeTables& node = {});
 
   /// No name has more bytes.
   int64_t longest() const { return longest_; }

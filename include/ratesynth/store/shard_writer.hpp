@@ -11,12 +11,14 @@ namespace ratesynth::store {
 /// Gives a shard's next block of users, or null to abandon the shard.
 using BlockSource = std::function<const UserBlock*()>;
 
-/// Writes one rank's shards into a folder that a `DatasetJob` holds. Nothing here is collective.
+/// Writes one rank's shards into a folder that a `DatasetJob` holds. Only making it is collective,
+/// if `node` is.
 class ShardWriter {
  public:
   /// `scratch` and `lost` are the `DatasetJob`'s.
   ShardWriter(std::filesystem::path folder, std::filesystem::path scratch, const DatasetPlan& plan,
-              const Vocabulary& item_ids, std::span<const ShardRecord> lost);
+              const Vocabulary& item_ids, std::span<const ShardRecord> lost,
+              const NodeTables& node = {});
 
   /// The shard appears whole or not at all. Returns nothing if it was abandoned. A lost
   /// shard that would come back with other users is an `Error` of the kind altered.

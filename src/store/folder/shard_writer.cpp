@@ -36,11 +36,11 @@ bool naming_shard_failures(const std::filesystem::path& path, Work work) {
 
 ShardWriter::ShardWriter(std::filesystem::path folder, std::filesystem::path scratch,
                          const DatasetPlan& plan, const Vocabulary& item_ids,
-                         std::span<const ShardRecord> lost)
+                         std::span<const ShardRecord> lost, const NodeTables& node)
     : folder_(std::move(folder)),
       scratch_(std::move(scratch)),
       plan_(plan),
-      names_(plan, item_ids),
+      names_(plan, item_ids, node),
       lost_(lost) {}
 
 std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts counts,

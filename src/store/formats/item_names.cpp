@@ -38,11 +38,14 @@ std::string id_cell(std::string_view id) {
   return stem.starts_with('"') ? stem + '"' : stem;
 }
 
-ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids)
+ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids, const NodeTables& node)
     : is_text_(plan.format->is_text), variants_(plan.catalog_scale) {
   if (!plan.item_ids) return;
-  for (int64_t item = 0; item < ids.size(); ++item) {
+  for (int64_t item = 0; item < ids.size() && node.leads(); ++item) {
     is_text_ ? stems_.push_back(cell_stem(ids[item], variants_ > 1)) : stems_.push_back(ids[item]);
+  }
+  node.share([&](TableList& add) { add(stems_.bytes, stems_.offsets); });
+  for (int64_t item = 0; item < ids.size(); ++item) {
     longest_ = std::max(longest_, std::ssize(stems_[item]) + longest_ending);
     while (plan.grown_items > 0 && ids[item].starts_with(new_stem_)) new_stem_ += "new-";
   }
