@@ -35,6 +35,7 @@ FORMATS = ["hdf5", "csv", "recbole", "adjacency", "sequences", "parquet"]
 @pytest.mark.parametrize("format, more", [
     *((format, {"test_fraction": 0.3}) for format in FORMATS),
     ("csv", {"item_ids": True, "compress": True, "catalog_scale": 3, "leave_one_out": True}),
+    ("csv", {"item_ids": True, "items": 5000, "leave_one_out": True}),
     ("hdf5", {"test_after": "2022-01-01", "compress": True})])
 def test_both_sources_agree(ratesynth, timed_model, tmp_path, format, more):
     if format not in ratesynth.formats():
