@@ -125,9 +125,6 @@ configure() {
   shift 2
   # The variable, unlike -G, yields to the generator of an existing build folder.
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
-  # Compiling each target as one file is quicker. A build folder that exists keeps its own choice.
-  [[ -f $build/CMakeCache.txt ]] ||
-    set -- -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@"
   cmake -S "$checkout" -B "$build" --log-level=WARNING "$@" >&2 || {
     explain_requirements
     return 1

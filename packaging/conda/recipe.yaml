@@ -11,7 +11,7 @@ build:
     - >-
       cmake -S . -B build-package -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX"
       -DRATESYNTH_PYTHON="$PYTHON" -DRATESYNTH_PYTHON_FOLDER="$SP_DIR"
-      -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_BUILD_TYPE=Release
+      -DCMAKE_BUILD_TYPE=Release
     - cmake --build build-package --target install --parallel "$CPU_COUNT"
 
 # The versions are those of environment.yml, which keep the solver quick.
