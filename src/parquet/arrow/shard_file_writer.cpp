@@ -22,7 +22,8 @@ std::shared_ptr<pq::WriterProperties> writer_properties(const ShardLayout& layou
   } else {
     // Snappy shrinks a user's run several times as fast as Arrow's delta encoder does.
     properties.compression("user", pq::Compression::SNAPPY);
-    // Looking items up in a dictionary would halve the speed.
+    // Looking numbers up in a dictionary would halve the speed.
+    properties.disable_dictionary("rating");
     if (!layout.has_item_ids) properties.disable_dictionary("item");
   }
   return properties.build();
