@@ -51,8 +51,7 @@ def judge_sparse(trial: Trial) -> None:
     transfers = (measures.recalls_for(outsiders, made, SCORED_USERS)
                  / measures.recalls_for(outsiders, members, SCORED_USERS))
     for name, transfer in zip(measures.RECOMMENDERS, transfers):
-        trial.report(f"transfer of {name} at {COPIES} times the users", transfer,
-                     -np.inf if name == "User KNN" else 0.92)
+        trial.report(f"transfer of {name} at {COPIES} times the users", transfer, 0.92)
     trial.report("membership AUC", measures.membership_auc(members, outsiders, copies[0]),
                  most=0.62)
     trial.report("distinctive users copied", measures.copied_users(members, made), 0, 0)
