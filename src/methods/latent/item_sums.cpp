@@ -7,7 +7,7 @@
 namespace ratesynth::methods::latent {
 namespace {
 
-using Sum = FixedPoint<20>;
+using ItemSum = FixedPoint<20>;
 constexpr int64_t chunk_items = 1 << 16;
 
 }  // namespace
@@ -22,7 +22,7 @@ std::vector<int64_t> count_items(Collective& ranks, const Interactions& rows) {
 ItemSums::ItemSums(Collective& ranks, const Interactions& rows, std::span<const float> vectors,
                    int32_t width)
     : ranks_(ranks), rows_(rows), width_(width), fixed_vectors_(vectors.size()) {
-  std::ranges::transform(vectors, fixed_vectors_.begin(), Sum::encode);
+  std::ranges::transform(vectors, fixed_vectors_.begin(), ItemSum::encode);
   for (int64_t user = 0; user < rows.users(); ++user) row_parts_.push_back(rows.row(user).first(0));
 }
 
@@ -39,7 +39,7 @@ bool ItemSums::next_chunk() {
   sums_.resize(fixed_sums_.size());
   const int64_t first = (owned().begin - chunk_.begin) * width_;
   std::ranges::transform(std::span(fixed_sums_).subspan(first, owned().size() * width_),
-                         sums_.begin() + first, Sum::decode);
+                         sums_.begin() + first, ItemSum::decode);
   return true;
 }
 
