@@ -93,6 +93,11 @@ void map_as_told(const std::vector<std::string>& wanted, int64_t line, Dialect& 
   }
 }
 
+std::vector<std::string_view> time_cells(Records rows, size_t column, const Dialect& dialect) {
+  const std::vector<std::string_view> cells = cells_in(rows, column);
+  return dialect.has_lists ? entries_of(cells, list_values) : cells;
+}
+
 /// The columns that may give the times: by name, or else by their look.
 std::vector<size_t> time_candidates(Records rows, const Dialect& dialect) {
   std::vector<size_t> columns = claimants(dialect.header, Role::time);
@@ -111,9 +116,10 @@ std::vector<size_t> time_candidates(Records rows, const Dialect& dialect) {
     // Under a name that says nothing of time, a large number is more likely an id.
     const bool may_count = column >= dialect.header.size() || is_numeral(dialect.header[column]) ||
                            hints_at_time(dialect.header[column]);
-    if (!is_taken(column) && mostly(rows, column, may_count ? is_time : is_date)) {
-      columns.push_back(column);
-    }
+    if (is_taken(column)) continue;
+    const auto times =
+        std::ranges::count_if(time_cells(rows, column, dialect), may_count ? is_time : is_date);
+    if (2 * times > std::ssize(rows)) columns.push_back(column);
   }
   return columns;
 }
@@ -135,8 +141,7 @@ void map_times(Records rows, int64_t line, const ReadOptions& options, Dialect& 
                                       columns[0] + 1, columns[1] + 1, option("time_column")));
   }
   dialect.time_column = columns[0];
-  std::vector<std::string_view> cells = cells_in(rows, columns[0]);
-  if (dialect.has_lists) cells = entries_of(cells, list_values);
+  const std::vector<std::string_view> cells = time_cells(rows, columns[0], dialect);
   dialect.time_format = options.time_format.empty()
                             ? TimeFormat(cells, rows.empty() ? line : rows[0].line)
                             : TimeFormat(options.time_format);

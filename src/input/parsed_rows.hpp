@@ -21,6 +21,7 @@ struct Place {
   /// In a file whose blocks the ranks take in turns.
   uint32_t block = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the check misreads the 0 that this is compared with.
   auto operator<=>(const Place&) const = default;
 };
 

@@ -14,6 +14,7 @@ namespace {
 struct Cell {
   int64_t row;
   int64_t key;
+  // NOLINTNEXTLINE(modernize-use-nullptr): the check misreads the 0 that this is compared with.
   auto operator<=>(const Cell&) const = default;
 };
 

@@ -53,8 +53,8 @@ class Trials {
     const std::vector<int64_t>& ends = sample.events.offsets;
     users_ = std::max<int64_t>(
         1, std::ranges::upper_bound(ends, most_compared_events) - ends.begin() - 1);
-    const int64_t copies = std::max<int64_t>(
-        1, users_ < sample.events.users() ? 1 : most_compared_events / ends.back());
+    const int64_t copies =
+        std::clamp<int64_t>(most_compared_events / ends.back(), 1, most_twin_copies);
     twins_.rows.add_rows(sample.twins.rows, {0, copies * users_});
   }
 

@@ -46,8 +46,10 @@ constexpr int64_t grains_in_middle_half = 2048;
 constexpr int64_t least_context_gaps = 8;
 /// A unit is the tick if this share of the gaps are whole numbers of it. Clock changes spoil a few.
 constexpr double least_round_share = 0.9;
-/// Synthetic users are drawn again and again, until they have this many interactions.
+/// Synthetic users are drawn again and again, until they have this many interactions or are this
+/// many for each real one. Beyond that, the real users' own noise decides.
 constexpr int64_t least_twin_interactions = 1'000'000;
+constexpr int64_t most_twin_copies = 12;
 /// Order is compared on this many of each user's latest events, and down to this rank.
 constexpr int64_t foreseen_events = 3;
 constexpr double last_foreseen_rank = 40;

@@ -53,7 +53,8 @@ EventSample gather_event_sample(Collective& ranks, const Reference& reference,
       twins.clusters.push_back(static_cast<int32_t>(all[by_lot[user]].cluster));
       twins.rows.offsets.push_back(twins.rows.size() + sample.first_visits.length(user));
     }
-  } while (twins.rows.size() < least_twin_interactions);
+  } while (twins.rows.size() < least_twin_interactions &&
+           twins.rows.users() < most_twin_copies * std::ssize(by_lot));
   model::draw_block(sets, twins);
   twins.rows.values.clear();
   return sample;
