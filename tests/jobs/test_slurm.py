@@ -39,7 +39,9 @@ exec '{binary}' "$@"
 
 # Stands in for the binary. It fails unless the barrier that MPI_Init relies on waits for all ranks.
 BARRIER_BINARY = """#!{python}
-import ctypes, os, pathlib, time
+import ctypes, os, pathlib, sys, time
+if "PMIX_RANK" not in os.environ:
+    os.execv("{binary}", sys.argv)
 pmix = ctypes.CDLL("libpmix.so.2")
 assert pmix.PMIx_Init(None, None, 0) == 0
 if os.environ["PMIX_RANK"] == "0":
@@ -137,10 +139,11 @@ def test_an_array_makes_the_same_dataset(slurm, sample_model, tmp_path):
 
 
 def test_a_failed_stage_stops_the_chain(slurm, tmp_path):
-    jobs = submit(slurm, tmp_path, "--fit", "absent.csv", "--generate", *GENERATE, "--train")
+    (tmp_path / "broken.csv").write_text("user,item\n")
+    jobs = submit(slurm, tmp_path, "--fit", "broken.csv", "--generate", *GENERATE, "--train")
     states = [slurm.final_states(job) for job in jobs.values()]
     assert states == [["FAILED"], ["CANCELLED"], ["CANCELLED"], ["CANCELLED"]]
-    assert logs(tmp_path, "fit").count("absent.csv") == 1
+    assert logs(tmp_path, "fit").count("broken.csv") == 1
     assert not (tmp_path / "run/dataset").exists()
 
 

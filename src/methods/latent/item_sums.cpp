@@ -33,7 +33,7 @@ Range ItemSums::share_of(int rank) const {
 
 bool ItemSums::next_chunk() {
   chunk_ = {chunk_.end, std::min<int64_t>(chunk_.end + chunk_items, rows_.item_count)};
-  if (chunk_.size() == 0) return false;
+  if (chunk_.empty()) return false;
   add_rows();
   if (ranks_.size() > 1) send_to_owners();
   sums_.resize(fixed_sums_.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <cmath>
 #include "ratesynth/core/portable_math.hpp"
 
 namespace ratesynth::methods::links {
@@ -46,7 +47,7 @@ sampling::AliasRows embeddings_by_cluster(const Model& model, const latent::Tast
     for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
       const float log_weight = scores[embedding] - highest + log_weight_range;
       if (log_weight < 0) continue;
-      row.push_back({embedding, static_cast<uint32_t>(portable_exp(log_weight) + 0.5)});
+      row.push_back({embedding, static_cast<uint32_t>(std::llround(portable_exp(log_weight)))});
     }
     rows.add_row(row);
   }

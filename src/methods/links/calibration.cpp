@@ -28,7 +28,9 @@ double correction(double wanted, double seen) {
   return std::clamp((wanted - seen) / (wanted + prior_count), -1.0, 1.0);
 }
 
-uint8_t whole_chance(double chance) { return static_cast<uint8_t>(chance * chance_unit + 0.5); }
+uint8_t whole_chance(double chance) {
+  return static_cast<uint8_t>(std::lround(chance * chance_unit));
+}
 
 class WalkCalibrator {
  public:

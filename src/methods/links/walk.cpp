@@ -2,7 +2,6 @@
 #include <array>
 #include <limits>
 #include <numeric>
-#include <ranges>
 
 #include "methods/latent/tail.hpp"
 #include "methods/links/background.hpp"
@@ -133,7 +132,8 @@ class Walk final : public model::ItemSampler {
         __builtin_prefetch(&holders_[walker.candidate]);
         __builtin_prefetch(&tables_.nodes[walker.candidate]);
       }
-      for (Walker& walker : busy | std::views::reverse) {
+      for (size_t place = busy.size(); place-- > 0;) {
+        Walker& walker = busy[place];
         take_if_new(walker);
         if (walker.count < walker.row.degree) continue;
         finish(walker, block);
