@@ -30,7 +30,7 @@ std::vector<Pair> watched_pairs(std::span<const int32_t> row,
 
 Interactions as_partners(std::vector<Pair> pairs, int32_t item_count) {
   std::ranges::sort(pairs);
-  pairs.erase(std::ranges::unique(pairs).begin(), pairs.end());
+  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
   Interactions partners;
   partners.item_count = item_count;
   auto pair = pairs.begin();

@@ -1,3 +1,4 @@
+#include <cmath>
 #include "generate/lineage.hpp"
 #include "generate/stages.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
@@ -12,7 +13,7 @@ NewItems::NewItems(const model::Model& model, const GeneratorOptions& options)
       first_children_(real_items_) {
   const Lineage lineage = lineage_of(model, items_);
   for (const auto [item, yield] : lineage.parents) {
-    yields_[item] = static_cast<uint16_t>(yield * 0x1p16 + 0.5);
+    yields_[item] = static_cast<uint16_t>(std::lround(yield * 0x1p16));
     first_children_[item] = real_items_ + parent_count_++;
   }
   std::vector<sampling::AliasRows::Weighted> weights;

@@ -43,6 +43,8 @@ std::string_view Model::item_id(int32_t item) const {
 }
 
 struct Users::State {
+  State(std::shared_ptr<const model::Model> fitted, store::DatasetPlan planned)
+      : model(std::move(fitted)), plan(std::move(planned)) {}
   std::shared_ptr<const model::Model> model;
   store::DatasetPlan plan;
   generate::Generator generator{*model, pipeline::generator_options(plan)};
@@ -54,7 +56,7 @@ Users::Users(const Model& model, const std::map<std::string, std::string>& optio
     Log silent;
     const auto target =
         pipeline::plan_dataset(flags::dataset_request(options), *model.state_, silent);
-    state_.reset(new State{model.state_, target.plan});
+    state_ = std::make_unique<State>(model.state_, target.plan);
   });
 }
 

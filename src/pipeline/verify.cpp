@@ -121,7 +121,7 @@ Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
       std::ranges::copy(stray_file_lines(request.folder, own.plan), std::back_inserter(faults));
     }
     std::ranges::sort(faults);
-    faults.erase(std::ranges::unique(faults).begin(), faults.end());
+    faults.erase(std::unique(faults.begin(), faults.end()), faults.end());
     if (!state.has_manifest && !request.part) {
       faults.push_back(
           fmt::format("{}: missing, so the dataset is unfinished", store::manifest_name));
