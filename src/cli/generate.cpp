@@ -14,17 +14,17 @@ ExitStatus run_generate(const Arguments& arguments, Job& job) {
 }  // namespace
 
 Command generate_command() {
-  return {.name = "generate",
-          .usage = "MODEL.h5 --users N --out DIR [FLAGS]",
-          .summary = "write synthetic users from a model, or resume doing so",
-          .flags = {dataset_flags()},
-          .examples = {"ratesynth generate model.h5 --users 2B --out dataset --dry-run",
-                       "mpirun -n 64 ratesynth generate model.h5 --users 2B --out dataset",
-                       "ratesynth generate model.h5 --users 250M --out dataset --part 3/16",
-                       "ratesynth generate model.h5 --users 1B --out - | head",
-                       "ratesynth generate model.h5 --users 1M --out csv --format csv "
-                       "--test-fraction 0.2"},
-          .run = run_generate};
+  return {
+      .name = "generate",
+      .usage = "MODEL.h5 --users N --out DIR [FLAGS]",
+      .summary = "write synthetic users from a model, or resume doing so",
+      .flags = {dataset_flags()},
+      .examples = {"ratesynth generate model.h5 --users 2B --out dataset --dry-run",
+                   "mpirun -n 64 ratesynth generate model.h5 --users 2B --out dataset",
+                   "ratesynth generate model.h5 --users 250M --out dataset --part 3/16",
+                   "ratesynth generate model.h5 --users 1B --out - | head",
+                   "ratesynth generate model.h5 --users 1M --out csv --format csv --leave-one-out"},
+      .run = run_generate};
 }
 
 }  // namespace ratesynth::cli

@@ -27,13 +27,13 @@ ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
 }  // namespace
 
 Command run_command() {
-  FlagGroup model_flags = fit_flags();
-  model_flags.flags.push_back({"save-model", "MODEL.h5", "keep the model too"});
+  FlagGroup fitting_flags = fit_flags();
+  fitting_flags.flags.push_back({"save-model", "MODEL.h5", "keep the model too"});
   return {
       .name = "run",
       .usage = "RATINGS... --users N --out DIR [FLAGS]",
       .summary = "fit and generate in one go",
-      .flags = {dataset_flags(), model_flags, input_flags()},
+      .flags = {dataset_flags(), fitting_flags, input_flags()},
       .examples = {"mpirun -n 2 ratesynth run ratings.csv --threshold 3 --users 10M --out dataset",
                    "ratesynth run ratings.csv " + advised_method_flag() +
                        " --users 1M --out dataset --save-model model.h5"},

@@ -153,23 +153,22 @@ bool needs_another_attempt(std::span<const Attempt> attempts) {
 void throw_first_fault(Collective& ranks, std::span<const Attempt> attempts,
                        const ShareReader& reader) {
   std::optional<std::tuple<int64_t, int64_t, int>> first;
-  // The line on which the rank before stopped; unknown if it failed first.
-  std::optional<int64_t> line_before;
+  // The line on which the rank before stopped; `unset` if it failed first.
+  int64_t line_before = unset;
   for (int rank = 0; rank < ranks.size(); ++rank) {
     const Attempt& attempt = attempts[rank];
-    if (began_wrongly(attempts, rank)) line_before.reset();
-    if (attempt.failed_file != unset && (attempt.fails_from_start == 0 || line_before)) {
-      const int64_t line =
-          attempt.failed_line + (attempt.fails_from_start != 0 ? line_before.value_or(0) : 0);
+    if (began_wrongly(attempts, rank)) line_before = unset;
+    if (attempt.failed_file != unset && (attempt.fails_from_start == 0 || line_before != unset)) {
+      const int64_t line = attempt.failed_line + (attempt.fails_from_start != 0 ? line_before : 0);
       const std::tuple fault{attempt.failed_file, line, rank};
       if (!first || fault < *first) first = fault;
     }
     if (attempt.stop == unset) {
-      line_before.reset();
+      line_before = unset;
     } else if (attempt.is_middle == 0) {
       line_before = attempt.stop_line;
-    } else if (line_before) {
-      *line_before += attempt.stop_line;
+    } else if (line_before != unset) {
+      line_before += attempt.stop_line;
     }
   }
   if (!first) return;
