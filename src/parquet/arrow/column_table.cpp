@@ -137,7 +137,7 @@ class LeafReader {
     int64_t count = 0;
     const int64_t levels = static_cast<Reader&>(*reader_).ReadBatch(
         most, definitions_.data(), repetitions_.data(), values, &count);
-    place(levels, values, count, [](auto run) { append(run); });
+    place(levels, values, count, [this](auto run) { this->append(run); });
   }
 
   void read_positions(int64_t most) {
