@@ -21,6 +21,11 @@ def checksums_of(manifest):
     return [shard["checksum"] for shard in manifest["shards"]]
 
 
+def require_format(request, manifest):
+    if manifest["options"]["format"] == "parquet":
+        request.getfixturevalue("parquet")
+
+
 def generate_again(ratesynth, fixture, manifest, folder):
     version = FIXTURES / fixture.relative_to(FIXTURES).parts[0]
     [model] = [path for path in version.glob("*.h5")
@@ -40,7 +45,8 @@ def test_the_current_format_versions_have_fixtures(ratesynth, sample_model, tmp_
 
 
 @pytest.mark.parametrize("folder", DATASETS, ids=name_of)
-def test_a_stored_dataset_verifies_and_reads_whole(ratesynth, folder, tmp_path):
+def test_a_stored_dataset_verifies_and_reads_whole(ratesynth, folder, tmp_path, request):
+    require_format(request, manifest_of(folder))
     ratesynth("verify", folder)
     ratesynth("fit", folder, "--clusters", 2, "--out", tmp_path / "model.h5")
     read, totals = ratesynth.inspect(tmp_path / "model.h5"), manifest_of(folder)["totals"]
@@ -48,8 +54,9 @@ def test_a_stored_dataset_verifies_and_reads_whole(ratesynth, folder, tmp_path):
 
 
 @pytest.mark.parametrize("path", MANIFESTS, ids=name_of)
-def test_a_stored_model_gives_the_same_users(ratesynth, path, tmp_path):
+def test_a_stored_model_gives_the_same_users(ratesynth, path, tmp_path, request):
     stored = json.loads(path.read_text())
+    require_format(request, stored)
     generate_again(ratesynth, path, stored, tmp_path)
     assert checksums_of(manifest_of(tmp_path)) == checksums_of(stored)
 
