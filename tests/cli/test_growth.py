@@ -46,7 +46,7 @@ def test_a_tenth_grows_into_the_whole_catalogue(ratesynth, events, reference, tm
     real = numpy.unique([item for _, item in events], return_counts=True)[1]
     made = counts_of(tmp_path)[1]
     totals = manifest_of(tmp_path)["totals"]
-    assert totals["users"] == 10 * REAL_USERS
+    assert totals["users"] == 10 * len({user for user, _ in events if user < REAL_USERS})
     assert numpy.allclose([totals["items"], len(made)], len(real), rtol=0.3)
     top = [numpy.sort(counts)[-100:].sum() / counts.sum() for counts in (made, real)]
     assert numpy.isclose(*top, rtol=0.1)

@@ -60,6 +60,8 @@ def slurm():
         cluster = SlurmCluster(Path(folder), BINARY.parent / "slurm")
         if obstacle := cluster.obstacle():
             pytest.skip(obstacle)
+        if cluster.missing_programs() and BINARY.parent.name == "build-conda":
+            pytest.skip("tests/run.sh --conda does not fetch Slurm")
         assert not cluster.missing_programs(), "tests/run.sh provides these on Debian and Ubuntu"
         with cluster:
             yield cluster
