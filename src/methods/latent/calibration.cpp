@@ -21,6 +21,7 @@ UserBlock sample_real_users(Collective& ranks, const Reference& reference,
                most_sampled_interactions / static_cast<double>(reference.total_interactions)));
   auto [chosen, rows] = model::sample_users(ranks, reference, share, seed);
   std::vector<int32_t> clusters;
+  clusters.reserve(chosen.size());
   for (const int64_t user : chosen) clusters.push_back(cluster_of[user]);
   UserBlock sample;
   sample.clusters = gather_all(ranks, clusters).values;
