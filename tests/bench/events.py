@@ -4,12 +4,9 @@
 They are computed here with NumPy, apart from `ratesynth evaluate`. Exits with 1 if a target is
 missed.
 """
-import argparse
 import json
-import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +14,7 @@ import pandas as pd
 import scipy.sparse
 import scipy.stats
 
-from workbench import Workbench
+from realism import Trial, run_trials
 
 STEPS = 3
 LIST_LENGTH = 20
@@ -74,42 +71,33 @@ def gaps(log: pd.DataFrame) -> pd.Series:
     return log.groupby("user")["timestamp"].diff().dropna()
 
 
-def synthesize(bench: Workbench, real: pd.DataFrame, *flags: object) -> pd.DataFrame:
+def synthesize(trial: Trial, real: pd.DataFrame, *flags: object) -> pd.DataFrame:
     """`COPIES` times as many users, with a column that says which copy each is of."""
-    reference, folder = bench.disk / "reference.csv", bench.disk / "synthetic"
+    reference = trial.bench.disk / "reference.csv"
     real.to_csv(reference, index=False)
     users = real["user"].nunique()
-    bench.ratesynth("run", reference, "--method", "auto", "--keep-times", *flags, "--overwrite",
-                    "--users", COPIES * users, "--shard-users", COPIES * users, "--format", "csv",
-                    "--out", folder, "--save-model", bench.disk / "events.h5")
+    folder = trial.run(reference, "--keep-times", *flags, "--users", COPIES * users,
+                       "--shard-users", COPIES * users, "--format", "csv")
     log = pd.read_csv(folder / "shard-00000.csv")
     return log.assign(item=np.unique(real["item"])[log["item"]], copy=log["user"] // users)
 
 
-def report(bench: Workbench, name: str, value: float, least: float = -np.inf,
-           most: float = np.inf) -> None:
-    met = least <= value <= most
-    bench.misses += not met
-    target = "" if least == -most else f"{least:g} to {most:g}  {'met' if met else 'MISSED'}"
-    print(f"  {name:<44}{value:>8.3f}  {target}", flush=True)
-
-
-def judge_order(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, outsiders: pd.DataFrame,
+def judge_order(trial: Trial, real: pd.DataFrame, made: pd.DataFrame, outsiders: pd.DataFrame,
                 margin: float, is_sparse: bool) -> None:
     items = max(real["item"].max(), outsiders["item"].max()) + 1
     for name, arrange in (("in order", pd.DataFrame), ("shuffled", shuffled)):
         rates = [hit_rate(without_last(log), log, items)
                  for log in map(arrange, [real, *(copy for _, copy in made.groupby("copy"))])]
-        report(bench, f"next-item hit rate {name}, real {rates[0]:.4f}",
-               np.mean(rates[1:]) / rates[0], 1 - margin, 1 + margin)
+        trial.report(f"next-item hit rate {name}, real {rates[0]:.4f}",
+                     np.mean(rates[1:]) / rates[0], 1 - margin, 1 + margin)
     real_rate = hit_rate(real, outsiders, items)
-    report(bench, "transfer at equal size",
-           hit_rate(made[made["copy"] == 0], outsiders, items) / real_rate)
-    report(bench, f"transfer at {COPIES} times the users",
-           hit_rate(made, outsiders, items) / real_rate, 0.9 if is_sparse else -np.inf)
+    trial.report("transfer at equal size",
+                 hit_rate(made[made["copy"] == 0], outsiders, items) / real_rate)
+    trial.report(f"transfer at {COPIES} times the users",
+                 hit_rate(made, outsiders, items) / real_rate, 0.9 if is_sparse else -np.inf)
 
 
-def judge_times(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, outsiders: pd.DataFrame,
+def judge_times(trial: Trial, real: pd.DataFrame, made: pd.DataFrame, outsiders: pd.DataFrame,
                 is_sparse: bool) -> None:
     def starts(log: pd.DataFrame) -> pd.Series:
         return log.groupby("user")["timestamp"].min()
@@ -117,19 +105,19 @@ def judge_times(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame, outsid
     for name, measure, most in (("gaps", gaps, 0.05), ("users' starts", starts, np.inf),
                                 ("event times", lambda log: log["timestamp"], 0.05)):
         distance = scipy.stats.ks_2samp(measure(real), measure(made), method="asymp").statistic
-        report(bench, f"KS distance of {name}", distance, most=most)
+        trial.report(f"KS distance of {name}", distance, most=most)
     times = real.groupby("item")["timestamp"].agg(["median", "size", "min"])
     medians = made[made["copy"] == 0].groupby("item")["timestamp"].median()
-    report(bench, "correlation of items' median times",
-           times["median"][times["size"] >= 20].corr(medians), 0.7 if is_sparse else -np.inf)
+    trial.report("correlation of items' median times",
+                 times["median"][times["size"] >= 20].corr(medians), 0.7 if is_sparse else -np.inf)
     early = [(log["timestamp"] < log["item"].map(times["min"])).mean() for log in (made, outsiders)]
-    report(bench, f"events before their item's debut, real {early[1]:.3f}", early[0])
+    trial.report(f"events before their item's debut, real {early[1]:.3f}", early[0])
     outside = ~made["timestamp"].between(real["timestamp"].min(), real["timestamp"].max())
-    report(bench, "times outside the span or running backwards",
-           outside.sum() + (gaps(made) < 0).sum(), 0, 0)
+    trial.report("times outside the span or running backwards",
+                 outside.sum() + (gaps(made) < 0).sum(), 0, 0)
 
 
-def judge_repeats(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame) -> None:
+def judge_repeats(trial: Trial, real: pd.DataFrame, made: pd.DataFrame) -> None:
     def figures(log: pd.DataFrame) -> np.ndarray:
         visits = log.groupby(["user", "item"]).size()
         users = log["user"].nunique()
@@ -138,46 +126,45 @@ def judge_repeats(bench: Workbench, real: pd.DataFrame, made: pd.DataFrame) -> N
                          favourite])
 
     ours, theirs = figures(made), figures(real)
-    report(bench, f"share of repeats less the real {theirs[0]:.3f}", ours[0] - theirs[0],
-           -0.03, 0.03)
-    report(bench, "events a user", ours[1] / theirs[1], 0.95, 1.05)
-    report(bench, "distinct items a user", ours[2] / theirs[2], 0.95, 1.05)
-    report(bench, "share of a user's favourite item", ours[3] / theirs[3])
+    trial.report(f"share of repeats less the real {theirs[0]:.3f}", ours[0] - theirs[0],
+                 -0.03, 0.03)
+    trial.report("events a user", ours[1] / theirs[1], 0.95, 1.05)
+    trial.report("distinct items a user", ours[2] / theirs[2], 0.95, 1.05)
+    trial.report("share of a user's favourite item", ours[3] / theirs[3])
 
 
-def judge_sasrec(bench: Workbench, seed: int) -> None:
+def judge_sasrec(trial: Trial) -> None:
     """On all of Beauty, and as many synthetic users."""
-    reference, folder = bench.data / DATASETS["beauty"][0], bench.disk / "sasrec"
+    reference = trial.bench.data / DATASETS["beauty"][0]
     users = read(reference, repeats=False)["user"].nunique()
-    bench.ratesynth("run", reference, "--method", "auto", "--keep-times", "--users", users,
-                    "--leave-one-out", "--seed", seed, "--overwrite", "--out", folder)
+    folder = trial.run(reference, "--keep-times", "--users", users, "--leave-one-out")
 
     def ndcg(source: Path, *flags: str) -> float:
         return json.loads(subprocess.check_output(
             [sys.executable, TRAINER, source, *SASREC, *flags], stderr=subprocess.DEVNULL))["ndcg"]
 
     real, made = ndcg(reference), ndcg(folder)
-    print("sasrec")
-    report(bench, f"NDCG@10 {made:.4f}, real {real:.4f}", made / real, 0.8, 1.2)
+    trial.report(f"NDCG@10 {made:.4f}, real {real:.4f}", made / real, 0.8, 1.2)
     for name, source, in_order in (("real", reference, real), ("synthetic", folder, made)):
         score = ndcg(source, "--shuffle")
-        report(bench, f"{name} shuffled {score:.4f}, to in order", score / in_order, most=0.95)
+        trial.report(f"{name} shuffled {score:.4f}, to in order", score / in_order, most=0.95)
 
 
-def judge(bench: Workbench, name: str, seed: int) -> None:
+def judge(trial: Trial) -> None:
+    name = trial.name
     path, margin = DATASETS[name]
     repeats = margin is None
-    log = read(bench.data / path, repeats)
+    log = read(trial.bench.data / path, repeats)
     users = log["user"].unique()
-    chosen = log["user"].isin(np.random.default_rng(seed).permutation(users)[:len(users) // 2])
+    half = np.random.default_rng(trial.seed).permutation(users)[:len(users) // 2]
+    chosen = log["user"].isin(half)
     real = log[chosen]
-    print(name)
-    made = synthesize(bench, real, "--seed", seed, *["--keep-repeats"] * repeats)
+    made = synthesize(trial, real, *["--keep-repeats"] * repeats)
     if margin is None:
-        judge_repeats(bench, real, made)
+        judge_repeats(trial, real, made)
     else:
-        judge_order(bench, real, made, log[~chosen], margin, name == "beauty")
-    judge_times(bench, real, made, log[~chosen], name == "beauty")
+        judge_order(trial, real, made, log[~chosen], margin, name == "beauty")
+    judge_times(trial, real, made, log[~chosen], name == "beauty")
 
 
 # With the margin for hit rates, or None where repeats are kept.
@@ -185,27 +172,6 @@ DATASETS = {"beauty": ("beauty/reviews.csv.gz", 0.12), "ml-100k": ("ml-100k/u.da
             "foursquare": ("foursquare/checkins.csv.gz", None)}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*",
-                        help=f"any of {', '.join(DATASETS)} and sasrec; by default all")
-    parser.add_argument("--data", type=Path, default=os.environ.get("RATESYNTH_DATA"),
-                        required="RATESYNTH_DATA" not in os.environ)
-    parser.add_argument("--binary", type=Path,
-                        default=Path(__file__).resolve().parents[2] / "build/ratesynth")
-    parser.add_argument("--keep", type=Path, help="a folder in which to leave the last model")
-    parser.add_argument("--seed", type=int, default=1, help="of the half of the users and the fit")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        bench = Workbench(options.binary, options.data, folder, folder, repeats=1, warm=False)
-        for name in options.names or [*DATASETS, "sasrec"]:
-            if name == "sasrec":
-                judge_sasrec(bench, options.seed)
-            else:
-                judge(bench, name, options.seed)
-    return 1 if bench.misses else 0
-
-
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run_trials(__doc__, {**dict.fromkeys(DATASETS, judge),
+                                          "sasrec": judge_sasrec}))
