@@ -1,6 +1,8 @@
 """How every test starts a process."""
+import functools
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -48,13 +50,21 @@ def run(*command, status=0, input=None, **options):
     return finish(start(*command, **options), status, input)
 
 
+@functools.cache
+def mpirun(ranks):
+    """Without `:raw`, Open MPI 5 can move part of a line of stdout to stderr."""
+    version = re.search(r"Open MPI\) (\d+)", run("mpirun", "--version").stdout)
+    is_buffered = version and int(version[1]) >= 5
+    return ("mpirun", *(["--output", ":raw"] if is_buffered else []), "-n", ranks)
+
+
 class Program:
     """The binary, alone or under mpirun."""
 
     binary = BINARY
 
     def command(self, *arguments, ranks=None):
-        return [*(["mpirun", "-n", ranks] if ranks else []), self.binary, *arguments]
+        return [*(mpirun(ranks) if ranks else []), self.binary, *arguments]
 
     def __call__(self, *arguments, ranks=None, environment=None, **options):
         return run(*self.command(*arguments, ranks=ranks),

@@ -80,9 +80,11 @@ void Generator::generate(Range users, UserBlock& block) {
 }
 
 InteractionCounts Generator::count(Range users) {
-  const Timeline timeline = stages_->model.timeline();
-  const bool must_generate = timeline.repeats || stages_->options.test_after;
-  const int64_t step = must_generate ? block_users(stages_->model) : users_in_cache;
+  const model::Model& model = stages_->model;
+  const GeneratorOptions& options = stages_->options;
+  // What is held out then depends on the items or the times.
+  const bool must_generate = (model.timeline().repeats && options.splits()) || options.test_after;
+  const int64_t step = must_generate ? block_users(model) : users_in_cache;
   InteractionCounts counts;
   UserBlock block;
   for (int64_t first = users.begin; first < users.end; first += step) {
@@ -93,14 +95,14 @@ InteractionCounts Generator::count(Range users) {
       continue;
     }
     stages_->profiles.draw(some, block);
-    if (stages_->options.splits())
+    if (options.splits())
       stages_->splitter.draw_counts(first, block.rows.offsets, block.held_out.offsets);
-    counts.training += block.rows.size() - block.held_out.size();
-    counts.held_out += block.held_out.size();
-  }
-  if (timeline.order && !must_generate) {
-    counts.training_events = counts.training;
-    counts.held_out_events = counts.held_out;
+    const int64_t held_out = block.held_out.size();
+    counts.training += block.rows.size() - held_out;
+    counts.held_out += held_out;
+    if (!model.timeline().order) continue;
+    counts.training_events += model.tastes->count_events(model, options.seed, block) - held_out;
+    counts.held_out_events += held_out;
   }
   return counts;
 }

@@ -5,7 +5,7 @@ import h5py
 import pytest
 
 from datasets import contents_of
-from harness import ENVIRONMENT, run
+from harness import ENVIRONMENT, mpirun, run
 
 
 def only_error(result):
@@ -41,7 +41,7 @@ def test_a_failure_on_one_rank_that_is_not_the_root(ratesynth, sample_model, tmp
     command = ("generate", sample_model, "--users", 600, "--shard-users", 100, "--out", tmp_path)
     limited = 'if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then ulimit -f 4; fi; exec "$@"'
     result = run(
-        "mpirun", "-n", "3", "sh", "-c", limited, "sh", *ratesynth.command(*command), status=1,
+        *mpirun(3), "sh", "-c", limited, "sh", *ratesynth.command(*command), status=1,
         # The limit would stop Open MPI's shared-memory files too.
         env={**ENVIRONMENT, "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
              "PMIX_MCA_gds": "hash"})

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from datasets import contents_of
-from harness import finish, run, start
+from harness import finish, mpirun, run, start
 
 # What MPICH's mpiexec tells each of four processes. Open MPI does not read it.
 FOREIGN_LAUNCH = {"PMI_RANK": "1", "PMI_SIZE": "4", "OMPI_MCA_ess_singleton_isolated": "1"}
@@ -33,7 +33,7 @@ def test_an_allocation_is_not_a_launch(ratesynth, sample_model):
 def test_each_task_can_run_a_command_of_its_own(ratesynth, sample_model, tmp_path):
     command = ratesynth.command("generate", sample_model, "--users", 30, "--shard-users", 10)
     run(*command, "--out", tmp_path / "whole")
-    run("mpirun", "-n", 3, "sh", "-c", 'RATESYNTH_ALONE=1 "$@" --part "$OMPI_COMM_WORLD_RANK/3"',
+    run(*mpirun(3), "sh", "-c", 'RATESYNTH_ALONE=1 "$@" --part "$OMPI_COMM_WORLD_RANK/3"',
         "sh", *command, "--out", tmp_path / "parts")
     assert contents_of(tmp_path / "parts") == contents_of(tmp_path / "whole")
 

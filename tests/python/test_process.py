@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import CHECKOUT, run
+from harness import CHECKOUT, mpirun, run
 from package import WITH_PACKAGE
 
 
@@ -45,7 +45,7 @@ total = MPI.COMM_WORLD.allreduce(data.read(100 * rank, 100 * rank + 100).nnz)
 if rank == 0:
     print(total, data.read().nnz)
 MPI.Finalize()
-""", sample_model, launcher=["mpirun", "-n", 2]).split()
+""", sample_model, launcher=mpirun(2)).split()
     assert found == expected
 
 

@@ -37,6 +37,11 @@ class Tastes {
   /// `node`.
   virtual std::unique_ptr<ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                     const NodeTables& node = {}) const = 0;
+  /// The events that the sampler would give the block's users, of whom only the degrees are set.
+  virtual int64_t count_events(const Model& /*model*/, uint64_t /*seed*/,
+                               const UserBlock& /*block*/) const {
+    return 0;
+  }
   /// How many real users each item has.
   virtual std::vector<int64_t> item_users(const Model& model) const = 0;
   /// About how many interactions the sampler should be asked for at a time.

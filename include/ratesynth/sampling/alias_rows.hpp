@@ -35,6 +35,11 @@ class AliasRows {
 
   /// Sorts `outcomes` by falling weight, which is the order of the row's entries.
   void add_row(std::span<Weighted> outcomes);
+  /// Copies a row of other tables.
+  void add_row(Row row) {
+    entries_.insert(entries_.end(), row.begin(), row.end());
+    offsets_.push_back(std::ssize(entries_));
+  }
 
   int64_t entries() const { return offsets_.back(); }
   Row operator[](int64_t row) const {

@@ -126,6 +126,11 @@ HWY_INLINE void merge_sorted_runs(uint32_t* keys, int64_t vectors) {
 /// Overwrites up to `register_vectors` vectors after the keys.
 HWY_INLINE void sort_keys(uint32_t* keys, int64_t count) {
   if constexpr (lanes == 1) return std::sort(keys, keys + count);
+  if (count <= lanes) {
+    const Words row =
+        hn::IfThenElse(hn::FirstN(words, count), hn::LoadU(words, keys), hn::Set(words, ~0U));
+    return hn::StoreU(sort_lanes<lanes>(row), words, keys);
+  }
   for (int i = 0; i < register_vectors; ++i) {
     hn::StoreU(hn::Set(words, ~0U), words, keys + count + i * lanes);
   }

@@ -16,6 +16,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::CappedTag<uint32_t, 16> words;
 constexpr hn::RebindToSigned<decltype(words)> indices;
+constexpr hn::Rebind<float, decltype(words)> reals;
 constexpr int lanes = hn::MaxLanes(words);
 using Words = hn::Vec<decltype(words)>;
 
@@ -36,6 +37,23 @@ HWY_INLINE WideProducts multiply_wide(Words v, Words factor) {
 #endif
 }
 
+/// The 32-bit words at these places of `table`.
+template <class T>
+HWY_INLINE Words gather(const T* table, Words places) {
+  return hn::BitCast(words, hn::GatherIndex(hn::Rebind<T, decltype(words)>(), table,
+                                            hn::BitCast(indices, places)));
+}
+
+/// Of numbers below 2^31.
+HWY_INLINE hn::Vec<decltype(reals)> to_reals(Words v) {
+  return hn::ConvertTo(reals, hn::BitCast(indices, v));
+}
+
+template <int Place>
+HWY_INLINE Words byte_of(Words v) {
+  return hn::And(hn::ShiftRight<8 * Place>(v), hn::Set(words, 0xff));
+}
+
 /// One user's random words. Word n is a hash of n and 95 bits of the user's Philox key, so the
 /// stream is the same at any vector width.
 class UserBits {
@@ -51,6 +69,12 @@ class UserBits {
       : counter_(hn::LoadU(words, keys.words(1) + first)),
         step_(hn::Or(hn::LoadU(words, keys.words(2) + first), hn::Set(words, 1))),
         salt_(hn::LoadU(words, keys.words(3) + first)) {}
+
+  /// Goes on from an earlier `counter()`. Each step is odd.
+  HWY_INLINE UserBits(Words counter, Words step, Words salt)
+      : counter_(counter), step_(step), salt_(salt) {}
+
+  HWY_INLINE Words counter() const { return counter_; }
 
   HWY_INLINE Words next() {
     // Two rounds of multiply and shift, with the constants of MurmurHash3's finaliser.

@@ -39,6 +39,8 @@ constexpr double most_follow_chance = 0.95;
 /// It stands for the pairs that have too few users for a link.
 constexpr double stay_per_follow = 0.15;
 constexpr double most_stay_chance = 0.25;
+/// After this many repeats in a row, a user has nearly all that their walk can reach.
+constexpr uint32_t most_repeats = 64;
 
 // ---- Calibration.
 

@@ -70,6 +70,7 @@ struct Tastes final : model::Tastes {
   void validate(const Model& model) const override;
   std::unique_ptr<model::ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                    const NodeTables& node) const override;
+  int64_t count_events(const Model& model, uint64_t seed, const UserBlock& block) const override;
   std::vector<int64_t> item_users(const Model& /*model*/) const override {
     return {real_counts.begin(), real_counts.end()};
   }

@@ -56,6 +56,7 @@ class Trials {
     const int64_t copies =
         std::clamp<int64_t>(most_compared_events / ends.back(), 1, most_twin_copies);
     twins_.rows.add_rows(sample.twins.rows, {0, copies * users_});
+    twins_.rows.items.resize(twins_.rows.size() + model::row_slack);
   }
 
   /// Sets a chance of the order so that a measure which rises with it is as in the sample.
@@ -78,12 +79,16 @@ class Trials {
   /// Moves each of the twins' times to the real one of the same rank.
   void match_times(const model::Model& model, Timing& timing) {
     UserBlock twins = sample_.twins;
+    twins.rows.items.resize(twins.rows.size() + model::row_slack);
     sequencer_.arrange(twins);
     std::vector<int64_t> counts(shift_cells);
-    for (const int64_t time : twins.events.times)
-      ++counts[timing.shift_cell((time - model.time_span.front()) / timing.tick)];
+    for (const int64_t time : twins.events.times) {
+      const int64_t ticks = (time - model.time_span.front()) / timing.tick;
+      const float cell = static_cast<float>(ticks) * timing.shift_cells_in_a_tick();
+      ++counts[std::min(static_cast<int64_t>(cell), shift_cells - 1)];
+    }
     const std::vector<int64_t> before = offsets_of(counts);
-    const std::vector<int64_t>& ends = timing.period_ends;
+    const std::vector<int32_t>& ends = timing.period_ends;
     for (int64_t cell = 0; cell < shift_cells; ++cell) {
       const double rank = 127.5 * static_cast<double>(before[cell] + before[cell + 1]) /
                           static_cast<double>(before.back());
@@ -92,9 +97,8 @@ class Trials {
           std::lerp(static_cast<double>(ends[period]), static_cast<double>(ends[period + 1]),
                     rank - static_cast<double>(period));
       const double middle =
-          (static_cast<double>(cell) + 0.5) * static_cast<double>(ends.back() + 1) / shift_cells -
-          0.5;
-      timing.shifts[cell] = std::llround(real - middle);
+          (static_cast<double>(cell) + 0.5) * (ends.back() + 1.0) / shift_cells - 0.5;
+      timing.shifts[cell] = std::lround(real - middle);
     }
   }
 

@@ -14,6 +14,8 @@ constexpr int64_t most_successors = 24;
 constexpr int64_t eras = 16;
 constexpr int64_t history_parts = 4;
 constexpr int64_t shift_cells = 2048;
+/// Of a span. Times are drawn in 32 bits, so one of over 68 years has ticks of several seconds.
+constexpr int64_t most_ticks = INT32_MAX;
 /// An item's turn in a history: these times its lateness, its season and its debut, plus luck.
 constexpr float lateness_weight = 0.5;
 constexpr float season_weight = 3;

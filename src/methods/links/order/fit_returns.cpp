@@ -40,7 +40,7 @@ Returns fit_returns(Collective& ranks, const Reference& reference, const EventSa
         (return_rate_unit * (sample.events.length(user) - degree) + degree / 2) / degree;
     // Once for each item, so that the rates times the degrees add up to the real returns.
     std::vector<uint8_t>& group = rates[degree_class(degree)];
-    group.insert(group.end(), degree, log_code(rate));
+    group.insert(group.end(), degree, log_code(std::min(rate, most_ticks)));
   }
   Returns returns;
   append_code_rows(std::move(rates), returns.rates);

@@ -6,7 +6,15 @@
 namespace ratesynth::methods::links {
 namespace {
 
-int64_t tick_of(const Events& events) {
+/// `lower_bound` among all but the last of 256 ends, without branches.
+uint8_t period_of(int64_t time, std::span<const int64_t> ends) {
+  int64_t period = 0;
+  for (int64_t step = 128; step > 0; step /= 2)
+    period += step & -int64_t{ends[period + step - 1] < time};
+  return static_cast<uint8_t>(period);
+}
+
+int64_t rounding_unit_of(const Events& events) {
   for (const int64_t unit : {86'400, 3600, 60}) {
     double gaps = 0;
     double round_gaps = 0;
@@ -73,7 +81,7 @@ void fit_seasons(Collective& ranks, const Events& first_visits, std::span<const 
 }
 
 int64_t ticks_in(int64_t seconds, const Timing& timing) {
-  return std::min((seconds + timing.tick / 2) / timing.tick, timing.period_ends.back());
+  return std::min<int64_t>((seconds + timing.tick / 2) / timing.tick, timing.period_ends.back());
 }
 
 // Real and synthetic users are each ranked among their own kind, since a real user's score leans
@@ -146,7 +154,9 @@ void fit_gaps(const Events& events, Timing& timing) {
 Timing fit_timing(Collective& ranks, const Events& first_visits, const EventSample& sample,
                   int64_t min_support, model::Model& model) {
   Timing timing;
-  timing.tick = tick_of(sample.events);
+  const int64_t unit = rounding_unit_of(sample.events);
+  const auto [earliest, latest] = std::ranges::minmax(sample.events.times);
+  timing.tick = unit * (1 + (latest - earliest) / unit / most_ticks);
   const std::vector<int64_t> ends = period_ends_of(sample.events, timing.tick);
   model.time_span = {ends.front(), ends.back()};
   for (const int64_t end : ends) timing.period_ends.push_back((end - ends.front()) / timing.tick);

@@ -25,14 +25,6 @@ inline int64_t number_of(uint8_t code, uint64_t bits) {
                               (bits & ((uint64_t{1} << shift) - 1)));
 }
 
-/// `lower_bound` among all but the last of 256 ends, without branches.
-inline uint8_t period_of(int64_t time, std::span<const int64_t> ends) {
-  int64_t period = 0;
-  for (int64_t step = 128; step > 0; step /= 2)
-    period += step & -int64_t{ends[period + step - 1] < time};
-  return static_cast<uint8_t>(period);
-}
-
 /// Users whose degrees are within a factor of 2 share their rows of codes.
 inline int64_t degree_class(int64_t degree) { return std::bit_width<uint64_t>(degree) - 1; }
 
@@ -63,7 +55,7 @@ struct Succession {
 struct Timing {
   /// In seconds: the day, hour or minute to which the reference's times are rounded.
   int64_t tick = 0;
-  std::vector<int64_t> period_ends;
+  std::vector<int32_t> period_ends;
   /// For each item, the mean period of its events, and the period in which it had enough users.
   std::vector<uint8_t> seasons;
   std::vector<uint8_t> debuts;
@@ -77,7 +69,7 @@ struct Timing {
   CodeRows gaps;
   /// For each of `shift_cells` equal parts of the span, the ticks by which a session that starts in
   /// it moves. These put the busy and the quiet times where they really were.
-  std::vector<int64_t> shifts;
+  std::vector<int32_t> shifts;
 
   bool operator==(const Timing&) const = default;
   void list(model::Fields& add) {
@@ -92,9 +84,8 @@ struct Timing {
     add("shifts", shifts);
   }
 
-  int64_t shift_cell(int64_t time) const {
-    return static_cast<int64_t>(static_cast<double>(time) *
-                                (shift_cells / static_cast<double>(period_ends.back() + 1)));
+  float shift_cells_in_a_tick() const {
+    return shift_cells / (static_cast<float>(period_ends.back()) + 1);
   }
 
   /// How late a user with these distinct items is likely to be.
@@ -116,23 +107,25 @@ constexpr int64_t contexts_for_a_pace = history_parts * gap_kinds;
 /// What a gap depends on: the user's mean gap, how far through their history they are, and whether
 /// the gap before was a tie, short or long for them.
 struct GapContext {
-  GapContext(int64_t duration, int64_t gap_count)
-      : mean_gap((duration + gap_count - 1) / gap_count),
-        first_row(pace_of(duration, gap_count) * contexts_for_a_pace),
-        parts_for_a_gap((history_parts << 32) / gap_count) {}
+  static constexpr int part_bits = 28;
 
-  static int64_t pace_of(int64_t duration, int64_t gap_count) {
-    return std::bit_width<uint64_t>(16 * duration / gap_count);
+  GapContext(uint32_t duration, uint32_t gap_count)
+      : mean_gap(std::max(1U, (duration + gap_count - 1) / gap_count)),
+        first_row(pace_of(duration, gap_count) * contexts_for_a_pace),
+        parts_for_a_gap(static_cast<uint32_t>(history_parts << part_bits) / gap_count) {}
+
+  static int64_t pace_of(double duration, double gap_count) {
+    return std::bit_width<uint64_t>(static_cast<int64_t>(16 * duration / gap_count));
   }
   int64_t row(int64_t place, int64_t gap_before) const {
-    return first_row + (place * parts_for_a_gap >> 32) * gap_kinds + (gap_before > 0 ? 1 : 0) +
-           (gap_before > mean_gap ? 1 : 0);
+    return first_row + (place * parts_for_a_gap >> part_bits) * gap_kinds +
+           (gap_before > 0 ? 1 : 0) + (gap_before > mean_gap ? 1 : 0);
   }
 
   /// Rounded up.
-  int64_t mean_gap;
-  int64_t first_row;
-  int64_t parts_for_a_gap;
+  uint32_t mean_gap;
+  uint32_t first_row;
+  uint32_t parts_for_a_gap;
 };
 
 /// Who returns to what.

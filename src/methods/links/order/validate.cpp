@@ -5,10 +5,9 @@
 namespace ratesynth::methods::links {
 namespace {
 
-/// No gap, duration or rate is anywhere near 2^48.
 bool are_codes(const CodeRows& codes, int64_t rows) {
   return std::ssize(codes) == rows * codes_in_a_row &&
-         std::ranges::max(codes) <= log_code(uint64_t{1} << 48);
+         std::ranges::max(codes) <= log_code(most_ticks);
 }
 
 bool is_chance(int64_t chance) { return 0 <= chance && chance <= 256; }
@@ -30,7 +29,7 @@ void validate_succession(const Succession& succession, const model::Model& model
 }
 
 void validate_timing(const Timing& timing, const model::Model& model) {
-  const std::vector<int64_t>& ends = timing.period_ends;
+  const std::vector<int32_t>& ends = timing.period_ends;
   const int64_t seconds = model.time_span.back() - model.time_span.front();
   require(timing.tick > 0 && std::ssize(ends) == codes_in_a_row && ends.front() == 0 &&
               std::ranges::is_sorted(ends) && ends.back() == seconds / timing.tick,
@@ -41,10 +40,7 @@ void validate_timing(const Timing& timing, const model::Model& model) {
           std::ssize(timing.era_limits) == rows &&
           std::ssize(timing.starts) == rows * codes_in_a_row && are_codes(timing.durations, rows) &&
           are_codes(timing.gaps, (GapContext::pace_of(ends.back(), 1) + 1) * contexts_for_a_pace) &&
-          std::ssize(timing.shifts) == shift_cells &&
-          std::ranges::all_of(
-              timing.shifts,
-              [&](int64_t shift) { return -seconds - 1 <= shift && shift <= seconds + 1; }),
+          std::ssize(timing.shifts) == shift_cells,
       "its tables of times are malformed");
 }
 
