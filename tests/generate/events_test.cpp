@@ -35,6 +35,9 @@ struct BackwardTastes final : model::Tastes {
   std::vector<int64_t> item_users(const model::Model& model) const override {
     return sets->item_users(model);
   }
+  int64_t count_events(const model::Model& model, uint64_t, const UserBlock& block) const override {
+    return block.rows.size() + (model.timeline().repeats ? block.rows.users() : 0);
+  }
   std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model, uint64_t seed,
                                                    const NodeTables& node) const override {
     auto sampler = std::make_unique<Sampler>();

@@ -116,6 +116,12 @@ TEST(Order, HasTheItemsAndRatingsOfTheRowsInItsEvents) {
   EXPECT_TRUE(derived.rows == block.rows);
 }
 
+TEST(Order, CountsAsManyEventsAsItMakes) {
+  constexpr Range users{11, 5000};
+  EXPECT_EQ(generate::Generator(full_model(), {}).count(users).training_events,
+            made(full_model(), users).events.size());
+}
+
 TEST(Order, KeepsTheDirectionOfStepsWithoutTimes) {
   Histories histories = planted(false);
   // Against the items' numbers, so that sorted rows would fail.
@@ -144,6 +150,23 @@ TEST(Order, KeepsTiesSessionsAndPausesWithinTheRealSpan) {
     EXPECT_NEAR(share_up_to(events, gap), share_up_to(real, gap), 0.05) << gap;
   EXPECT_GE(std::ranges::min(events.times), std::ranges::min(real.times));
   EXPECT_LE(std::ranges::max(events.times), std::ranges::max(real.times));
+}
+
+TEST(Order, FillsASpanOfMoreSecondsThan32BitsHold) {
+  Histories histories = planted(false);
+  for (auto& history : histories) {
+    for (auto& event : history) event.second = (event.second - epoch) * 401;
+  }
+  const Buffer<int64_t> real = block_of(histories, items, true).events.times;
+  const Model model = fit(histories, {.order = true, .times = true});
+  const Buffer<int64_t> times = made(model, {0, 5000}).events.times;
+  const auto share_after = [](const Buffer<int64_t>& of, int64_t moment) {
+    const auto later = std::ranges::count_if(of, [&](int64_t time) { return time > moment; });
+    return static_cast<double>(later) / static_cast<double>(of.size());
+  };
+  for (const int64_t moment : {int64_t{1} << 30, int64_t{1} << 31, int64_t{1} << 32})
+    EXPECT_NEAR(share_after(times, moment), share_after(real, moment), 0.05) << moment;
+  EXPECT_GT(share_after(real, int64_t{1} << 32), 0.2);
 }
 
 TEST(Order, MakesAnItemRareBeforeItsDebut) {
