@@ -207,7 +207,7 @@ TEST(Order, StoresNoStepOfTooFewUsers) {
     const Model model = fit(histories, {.order = true}, 1, min_support, items + 2);
     const Succession& succession = dynamic_cast<const Tastes&>(*model.tastes).order.succession;
     EXPECT_EQ(succession.lateness[items] == 128, min_support > 3);
-    return succession.offsets[items + 1] - succession.offsets[items];
+    return most_successors - std::ranges::count(succession.of(items), items);
   };
   EXPECT_EQ(successors(3), 1);
   EXPECT_EQ(successors(4), 0);

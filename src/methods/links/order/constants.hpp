@@ -8,8 +8,8 @@ namespace ratesynth::methods::links {
 
 // ---- Stored models depend on these.
 
-/// Each is looked up for every event, so this sets the speed.
-constexpr int64_t most_successors = 24;
+/// A cache line of them, looked up all at once.
+constexpr int64_t most_successors = 16;
 /// More would leave too few real users behind each.
 constexpr int64_t eras = 16;
 constexpr int64_t history_parts = 4;
@@ -20,9 +20,10 @@ constexpr int64_t most_ticks = INT32_MAX;
 constexpr float lateness_weight = 0.5;
 constexpr float season_weight = 3;
 constexpr float debut_key = 0.5;
-/// Logistic luck of this scale spreads an item over most of a history. Luck with hard bounds
-/// would end every long history with one of the few latest items.
-constexpr double luck_scale = 256.0 / 6;
+/// Logistic luck of this size for each doubling of the odds spreads an item over most of a history.
+/// Luck with close bounds would end every long history with one of the few latest items.
+constexpr float luck_in_a_doubling = 29.5;
+constexpr int luck_bits = 10;
 /// A user cannot have ended before their newest item came out, which their mean season hides.
 constexpr float debut_weight = 0.5;
 constexpr int64_t return_rate_unit = 64;

@@ -30,12 +30,10 @@ void count_successors(Collective& ranks, const Events& visits, std::span<const i
                       }
                     }
                   });
-  succession.offsets = {0};
-  for (int64_t item = 0; item < std::ssize(item_counts); ++item) {
+  for (int32_t item = 0; item < std::ssize(item_counts); ++item) {
     const auto links = counted.of(item);
-    for (const auto& link : links.first(std::min<size_t>(links.size(), most_successors)))
-      succession.successors.push_back(link.target);
-    succession.offsets.push_back(std::ssize(succession.successors));
+    for (int64_t place = 0; place < most_successors; ++place)
+      succession.successors.push_back(place < std::ssize(links) ? links[place].target : item);
   }
 }
 

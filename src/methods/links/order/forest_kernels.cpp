@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "methods/links/order/sequencer.hpp"
-#include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -17,116 +16,181 @@ namespace ratesynth::methods::links::HWY_NAMESPACE {
 
 using namespace sampling::HWY_NAMESPACE;
 
-/// Makes each item a tree. Lists the leaders, which may take a successor, and returns their number.
-HWY_INLINE int64_t plant(Forest& forest, std::span<const int32_t> items, int32_t periods,
-                         const RandomKey& key) {
-  const auto degree = static_cast<int32_t>(items.size());
-  // Seasons say nothing of the order of one day's events.
-  const auto by_season = hn::Set(reals, season_weight * static_cast<float>(periods) / 256);
-  const Words follow_chance = hn::Set(words, forest.order.succession.follow_chance);
-  UserBits random(key);
-  int64_t leaders = 0;
-  for (int32_t first = 0; first < degree; first += lanes) {
-    const auto index = hn::Iota(indices, first);
-    hn::StoreU(hn::Set(indices, -1), indices, &forest.nexts[first]);
-    hn::StoreU(index, indices, &forest.ancestors[first]);
-    hn::StoreU(index, indices, &forest.lasts[first]);
-    hn::StoreU(hn::Set(reals, 1), reals, &forest.sizes[first]);
-    const auto is_item = hn::Lt(index, hn::Set(indices, degree));
-    const auto item = hn::IfThenElseZero(is_item, hn::LoadU(indices, items.data() + first));
-    const Words habits = gather(forest.habits.data(), hn::BitCast(words, item));
-    const auto season = hn::Add(to_reals(byte_of<1>(habits)),
-                                hn::Mul(hn::Set(reals, debut_key), to_reals(byte_of<2>(habits))));
-    hn::StoreU(hn::Add(hn::Mul(hn::Set(reals, lateness_weight), to_reals(byte_of<0>(habits))),
-                       hn::Mul(by_season, season)),
-               reals, &forest.leanings[first]);
-    const Words bits = random.next();
-    hn::StoreU(hn::BitCast(reals, gather(forest.luck_table.data(), hn::ShiftRight<22>(bits))),
-               reals, &forest.lucks[first]);
-    const auto leads = hn::RebindMask(indices, hn::Lt(byte_of<0>(bits), follow_chance));
-    leaders += store_kept(indices, index, hn::And(leads, is_item), &forest.leaders[leaders]);
-  }
-  return leaders;
+/// About logistic, from `luck_bits` random bits. A float's bits are nearly its logarithm.
+HWY_INLINE hn::Vec<decltype(reals)> luck_of(Words number) {
+  const auto log_of = [](Words of) HWY_ATTR { return hn::BitCast(words, to_reals(of)); };
+  const Words odd = hn::Or(hn::ShiftLeft<1>(number), hn::Set(words, 1));
+  const Words rest = hn::Sub(hn::Set(words, 2 << luck_bits), odd);
+  return hn::Mul(to_reals(hn::Sub(log_of(odd), log_of(rest))),
+                 hn::Set(reals, luck_in_a_doubling * 0x1p-23F));
 }
 
-/// Gives a leader the strongest of its successors that follow no other item yet.
-HWY_INLINE void take_successors(Forest& forest, int32_t item, int32_t leader,
-                                RandomStream& random) {
-  const Succession& succession = forest.order.succession;
-  const int32_t* successors = succession.successors.data() + succession.offsets[item];
-  uint32_t free = 0;
-  for (int64_t place = succession.offsets[item + 1] - succession.offsets[item]; place-- > 0;)
-    free = 2 * free + (forest.roots[successors[place]] != 0 ? 1 : 0);
-  if (free == 0) return;
+/// One user's part of the forest. An index is a place in their row, and a tree is a list from its
+/// root, in which an item's subtrees come right after it.
+struct Trees {
+  /// Makes each item a tree, and lists the leaders, which may take a successor.
+  HWY_INLINE void plant(const Forest& forest, int32_t periods, const RandomKey& key) {
+    // Seasons say nothing of the order of one day's events.
+    const auto by_season = hn::Set(reals, season_weight * static_cast<float>(periods) / 256);
+    const Words follow_chance = hn::Set(words, forest.succession.follow_chance);
+    UserBits random(key);
+    for (int32_t first = 0; first < degree; first += lanes) {
+      const auto index = hn::Iota(indices, first);
+      hn::StoreU(hn::Set(indices, -1), indices, nexts + first);
+      hn::StoreU(index, indices, ancestors + first);
+      hn::StoreU(index, indices, lasts + first);
+      hn::StoreU(hn::Set(reals, 1), reals, sizes + first);
+      const auto is_item = hn::Lt(index, hn::Set(indices, degree));
+      const auto item = hn::IfThenElseZero(is_item, hn::LoadU(indices, items + first));
+      const Words habits = gather(forest.habits.data(), hn::BitCast(words, item));
+      const auto season = hn::Add(to_reals(byte_of<1>(habits)),
+                                  hn::Mul(hn::Set(reals, debut_key), to_reals(byte_of<2>(habits))));
+      hn::StoreU(hn::Add(hn::Mul(hn::Set(reals, lateness_weight), to_reals(byte_of<0>(habits))),
+                         hn::Mul(by_season, season)),
+                 reals, leanings + first);
+      const Words bits = random.next();
+      hn::StoreU(luck_of(hn::ShiftRight<32 - luck_bits>(bits)), reals, lucks + first);
+      const auto leads = hn::And(hn::Lt(byte_of<0>(bits), follow_chance),
+                                 hn::Gt(byte_of<3>(habits), hn::Zero(words)));
+      listed += store_kept(indices, index, hn::And(hn::RebindMask(indices, leads), is_item),
+                           list + listed);
+    }
+  }
 
-  int32_t root = leader;
-  while (forest.ancestors[root] != root)
-    root = forest.ancestors[root] = forest.ancestors[forest.ancestors[root]];
-  for (int32_t after = leader; free != 0; free &= free - 1) {
-    int32_t& mark = forest.roots[successors[std::countr_zero(free)]];
-    if (mark == 0 || mark == root + 1) continue;
-    const int32_t child = std::exchange(mark, 0) - 1;
-    const int32_t last = forest.lasts[child];
-    forest.nexts[last] = std::exchange(forest.nexts[after], child);
-    if (forest.nexts[last] < 0) forest.lasts[root] = last;
-    after = last;
-    forest.ancestors[child] = root;
-    forest.sizes[root] += forest.sizes[child];
-    forest.leanings[root] += forest.leanings[child];
-    const bool is_luckier = std::abs(forest.lucks[child]) > std::abs(forest.lucks[root]);
-    forest.lucks[root] = forest.lucks[is_luckier ? child : root];
-    if (static_cast<int64_t>(random.bits() >> 56) >= succession.branch_chance) break;
+  HWY_INLINE void prefetch(const Succession& succession) const {
+    for (const int32_t leader : std::span(list, listed))
+      __builtin_prefetch(succession.of(items[leader]).data());
   }
-}
 
-/// A tree's turn is its items' mean leaning, plus the most extreme of their random numbers. So a
-/// history ends in a large tree as often as it has one anywhere else.
-HWY_INLINE void walk_trees(Forest& forest, int32_t degree) {
-  const float least_luck = forest.luck_table.front();
-  const int index_bits = std::bit_width<uint32_t>(degree);
-  const float units = static_cast<float>(int64_t{1} << (31 - index_bits)) /
-                      (256 * (lateness_weight + season_weight * (1 + debut_key)) - 2 * least_luck);
-  int32_t* turns = forest.turns.data();
-  int64_t trees = 0;
-  for (int32_t first = 0; first < degree; first += lanes) {
-    const auto load = [&](const Buffer<float>& of)
-                          HWY_ATTR { return hn::LoadU(reals, &of[first]); };
-    const auto index = hn::Iota(indices, first);
-    const auto turn = hn::Add(hn::Div(load(forest.leanings), load(forest.sizes)),
-                              hn::Sub(load(forest.lucks), hn::Set(reals, least_luck)));
-    const auto whole_turn = hn::ConvertTo(indices, hn::Mul(turn, hn::Set(reals, units)));
-    const auto is_root = hn::And(hn::Eq(index, hn::LoadU(indices, &forest.ancestors[first])),
-                                 hn::Lt(index, hn::Set(indices, degree)));
-    trees += store_kept(indices, hn::Or(hn::ShiftLeftSame(whole_turn, index_bits), index), is_root,
-                        turns + trees);
+  HWY_INLINE void join(Forest& forest, const RandomKey& key) const {
+    if (listed == 0) return;
+    int32_t* roots = forest.roots.data();
+    for (int32_t index = 0; index < degree; ++index) roots[items[index]] = index + 1;
+    RandomStream random(key);
+    // From a random one on, so that an item's number gives it no first choice.
+    for (int64_t left = listed, place = random.below(listed); left > 0; --left) {
+      take_successors(forest.succession, roots, list[place], random);
+      place = place + 1 < listed ? place + 1 : 0;
+    }
+    for (int32_t index = 0; index < degree; ++index) roots[items[index]] = 0;
   }
-  sampling::sort_row(std::span(turns, trees));
-  const int32_t* nexts = forest.nexts.data();
-  const uint32_t index_mask = (uint32_t{1} << index_bits) - 1;
-  for (int32_t next = -1; int32_t & index : std::span(forest.path).first(degree)) {
-    // All ones at the end of a tree. A branch on that would often be mispredicted.
-    const int32_t has_ended = next >> 31;
-    index = (next & ~has_ended) | (*turns & index_mask & has_ended);
-    turns -= has_ended;
-    next = nexts[index];
-  }
-}
 
-void find_path(Forest& forest, std::span<const int32_t> items, int32_t periods,
-               const RandomKey& key) {
-  const int64_t leaders = plant(forest, items, periods, key);
-  const Succession& succession = forest.order.succession;
-  for (const int32_t leader : std::span(forest.leaders).first(leaders))
-    __builtin_prefetch(succession.successors.data() + succession.offsets[items[leader]]);
-  for (int32_t mark = 0; const int32_t item : items) forest.roots[item] = ++mark;
-  RandomStream random(key);
-  // From a random one on, so that an item's number gives it no first choice.
-  for (int64_t left = leaders, place = random.below(leaders); left > 0; --left) {
-    take_successors(forest, items[forest.leaders[place]], forest.leaders[place], random);
-    place = place + 1 < leaders ? place + 1 : 0;
+  /// Gives a leader the strongest of its successors that follow no other item yet.
+  HWY_INLINE void take_successors(const Succession& succession, int32_t* roots, int32_t leader,
+                                  RandomStream& random) const {
+    const int32_t* successors = succession.of(items[leader]).data();
+    uint32_t free = 0;
+    for (int first = 0; first < most_successors; first += lanes) {
+      const auto successor = hn::LoadU(indices, successors + first);
+      const auto is_free = hn::And(
+          hn::Ne(successor, hn::Set(indices, items[leader])),
+          hn::RebindMask(indices,
+                         hn::Ne(gather(roots, hn::BitCast(words, successor)), hn::Zero(words))));
+      std::array<uint8_t, 8> bits{};
+      hn::StoreMaskBits(indices, is_free, bits.data());
+      free |= (bits[0] | bits[1] << 8) << first;
+    }
+    if (free == 0) return;
+
+    int32_t root = leader;
+    while (ancestors[root] != root) root = ancestors[root] = ancestors[ancestors[root]];
+    for (int32_t after = leader; free != 0; free &= free - 1) {
+      int32_t& mark = roots[successors[std::countr_zero(free)]];
+      if (mark == 0 || mark == root + 1) continue;
+      const int32_t child = std::exchange(mark, 0) - 1;
+      const int32_t last = lasts[child];
+      nexts[last] = std::exchange(nexts[after], child);
+      if (nexts[last] < 0) lasts[root] = last;
+      after = last;
+      ancestors[child] = root;
+      sizes[root] += sizes[child];
+      leanings[root] += leanings[child];
+      lucks[root] = lucks[std::abs(lucks[child]) > std::abs(lucks[root]) ? child : root];
+      if (static_cast<int64_t>(random.bits() >> 56) >= succession.branch_chance) break;
+    }
   }
-  for (const int32_t item : items) forest.roots[item] = 0;
-  walk_trees(forest, static_cast<int32_t>(items.size()));
+
+  /// Lists the roots, each below its turn: its items' mean leaning, plus the most extreme of their
+  /// lucks. So a history ends in a large tree as often as it has one anywhere else.
+  HWY_INLINE void list_turns() {
+    constexpr float most_luck = luck_in_a_doubling * (luck_bits + 1);
+    const float units = static_cast<float>(int64_t{1} << (31 - index_bits())) /
+                        (256 * (lateness_weight + season_weight * (1 + debut_key)) + 2 * most_luck);
+    listed = 0;
+    for (int32_t first = 0; first < degree; first += lanes) {
+      const auto load = [&](const float* of) HWY_ATTR { return hn::LoadU(reals, of + first); };
+      const auto index = hn::Iota(indices, first);
+      const auto turn = hn::Add(hn::Div(load(leanings), load(sizes)),
+                                hn::Add(load(lucks), hn::Set(reals, most_luck)));
+      const auto whole_turn = hn::ConvertTo(indices, hn::Mul(turn, hn::Set(reals, units)));
+      const auto is_root = hn::And(hn::Eq(index, hn::LoadU(indices, ancestors + first)),
+                                   hn::Lt(index, hn::Set(indices, degree)));
+      listed += store_kept(indices, hn::Or(hn::ShiftLeftSame(whole_turn, index_bits()), index),
+                           is_root, list + listed);
+    }
+  }
+
+  /// Spoils the lists of later users.
+  HWY_INLINE void walk(int32_t* path) const {
+    sampling::sort_row(std::span(list, listed));
+    const int32_t* turns = list;
+    const uint32_t index_mask = (uint32_t{1} << index_bits()) - 1;
+    for (int32_t next = -1; int32_t & index : std::span(path, degree)) {
+      // All ones at the end of a tree. A branch on that would often be mispredicted.
+      const int32_t has_ended = next >> 31;
+      index = (next & ~has_ended) | (*turns & index_mask & has_ended);
+      turns -= has_ended;
+      next = nexts[index];
+    }
+  }
+
+  int index_bits() const { return std::bit_width<uint32_t>(degree); }
+
+  const int32_t* items;
+  int32_t degree;
+  int32_t* list;
+  int32_t* nexts;
+  /// Leads to the root.
+  int32_t* ancestors;
+  // Of each root's whole tree.
+  int32_t* lasts;
+  float* sizes;
+  float* leanings;
+  float* lucks;
+  int64_t listed = 0;
+};
+
+/// Each stage goes over several users, so that one's loads are under way while another's wait.
+void find_paths(Forest& forest, const Interactions& rows, Batch& batch) {
+  std::array<Trees, Forest::users_at_a_time> grove;
+  const int64_t room = std::ssize(forest.lists);
+  for (int64_t first = 0, users = 0; first < std::ssize(batch.users); first += users) {
+    users = 0;
+    for (int64_t used = 0; used < Forest::items_at_a_time && users < std::ssize(grove) &&
+                           first + users < std::ssize(batch.users);
+         ++users) {
+      const std::span<const int32_t> row = rows.row(batch.users[first + users]);
+      int32_t* links = &forest.links[used];
+      float* sums = &forest.sums[used];
+      Trees trees{row.data(),
+                  static_cast<int32_t>(row.size()),
+                  &forest.lists[used],
+                  links,
+                  links + room,
+                  links + 2 * room,
+                  sums,
+                  sums + room,
+                  sums + 2 * room};
+      trees.plant(forest, batch.periods[first + users], batch.keys[first + users]);
+      grove[users] = trees;
+      used += round_up(trees.degree, lanes);
+    }
+    for (int64_t user = 0; user < users; ++user) grove[user].prefetch(forest.succession);
+    for (int64_t user = 0; user < users; ++user) grove[user].join(forest, batch.keys[first + user]);
+    for (int64_t user = 0; user < users; ++user) grove[user].list_turns();
+    for (int64_t user = users; user-- > 0;)
+      grove[user].walk(&batch.paths[rows.offsets[batch.users[first + user]] - batch.first_entry]);
+  }
 }
 
 }  // namespace ratesynth::methods::links::HWY_NAMESPACE
@@ -135,28 +199,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ratesynth::methods::links {
 
-Forest::Forest(const model::Model& model, const Order& model_order)
-    : order(model_order), habits(model.items()), roots(model.items()) {
-  for (size_t place = 0; place < luck_table.size(); ++place) {
-    const double share =
-        (static_cast<double>(place) + 0.5) / static_cast<double>(luck_table.size());
-    luck_table[place] = static_cast<float>(luck_scale * portable_log(share / (1 - share)));
-  }
+Forest::Forest(const model::Model& model, const Order& order)
+    : succession(order.succession), habits(model.items()), roots(model.items()) {
   for (int32_t item = 0; item < model.items(); ++item) {
-    habits[item] = order.succession.lateness[item];
+    habits[item] = succession.lateness[item] | (succession.of(item).front() != item ? 1 << 24 : 0);
     if (!order.timing.seasons.empty())
       habits[item] |= order.timing.seasons[item] << 8 | order.timing.debuts[item] << 16;
   }
-  const int64_t room = int64_t{std::ranges::max(model.degrees.keys)} + sampling::sort_slack;
-  for (Buffer<float>* array : {&sizes, &leanings, &lucks}) array->resize(room);
-  for (Buffer<int32_t>* array : {&nexts, &ancestors, &lasts, &leaders, &turns, &path})
-    array->resize(room);
+  lists.resize(items_at_a_time + std::ranges::max(model.degrees.keys) + sampling::sort_slack);
+  links.resize(3 * lists.size());
+  sums.resize(3 * lists.size());
 }
 
-HWY_EXPORT(find_path);
+HWY_EXPORT(find_paths);
 
-void Forest::order_items(std::span<const int32_t> items, int32_t periods, const RandomKey& key) {
-  HWY_DYNAMIC_DISPATCH(find_path)(*this, items, periods, key);
+void Forest::order_items(const Interactions& rows, Batch& batch) {
+  HWY_DYNAMIC_DISPATCH(find_paths)(*this, rows, batch);
 }
 
 }  // namespace ratesynth::methods::links

@@ -30,8 +30,7 @@ inline int64_t degree_class(int64_t degree) { return std::bit_width<uint64_t>(de
 
 /// Which item comes after which.
 struct Succession {
-  LookupTable<int64_t> offsets;
-  /// For each item, at most `most_successors`, the strongest first.
+  /// For each item, `most_successors`, the strongest first. The item itself fills spare places.
   LookupTable<int32_t> successors;
   /// For each item, how late in their users' histories it comes: 128 is the middle.
   std::vector<uint8_t> lateness;
@@ -40,9 +39,11 @@ struct Succession {
   int64_t follow_chance = 0;
   int64_t branch_chance = 0;
 
+  std::span<const int32_t> of(int32_t item) const {
+    return {&successors[item * most_successors], most_successors};
+  }
   bool operator==(const Succession&) const = default;
   void list(model::Fields& add) {
-    add("offsets", offsets);
     add("successors", successors);
     add("lateness", lateness);
     add("follow_chance", follow_chance);

@@ -52,19 +52,20 @@ void Sequencer::arrange(UserBlock& block) {
   events.times.resize(timeline.times ? events.size() : 0);
   events.values.resize(rows.values.empty() ? 0 : events.size());
   for (int64_t first = 0; first < rows.users(); first += 1 << batch_bits) {
-    make_batch(events, {first, std::min(first + (1 << batch_bits), rows.users())});
+    make_batch(block, {first, std::min(first + (1 << batch_bits), rows.users())});
     if (timeline.times) {
       batch_.keys.derive(seed_, Purpose("times"), block.first_user, batch_.users);
       draw_times(order_.timing, model_.time_span.front(), batch_, block);
     }
     batch_.keys.derive(seed_, Purpose("order"), block.first_user, batch_.users);
+    forest_.order_items(rows, batch_);
     for (int64_t place = 0; place < std::ssize(batch_.users); ++place) {
       const int64_t user = batch_.users[place];
-      forest_.order_items(rows.row(user), batch_.periods[place], batch_.keys[place]);
-      if (timeline.repeats) add_returns(rows.row(user), events.length(user), batch_.keys[place]);
+      const int32_t* path = &batch_.paths[rows.offsets[user] - batch_.first_entry];
+      if (timeline.repeats)
+        path = add_returns(rows.row(user), path, events.length(user), batch_.keys[place]);
       const auto spell = [&](const auto* row, auto* out) {
-        const std::span path(timeline.repeats ? visits_ : forest_.path);
-        for (const int32_t index : path.first(events.length(user))) *out++ = row[index];
+        for (const int32_t index : std::span(path, events.length(user))) *out++ = row[index];
       };
       spell(rows.row(user).data(), &events.items[events.offsets[user]]);
       if (!rows.values.empty())
@@ -73,26 +74,28 @@ void Sequencer::arrange(UserBlock& block) {
   }
 }
 
-void Sequencer::make_batch(const Events& events, Range users) {
+void Sequencer::make_batch(const UserBlock& block, Range users) {
   batch_.users.resize(users.size() + sampling::sort_slack);
   for (int64_t step = 0; step < users.size(); ++step) {
-    const int64_t length = std::min<int64_t>(events.length(users.begin + step), 1 << 20);
+    const int64_t length = std::min<int64_t>(block.events.length(users.begin + step), 1 << 20);
     batch_.users[step] = length << batch_bits | step;
   }
   sampling::sort_row(std::span(reinterpret_cast<int32_t*>(batch_.users.data()), users.size()));
   batch_.users.resize(users.size());
   for (uint32_t& user : batch_.users) user = users.begin + user % (1 << batch_bits);
   batch_.periods.assign(users.size() + sampling::sort_slack, 0);
+  batch_.first_entry = block.rows.offsets[users.begin];
+  batch_.paths.resize(block.rows.offsets[users.end] - batch_.first_entry);
 }
 
-void Sequencer::add_returns(std::span<const int32_t> items, int64_t length, RandomKey key) {
+const int32_t* Sequencer::add_returns(std::span<const int32_t> items, const int32_t* path,
+                                      int64_t length, RandomKey key) {
   // The forest starts a stream from the key as it is.
   std::ranges::reverse(key);
   RandomStream random(key);
   const uint8_t* stickiness = order_.returns.stickiness.data();
   const uint64_t again_chance = order_.returns.again_chance;
   const uint64_t any_chance = order_.returns.any_chance;
-  const int32_t* path = forest_.path.data();
   visits_.resize(length);
   int32_t* visits = visits_.data();
   visits[0] = path[0];
@@ -114,6 +117,7 @@ void Sequencer::add_returns(std::span<const int32_t> items, int64_t length, Rand
     }
     visits[place] = kind / 256 % 256 < again_chance ? visits[place - 1] : index;
   }
+  return visits;
 }
 
 std::unique_ptr<model::ItemSampler> with_events(std::unique_ptr<model::ItemSampler> sets,

@@ -14,41 +14,38 @@ struct Batch {
   sampling::UserKeys keys;
   /// From each one's first event to their last.
   Buffer<int32_t> periods;
+  /// For each entry of the block's rows from `first_entry` on: the places in a user's row, in the
+  /// order of their first visits.
+  Buffer<int32_t> paths;
+  int64_t first_entry = 0;
 };
 
 /// Sets the users' `events.times`, whose offsets are set, and `batch.periods`. The model's span
 /// starts at `origin`.
 void draw_times(const Timing& timing, int64_t origin, Batch& batch, UserBlock& block);
 
-/// Puts one user's items in order. Items that follow one another make a tree, and the user takes
-/// one tree after another. An index is a place in the user's row.
+/// Puts each user's items in order. Items that follow one another make a tree, and the user takes
+/// one tree after another.
 struct Forest {
-  Forest(const model::Model& model, const Order& model_order);
+  /// The trees of this many fit the first level of the cache.
+  static constexpr int64_t users_at_a_time = 32;
+  static constexpr int64_t items_at_a_time = 512;
 
-  /// Fills `path` with the indices.
-  void order_items(std::span<const int32_t> items, int32_t periods, const RandomKey& key);
+  Forest(const model::Model& model, const Order& order);
 
-  const Order& order;
-  /// Evenly spaced quantiles of a logistic distribution.
-  std::array<float, 1024> luck_table{};
-  /// For each item, from the low byte: its lateness, season and debut.
+  /// Fills `batch.paths`.
+  void order_items(const Interactions& rows, Batch& batch);
+
+  const Succession& succession;
+  /// For each item, from the low byte: its lateness, season and debut, and whether it has
+  /// successors.
   LookupTable<uint32_t> habits;
-  /// For each item: 1 more than its index while it is a root, and otherwise 0.
+  /// For each item: 1 more than its place in the row while it is a root, and otherwise 0.
   LookupTable<int32_t> roots;
-
-  // By index. A tree is a list from its root, in which an item's subtrees come right after it.
-  Buffer<int32_t> nexts;
-  /// Leads to the root.
-  Buffer<int32_t> ancestors;
-  // Of each root's whole tree.
-  Buffer<int32_t> lasts;
-  Buffer<float> sizes;
-  Buffer<float> leanings;
-  Buffer<float> lucks;
-
-  Buffer<int32_t> leaders;
-  Buffer<int32_t> turns;
-  Buffer<int32_t> path;
+  // Room for the trees.
+  Buffer<int32_t> lists;
+  Buffer<int32_t> links;
+  Buffer<float> sums;
 };
 
 /// Sets the `offsets` of the events of the block's users, which depend on their degrees alone.
@@ -65,15 +62,16 @@ class Sequencer {
   void arrange(UserBlock& block);
 
  private:
-  void make_batch(const Events& events, Range users);
-  void add_returns(std::span<const int32_t> items, int64_t length, RandomKey key);
+  void make_batch(const UserBlock& block, Range users);
+  /// The place in the row of each event.
+  const int32_t* add_returns(std::span<const int32_t> items, const int32_t* path, int64_t length,
+                             RandomKey key);
 
   const model::Model& model_;
   const Order& order_;
   uint64_t seed_;
   Batch batch_;
   Forest forest_;
-  /// The index of each event.
   Buffer<int32_t> visits_;
 };
 

@@ -13,13 +13,7 @@ bool are_codes(const CodeRows& codes, int64_t rows) {
 bool is_chance(int64_t chance) { return 0 <= chance && chance <= 256; }
 
 void validate_succession(const Succession& succession, const model::Model& model) {
-  const std::span<const int64_t> offsets = succession.offsets;
-  const auto is_malformed = [](int64_t begin, int64_t end) {
-    return end < begin || end > begin + most_successors;
-  };
-  require(std::ssize(offsets) == int64_t{model.items()} + 1 && offsets.front() == 0 &&
-              std::ranges::adjacent_find(offsets, is_malformed) == offsets.end() &&
-              offsets.back() == std::ssize(succession.successors) &&
+  require(std::ssize(succession.successors) == model.items() * most_successors &&
               std::ranges::all_of(succession.successors,
                                   [&](int32_t item) { return 0 <= item && item < model.items(); }),
           "its successors are malformed");
