@@ -56,7 +56,8 @@ class Trial:
                most: float = np.inf) -> None:
         met = least <= value <= most
         self.bench.misses += not met
-        target = "" if least == -most else f"{least:g} to {most:g}  {'met' if met else 'MISSED'}"
+        has_target = np.isfinite(least) or np.isfinite(most)
+        target = f"{least:g} to {most:g}  {'met' if met else 'MISSED'}" if has_target else ""
         print(f"  {name:<48}{value:>8.3f}  {target}", flush=True)
 
 

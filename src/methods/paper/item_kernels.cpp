@@ -245,7 +245,7 @@ HWY_INLINE int64_t draw_rows(const ClusterTable& table, ItemLookup item_in,
 }
 
 /// Fetches a table in order if the cluster's rows, which start `rows`, will read most of it anyway.
-/// That is several times quicker than missing the cache at random.
+/// Reads in order overlap, which misses at random places hardly do.
 template <class Item>
 HWY_INLINE void prefetch_for(std::span<const RowPlace> rows, std::span<const Item> table) {
   if (table.size_bytes() > most_prefetched_bytes) return;

@@ -59,16 +59,15 @@ HWY_INLINE void write_picked(const RatingTable& table, const uint32_t* picks, in
               [=](uint32_t pick) { return scale[nibbles[pick / 8] >> pick % 8 * 4 & 15]; });
   } else {
     // One vector holds the whole scale.
-    constexpr hn::Rebind<float, decltype(words)> floats;
-    const auto values = hn::MaskedLoad(hn::FirstN(floats, table.scale.size()), floats, scale);
+    const auto values = hn::MaskedLoad(hn::FirstN(reals, table.scale.size()), reals, scale);
     load_each(picks, degree, packed, [=](uint32_t pick) { return nibbles[pick / 8]; });
     for (int32_t done = 0; done < degree; done += lanes) {
       const Words shift =
           hn::ShiftLeft<2>(hn::And(hn::LoadU(words, picks + done), hn::Set(words, 7)));
       const Words level =
           hn::And(hn::Shr(hn::LoadU(words, packed + done), shift), hn::Set(words, 15));
-      hn::BlendedStore(hn::TableLookupLanes(values, hn::IndicesFromVec(floats, level)),
-                       hn::FirstN(floats, std::min(lanes, degree - done)), floats, row + done);
+      hn::BlendedStore(hn::TableLookupLanes(values, hn::IndicesFromVec(reals, level)),
+                       hn::FirstN(reals, std::min(lanes, degree - done)), reals, row + done);
     }
   }
 }
