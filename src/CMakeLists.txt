@@ -52,3 +52,7 @@ set_target_properties(ratesynth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 foreach(target ratesynth_pipeline ratesynth_flags ratesynth_comm ratesynth_cli ratesynth)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+if(RATESYNTH_SANITIZE)
+  # The tests spend most of their time here.
+  target_compile_options(ratesynth_methods PRIVATE -O1)
+endif()

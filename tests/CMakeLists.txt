@@ -50,3 +50,5 @@ foreach(ranks 1 2 3 5)
 endforeach()
 
 include(python.cmake)
+# The longest start first, so that no core waits for them at the end.
+set_tests_properties(methods jobs.slurm cli.evaluate cli.links PROPERTIES COST 100)
