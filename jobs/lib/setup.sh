@@ -91,6 +91,10 @@ make_conda_environment() {
   say "Installing from conda-forge into $conda_prefix: ${packages[*]}"
   "$program" "$verb" --yes --quiet --prefix "$conda_prefix" --override-channels \
     --channel conda-forge "${packages[@]}" >&2 || return
+  # Open MPI links UCX, whose default hooks spin for 0.4 s in every process that loads it. sed makes
+  # a new file, so the hard link in conda's package cache stays as it is.
+  local ucx=$conda_prefix/etc/ucx/ucx.conf hooks=UCX_MEM_MMAP_HOOK_MODE=reloc
+  if [[ -f $ucx ]]; then sed -i -e "1i $hooks" -e "/^$hooks/d" "$ucx"; fi
   printf '%s\n' "${packages[@]}" >"$record"
 }
 
