@@ -38,7 +38,9 @@ def read_rate(data: Any, at_once: int = USERS_AT_ONCE, threads: int = 1) -> floa
 
 
 def speed(bench: Workbench) -> None:
-    targets = {"paper": 220, "latent": 65}
+    # The package takes the widest path.
+    path, share = [*bench.vector_paths(), ("scalar", 0.7)][0]
+    targets = {"paper": 220 * share, "latent": 65 * share}
     contenders = {"numpy": lambda: baselines.numpy_loop_rate(bench.model("ml-1m")) / 1e6}
     for method in targets:
         rate = partial(read_rate, dataset(bench, method))
@@ -46,7 +48,7 @@ def speed(bench: Workbench) -> None:
                        f"{method} threads": partial(rate, threads=2)}
     rates = bench.medians(contenders)
     for method, target in targets.items():
-        work, rate_at_once = f"Python read, {method},", rates[method]
+        work, rate_at_once = f"Python read, {method}, {path},", rates[method]
         bench.report(f"{work} ML-1M / NumPy loop", rate_at_once, rates["numpy"], "M/s", target)
         bench.report(f"{work} 100,000 users at a time / 512", rate_at_once,
                      rates[f"{method} small"], "M/s", at_most=1.5)

@@ -63,6 +63,7 @@ void score_columns(const EmbeddingColumns& columns, const int32_t* tastes,
         &columns.vectors[column / lane_block * lane_block * pairs + column % lane_block];
     hn::Vec<Wholes> sums[scored_users];
     for (auto& sum : sums) sum = hn::Zero(wholes);
+#pragma GCC unroll 4
     for (size_t pair = 0; pair < pairs; ++pair) {
       const auto vector = hn::Load(wholes, vectors + pair * lane_block);
       for (int user = 0; user < scored_users; ++user) {

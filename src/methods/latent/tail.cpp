@@ -54,11 +54,18 @@ void Tail::draw(RandomStream& random, std::span<int32_t> items) {
     }
     random = in_registers;
     for (size_t place = 0; place < drawn.size() && kept < items.size(); ++place) {
-      if (choose(drawn[place])) items[kept++] = drawn[place];
+      items[kept] = drawn[place];
+      kept += choose(items[kept]) ? 1 : 0;
     }
   }
   if (kept < items.size()) fill_up(random, items.subspan(kept));
-  for (const int32_t item : items) chosen_[item >> 6] = 0;
+  // Wiping a few cache lines costs less than mispredicting the end of a loop over the items.
+  constexpr size_t few_words = 128;
+  if (chosen_.size() <= few_words) {
+    std::ranges::fill(chosen_, 0);
+  } else {
+    for (const int32_t item : items) chosen_[item >> 6] = 0;
+  }
 }
 
 // Takes the most popular item that a drawn group has left, so every step makes headway.
