@@ -4,9 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "methods/latent/constants.hpp"
 #include "ratesynth/core/portable_math.hpp"
-#include "ratesynth/sampling/sort_row.hpp"
 
 namespace ratesynth::methods::links {
 namespace {
@@ -37,7 +35,6 @@ sampling::AliasRows embeddings_by_cluster(const Model& model, const latent::Tast
   sampling::AliasRows rows(int64_t{model.clusters()} * embeddings.size());
   std::vector<float> scores(embeddings.size());
   std::vector<sampling::AliasRows::Weighted> row;
-  std::vector<int32_t> keys;
   for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
     const std::vector<float> taste = mean_taste(model, background, cluster);
     for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
@@ -46,23 +43,14 @@ sampling::AliasRows embeddings_by_cluster(const Model& model, const latent::Tast
                                              embeddings.biases[embedding]);
     }
     const float highest = std::ranges::max(scores);
-    keys.clear();
-    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
+    row.clear();
+    // The table keeps this order among equal weights, so the users depend on it.
+    for (int32_t embedding = embeddings.size(); embedding-- > 0;) {
       const float log_weight = scores[embedding] - highest + log_weight_range;
       if (log_weight < 0) continue;
-      keys.push_back(static_cast<int32_t>(
-                         std::llround(portable_exp(std::fmin(log_weight, log_weight_range)))) *
-                         latent::max_embeddings +
-                     embedding);
+      const double weight = portable_exp(std::fmin(log_weight, log_weight_range));
+      row.push_back({embedding, static_cast<uint32_t>(std::llround(weight))});
     }
-    // The table would sort them too, but several times more slowly.
-    row.resize(keys.size());
-    keys.resize(row.size() + sampling::sort_slack);
-    sampling::sort_row(std::span(keys).first(row.size()));
-    std::transform(keys.begin(), keys.begin() + std::ssize(row), row.rbegin(), [](int32_t key) {
-      return sampling::AliasRows::Weighted{key % latent::max_embeddings,
-                                           static_cast<uint32_t>(key / latent::max_embeddings)};
-    });
     rows.add_row(row);
   }
   return rows;
