@@ -39,7 +39,7 @@ def read_rate(data: Any, at_once: int = USERS_AT_ONCE, threads: int = 1) -> floa
 
 def speed(bench: Workbench) -> None:
     # The package takes the widest path.
-    path, share = [*bench.vector_paths(), ("scalar", 0.7)][0]
+    path, share = [*bench.vector_paths(), ("scalar", 1)][0]
     targets = {"paper": 220 * share, "latent": 65 * share}
     contenders = {"numpy": lambda: baselines.numpy_loop_rate(bench.model("ml-1m")) / 1e6}
     for method in targets:
