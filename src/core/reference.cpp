@@ -10,7 +10,7 @@ Reference make_reference(Collective& ranks, Interactions rows, Vocabulary item_i
   reference.first_user = first_users[ranks.rank()];
   reference.total_users = first_users.back();
   reference.total_interactions = reduce(ranks, rows.size());
-  reference.has_ratings = reduce(ranks, std::ssize(rows.values)) > 0;
+  if (reduce(ranks, std::ssize(rows.values)) > 0) reference.schema.columns = {rating_column};
   reference.rows = std::move(rows);
   reference.rows.item_count = narrowed(item_ids.size(), "items");
   reference.item_ids = std::move(item_ids);

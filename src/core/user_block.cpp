@@ -7,13 +7,14 @@ namespace {
 void collapse(const Events& events, const Interactions* known, Interactions& rows) {
   rows.offsets.resize(events.users() + 1);
   rows.items.resize(events.size());
-  rows.values.resize(events.values.size());
+  rows.values.resize(events.ratings().size());
   // An item and its place in one number, which sorts faster than a pair.
   std::vector<uint64_t> keys;
+  const std::span<const float> all_ratings = events.ratings();
   int64_t end = 0;
   for (int64_t user = 0; user < events.users(); ++user) {
     const std::span<const int32_t> items = events.items_of(user);
-    const std::span<const float> ratings = events.values_of(user);
+    const std::span<const float> ratings = events.part_of(all_ratings, user);
     keys.resize(items.size());
     for (size_t place = 0; place < items.size(); ++place) {
       keys[place] = uint64_t{static_cast<uint32_t>(items[place])} << 32 | place;
@@ -31,7 +32,7 @@ void collapse(const Events& events, const Interactions* known, Interactions& row
     rows.offsets[user + 1] = end;
   }
   rows.items.resize(end);
-  rows.values.resize(events.values.empty() ? 0 : end);
+  rows.values.resize(events.ratings().empty() ? 0 : end);
 }
 
 }  // namespace
@@ -44,16 +45,10 @@ void derive_rows(UserBlock& block) {
 Events whole_events(const UserBlock& block) {
   if (block.held_out_events.users() == 0) return block.events;
   Events whole;
-  const auto append = [](auto& array, auto part) {
-    array.insert(array.end(), part.begin(), part.end());
-  };
   for (int64_t user = 0; user < block.events.users(); ++user) {
-    for (const Events* part : {&block.events, &block.held_out_events}) {
-      append(whole.items, part->items_of(user));
-      append(whole.times, part->times_of(user));
-      append(whole.values, part->values_of(user));
-    }
-    whole.offsets.push_back(std::ssize(whole.items));
+    whole.add_users(block.events, {user, user + 1});
+    whole.add_users(block.held_out_events, {user, user + 1});
+    whole.offsets.erase(whole.offsets.end() - 2);
   }
   return whole;
 }

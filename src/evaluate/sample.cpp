@@ -19,7 +19,7 @@ std::vector<int64_t> choose_users(Collective& ranks, const Reference& reference,
     if (!mine.contains(users[place])) continue;
     const int64_t row = users[place] - mine.begin;
     sizes[place] =
-        reference.timeline.order ? reference.events.length(row) : reference.rows.degree(row);
+        reference.schema.order ? reference.events.length(row) : reference.rows.degree(row);
   }
   ranks.allreduce(sizes, Reduction::sum);
 
@@ -57,8 +57,11 @@ Sample gather_sample(Collective& ranks, const Reference& reference,
   const auto& [rows, events] = chosen;
   Users all{{narrowed(reference.item_ids.size(), "items"), joined_offsets(ranks, rows.offsets),
              joined(rows.items), joined(rows.values)},
-            {joined_offsets(ranks, events.offsets), joined(events.items), joined(events.times),
-             joined(events.values)}};
+            {joined_offsets(ranks, events.offsets), joined(events.items)}};
+  for (const ColumnSpec& spec : reference.schema.columns) {
+    std::visit([&](const auto& own) { all.events.column(spec) = joined(own); },
+               chosen.events.column(spec));
+  }
 
   Sample sample;
   for (const int32_t item : recommend::items_in(all.rows)) {

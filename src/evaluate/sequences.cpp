@@ -38,7 +38,7 @@ double own_hit_rate(const Events& events, bool offers_repeats) {
 }
 
 Events shuffled_items(const Events& events, uint64_t seed) {
-  Events shuffled{events.offsets, events.items, {}, {}};
+  Events shuffled{events.offsets, events.items};
   for (int64_t user = 0; user < events.users(); ++user) {
     RandomStream(seed, Purpose("shuffled events"), user)
         .shuffle(std::span(shuffled.items).subspan(events.offsets[user], events.length(user)));
@@ -68,7 +68,7 @@ Curve repeat_curve(const Users& users) {
 }
 
 std::vector<double> all_times(const Events& events) {
-  return {events.times.begin(), events.times.end()};
+  return {events.times().begin(), events.times().end()};
 }
 
 std::vector<double> all_gaps(const Events& events) {
@@ -89,7 +89,7 @@ std::optional<double> correlation_of_median_times(const Events& events, const Ev
     std::vector<std::vector<double>> times(items);
     for (int64_t place = 0; place < source.size(); ++place) {
       const int32_t item = source.items[place];
-      if (item < items) times[item].push_back(static_cast<double>(source.times[place]));
+      if (item < items) times[item].push_back(static_cast<double>(source.times()[place]));
     }
     return times;
   };
@@ -161,7 +161,7 @@ TimeShape time_shape_of(const Events& events, const Events& real) {
 }
 
 int64_t split_moment(const Events& real) {
-  Buffer<int64_t> times = real.times;
+  std::vector<int64_t> times(real.times().begin(), real.times().end());
   const auto place = times.begin() + (4 * std::ssize(times) - 1) / 5;
   std::ranges::nth_element(times, place);
   return *place;

@@ -221,7 +221,7 @@ class Judge {
   Halves halves(Repeat repeat) const {
     Users binary = compared_real(repeat);
     binary.rows.values.clear();
-    binary.events.values.clear();
+    binary.events.ratings().clear();
     return split_users(binary, repeat.seed);
   }
 

@@ -6,14 +6,7 @@ namespace ratesynth::evaluate {
 namespace {
 
 void add_history(Events& events, const Events& other, int64_t user) {
-  if (other.users() == 0) return;
-  const auto append = [](auto& array, auto part) {
-    array.insert(array.end(), part.begin(), part.end());
-  };
-  append(events.items, other.items_of(user));
-  append(events.times, other.times_of(user));
-  append(events.values, other.values_of(user));
-  events.offsets.push_back(std::ssize(events.items));
+  if (other.users() > 0) events.add_users(other, {user, user + 1});
 }
 
 }  // namespace

@@ -60,8 +60,8 @@ void Splitter::split_events(UserBlock& block) {
     all.resize(kept);
   };
   move_latest(events.items, held.items);
-  move_latest(events.times, held.times);
-  move_latest(events.values, held.values);
+  move_latest(events.times(), held.times());
+  move_latest(events.ratings(), held.ratings());
   for (size_t user = 0; user < events.offsets.size(); ++user)
     events.offsets[user] -= held.offsets[user];
   derive_rows(block);

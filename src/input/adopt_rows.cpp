@@ -22,7 +22,7 @@ class NumberedRowAdder {
       const uint32_t user_code = parsed_.users.code_of(std::to_string(user_number_++));
       for (int64_t at = block.offsets[user]; at < block.offsets[user + 1]; ++at) {
         std::optional<double> rating;
-        if (!block.values.empty()) rating = block.values[at];
+        if (!block.ratings().empty()) rating = block.ratings()[at];
         parsed_.add(user_code, item_code(block.items[at]), rating, time_at(block, at));
       }
     }
@@ -42,11 +42,11 @@ class NumberedRowAdder {
   static int64_t time_at(const Interactions&, int64_t) { return 0; }
   int64_t time_at(const Events& events, int64_t at) const {
     if (!timeline_.times) return 0;
-    if (events.times.empty()) {
+    if (events.times().empty()) {
       throw Error(fmt::format("{}: {} needs times, but this dataset has none", source_.name,
                               option("keep_times")));
     }
-    const int64_t time = time_from_count(events.times[at], second_ns);
+    const int64_t time = time_from_count(events.times()[at], second_ns);
     if (time == no_time) throw Error(source_.name + ": a time lies outside the years 1678 to 2261");
     return time;
   }

@@ -77,7 +77,7 @@ ReadResult build_reference(Collective& ranks, ParsedRows& parsed, const ReadOpti
   ReadResult result{make_reference(ranks, std::move(users.rows), std::move(users.item_ids)),
                     summary};
   result.reference.events = std::move(users.events);
-  result.reference.timeline = options.timeline;
+  result.reference.schema = schema_of(options.timeline, result.reference.schema.has(rating_column));
   result.reference.threshold = options.threshold;
   return result;
 }

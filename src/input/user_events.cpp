@@ -28,8 +28,8 @@ void settle_events(std::span<EventEntry> entries, std::span<const int64_t> offse
   Events& events = users.events;
   Interactions& rows = users.rows;
   events.items.reserve(entries.size());
-  if (options.timeline.times) events.times.reserve(entries.size());
-  if (options.keep_ratings) events.values.reserve(entries.size());
+  if (options.timeline.times) events.times().reserve(entries.size());
+  if (options.keep_ratings) events.ratings().reserve(entries.size());
   std::vector<ItemUse> uses(users.item_ids.size());
   int64_t pairs = 0;
   for (int64_t user = 0; user + 1 < std::ssize(offsets); ++user) {
@@ -45,8 +45,8 @@ void settle_events(std::span<EventEntry> entries, std::span<const int64_t> offse
       if (is_first) rows.items.push_back(item);
       use.rating = is_first ? entry.rating : std::max(use.rating, entry.rating);
       events.items.push_back(item);
-      if (options.timeline.times) events.times.push_back(whole_seconds(entry.time));
-      if (options.keep_ratings) events.values.push_back(entry.rating);
+      if (options.timeline.times) events.times().push_back(whole_seconds(entry.time));
+      if (options.keep_ratings) events.ratings().push_back(entry.rating);
     }
     const auto items = std::span(rows.items).subspan(rows.size());
     if (items.empty()) continue;

@@ -81,14 +81,14 @@ Block Users::fill(int64_t start, int64_t stop) {
   });
   const auto view = [&](const auto& part, std::span<const int64_t> times = {}) {
     return Rows{part.offsets, part.items,
-                std::span(part.values).first(plan.has_ratings ? part.values.size() : 0),
+                part.ratings().first(plan.has_ratings ? part.ratings().size() : 0),
                 times.first(plan.timeline.times ? times.size() : 0)};
   };
   const bool has_order = plan.timeline.order;
-  return {
-      view(made.rows), plan.splits() ? view(made.held_out) : Rows(),
-      has_order ? view(made.events, made.events.times) : Rows(),
-      has_order && plan.splits() ? view(made.held_out_events, made.held_out_events.times) : Rows()};
+  return {view(made.rows), plan.splits() ? view(made.held_out) : Rows(),
+          has_order ? view(made.events, made.events.times()) : Rows(),
+          has_order && plan.splits() ? view(made.held_out_events, made.held_out_events.times())
+                                     : Rows()};
 }
 
 }  // namespace ratesynth

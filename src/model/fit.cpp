@@ -18,7 +18,7 @@ void check_fits_reference(const Reference& reference, const FitOptions& options)
   };
   check_within_users("clusters", options.clusters.value_or(1));
   check_within_users("min_cluster_size", options.min_cluster_size.value_or(1));
-  require(reference.has_ratings || !options.keep_ratings,
+  require(reference.schema.has(rating_column) || !options.keep_ratings,
           option("keep_ratings") + " needs a reference with ratings");
 }
 

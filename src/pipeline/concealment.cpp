@@ -17,7 +17,7 @@ constexpr int32_t no_item = -1;
 
 /// Appends the `entries` of `from` to `to`, unless `from` is one of the arrays that may be empty.
 template <class T>
-void append_entries(const Buffer<T>& from, std::span<const int64_t> entries, Buffer<T>& to) {
+void append_entries(std::span<const T> from, std::span<const int64_t> entries, Buffer<T>& to) {
   if (from.empty()) return;
   for (const int64_t entry : entries) to.push_back(from[entry]);
 }
@@ -29,7 +29,6 @@ Lists with_new_numbers(const Lists& lists, std::span<const int32_t> numbers) {
   const auto number_at = [&](int64_t entry) { return numbers[lists.items[entry]]; };
   Lists result;
   result.items.reserve(lists.items.size());
-  result.values.reserve(lists.values.size());
   std::vector<int64_t> entries;
   for (int64_t user = 0; user < lists.users(); ++user) {
     entries.clear();
@@ -38,12 +37,12 @@ Lists with_new_numbers(const Lists& lists, std::span<const int32_t> numbers) {
     }
     if (entries.empty()) continue;
     if constexpr (are_events) {
-      append_entries(lists.times, entries, result.times);
+      append_entries(lists.times(), entries, result.times());
     } else {
       std::ranges::sort(entries, {}, number_at);
     }
     for (const int64_t entry : entries) result.items.push_back(number_at(entry));
-    append_entries(lists.values, entries, result.values);
+    append_entries(lists.ratings(), entries, result.ratings());
     result.offsets.push_back(std::ssize(result.items));
   }
   return result;
@@ -59,7 +58,7 @@ void keep_items(Collective& ranks, std::span<const int32_t> items, Reference& re
   }
   Reference kept = make_reference(ranks, with_new_numbers(reference.rows, numbers), std::move(ids));
   kept.events = with_new_numbers(reference.events, numbers);
-  kept.timeline = reference.timeline;
+  kept.schema = reference.schema;
   kept.threshold = reference.threshold;
   reference = std::move(kept);
 }
@@ -116,7 +115,7 @@ Fingerprints fingerprints_of(Collective& ranks, const Reference& reference) {
   for (int64_t user = 0; user < rows.users(); ++user) {
     const uint64_t who = hash_of(0, reference.first_user + user);
     for (const int32_t item : rows.row(user)) add(prints.users[item], who);
-    if (reference.timeline.order) {
+    if (reference.schema.order) {
       uint64_t place = 0;
       for (const int32_t item : reference.events.items_of(user)) {
         add(prints.details[item], hash_of(who, place++));

@@ -80,7 +80,7 @@ void EvaluatedFolder::study(Collective& ranks, const Reference& reference,
   report.provenance.synthetic_folder = path_;
   report.provenance.folder_users = all.size();
   add_notes(reference, report);
-  note_timeline(reference.timeline, plan.timeline, report.notes);
+  note_timeline(timeline_of(reference.schema), plan.timeline, report.notes);
 }
 
 void EvaluatedFolder::add_notes(const Reference& reference, evaluate::Report& report) const {
@@ -123,7 +123,7 @@ void EvaluatedFolder::add_notes(const Reference& reference, evaluate::Report& re
                     "and the distributions count them as their one item.",
                     with_commas(reader_.manifest().plan.catalog_scale)));
   }
-  if (reference.has_ratings && !reader_.manifest().plan.has_ratings) {
+  if (reference.schema.has(rating_column) && !reader_.manifest().plan.has_ratings) {
     notes.push_back(fmt::format("The dataset has no rating values: it was fitted without {}.",
                                 option("keep_ratings")));
   }

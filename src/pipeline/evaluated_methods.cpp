@@ -27,7 +27,7 @@ model::Model fit_users(Collective& ranks, const evaluate::Users& users, const mo
   mine.add(users, even_share(users.count(), ranks.size(), ranks.rank()));
   Reference reference = make_reference(ranks, std::move(mine.rows), std::move(item_numbers));
   reference.events = std::move(mine.events);
-  reference.timeline = users.timeline();
+  reference.schema = schema_of(users.timeline(), reference.schema.has(rating_column));
   return model::fit(ranks, reference, method, options, log);
 }
 

@@ -22,11 +22,11 @@ void append(const Part& part, const store::DatasetPlan& plan, size_t expected, E
   const size_t count = part.size();
   std::copy_n(part.items.data(), count, extended(whole.items, count, expected));
   if (plan.has_ratings) {
-    std::copy_n(part.values.data(), count, extended(whole.values, count, expected));
+    std::copy_n(part.ratings().data(), count, extended(whole.ratings(), count, expected));
   }
   if constexpr (std::is_same_v<Part, Events>) {
     if (plan.timeline.times)
-      std::copy_n(part.times.data(), count, extended(whole.times, count, expected));
+      std::copy_n(part.times().data(), count, extended(whole.times(), count, expected));
   }
 }
 

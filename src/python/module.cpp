@@ -37,7 +37,7 @@ Array as_array(Values values) {
 
 py::tuple as_arrays(Events part) {
   return py::make_tuple(as_array(std::move(part.offsets)), as_array(std::move(part.items)),
-                        as_array(std::move(part.times)), as_array(std::move(part.values)));
+                        as_array(std::move(part.times())), as_array(std::move(part.ratings())));
 }
 
 /// Of a contiguous array that outlives the view, or of None.

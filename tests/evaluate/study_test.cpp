@@ -59,7 +59,7 @@ Report report_on(int size, const Users& users, const std::vector<Recipe>& recipe
     Users mine;
     mine.add(users, {reference.first_user, reference.first_user + reference.rows.users()});
     reference.events = mine.events;
-    reference.timeline = users.timeline();
+    reference.schema = schema_of(users.timeline(), reference.schema.has(rating_column));
     return gather_sample(ranks, reference, users.count(), 1);
   };
   Report report;

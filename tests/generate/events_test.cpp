@@ -21,8 +21,8 @@ struct BackwardTastes final : model::Tastes {
         const int32_t degree = block.rows.degree(user);
         for (int32_t step = 0; step < degree + (repeats ? 1 : 0); ++step) {
           events.items.push_back(block.rows.row(user)[degree - 1 - step % degree]);
-          events.values.push_back(block.rows.row_values(user)[degree - 1 - step % degree]);
-          events.times.push_back(3600 * ((block.first_user + user) % 20 + step));
+          events.ratings().push_back(block.rows.row_values(user)[degree - 1 - step % degree]);
+          events.times().push_back(3600 * ((block.first_user + user) % 20 + step));
         }
         events.offsets.push_back(std::ssize(events.items));
       }
@@ -97,8 +97,8 @@ TEST_P(GeneratedEvents, HoldOutTheLatestOfTheSameEvents) {
 
 TEST_P(GeneratedEvents, AreCutAtOneMomentEvenBeforeAUserStarts) {
   const UserBlock block = made({.test_after = 36'000});
-  EXPECT_EQ(std::ranges::max(block.events.times), 36'000);
-  EXPECT_EQ(std::ranges::min(block.held_out_events.times), 39'600);
+  EXPECT_EQ(std::ranges::max(block.events.times()), 36'000);
+  EXPECT_EQ(std::ranges::min(block.held_out_events.times()), 39'600);
   EXPECT_TRUE(whole_events(block) == made({}).events);
   EXPECT_EQ(block.rows.degree(4), 0);
 }

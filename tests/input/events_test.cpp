@@ -161,14 +161,15 @@ TEST(Events, OptionsThatCannotApplyAreRefused) {
 }
 
 TEST(Events, ADatasetGivesItsOwn) {
-  Events events{{0, 3}, {2, 0, 2}, {5, 5, 8}, {}};
+  Events events{{0, 3}, {2, 0, 2}};
+  events.times() = {5, 5, 8};
   NumberedRows source{"folder", 0, {}, [](int32_t item) { return std::to_string(item); }};
   SingleRank rank;
   EXPECT_THROW(adopt_rows(rank, source, {.timeline = by_row}), Error);
   source.read_events = [&](const auto& take) { take(events); };
   EXPECT_EQ(spelled_out(adopt_rows(rank, source, {.timeline = with_repeats}).reference),
             " 2@5 0@5 2@8");
-  events.times.clear();
+  events.times().clear();
   EXPECT_EQ(spelled_out(adopt_rows(rank, source, {.timeline = by_row}).reference), " 2 0");
   EXPECT_THROW(adopt_rows(rank, source, {.timeline = by_time}), Error);
 }

@@ -47,12 +47,13 @@ inline std::string spelled_out(const Reference& reference) {
       if (reference.first_user + user > 0) text += " |";
       for (int64_t at = rows.offsets[user]; at < rows.offsets[user + 1]; ++at) {
         text += fmt::format(" {}", reference.item_ids[rows.items[at]]);
-        if (reference.has_ratings) text += fmt::format("={}", rows.values[at]);
-        if (reference.timeline.times) text += fmt::format("@{}", reference.events.times[at]);
+        if (reference.schema.has(rating_column)) text += fmt::format("={}", rows.ratings()[at]);
+        if (reference.schema.has(time_column))
+          text += fmt::format("@{}", reference.events.times()[at]);
       }
     }
   };
-  if (reference.timeline.order) {
+  if (reference.schema.order) {
     expect_rows_to_be_the_sets_of_events(reference);
     spell(reference.events);
   } else {

@@ -148,7 +148,7 @@ TEST(SizedWrmf, TakesMoreFactorsThanThereAreItems) {
 }
 
 TEST(NextItem, WeighsStepsAndKeepsToEachUsersHistory) {
-  const Events events{{0, 5, 7}, {0, 1, 2, 3, 4, 5, 3}, {}, {}};
+  const Events events{{0, 5, 7}, {0, 1, 2, 3, 4, 5, 3}};
   NextItem recommender(events, false);
   EXPECT_THAT(recommender.recommend(std::array{0}, 9), ElementsAre(1, 2, 3));
   EXPECT_THAT(recommender.recommend(std::array{4}, 9), IsEmpty());

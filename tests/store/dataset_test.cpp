@@ -60,8 +60,8 @@ class Dataset : public testing::Test {
         for (int64_t step = 0; step <= degree && degree > 0; ++step) {
           const int64_t entry = part->offsets[user + 1] - 1 - step % degree;
           events->items.push_back(part->items[entry]);
-          if (target.plan.has_ratings) events->values.push_back(part->values[entry]);
-          if (target.plan.timeline.times) events->times.push_back((step / 2 - 1) * 3'000'000'000);
+          if (target.plan.has_ratings) events->ratings().push_back(part->values[entry]);
+          if (target.plan.timeline.times) events->times().push_back((step / 2 - 1) * 3'000'000'000);
         }
         events->offsets.push_back(std::ssize(events->items));
       }

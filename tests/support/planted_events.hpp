@@ -14,7 +14,7 @@ inline evaluate::Users make_users(
   for (const auto& history : histories) {
     for (const auto& [item, time] : history) {
       block.events.items.push_back(item);
-      block.events.times.push_back(time);
+      block.events.times().push_back(time);
     }
     block.events.offsets.push_back(std::ssize(block.events.items));
   }

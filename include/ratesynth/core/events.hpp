@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "ratesynth/core/buffer.hpp"
+#include "ratesynth/core/range.hpp"
+#include "ratesynth/core/schema.hpp"
 
 namespace ratesynth {
 
@@ -17,38 +21,58 @@ struct Timeline {
   bool operator==(const Timeline&) const = default;
 };
 
+Schema schema_of(Timeline timeline, bool has_ratings);
+Timeline timeline_of(const Schema& schema);
+
+/// The type follows from the column's `Kind`.
+using ColumnValues = std::variant<Buffer<float>, Buffer<int64_t>>;
+
 /// Each user's events, oldest first. With repeats, an item may come more than once.
 struct Events {
   std::vector<int64_t> offsets{0};
   Buffer<int32_t> items;
-  /// Unix seconds for each entry of `items`, or empty.
-  Buffer<int64_t> times;
-  /// A rating for each entry of `items`, or empty.
-  Buffer<float> values;
+  /// By name, a value for each entry of `items`. An empty column is as good as none.
+  std::map<std::string, ColumnValues> columns = {};
 
   int64_t users() const { return std::ssize(offsets) - 1; }
   int64_t size() const { return offsets.back(); }
   int64_t length(int64_t user) const { return offsets[user + 1] - offsets[user]; }
-  std::span<const int32_t> items_of(int64_t user) const { return part_of(items, user); }
-  std::span<const int64_t> times_of(int64_t user) const { return part_of(times, user); }
-  std::span<const float> values_of(int64_t user) const { return part_of(values, user); }
 
-  /// Removes every user and keeps the memory.
-  void clear() {
-    offsets.assign(1, 0);
-    items.clear();
-    times.clear();
-    values.clear();
-  }
-
-  bool operator==(const Events&) const = default;
-
- private:
+  /// Adds the column if it is missing.
+  ColumnValues& column(const ColumnSpec& spec);
   template <class T>
-  std::span<const T> part_of(const Buffer<T>& array, int64_t user) const {
-    if (array.empty()) return {};
-    return {array.data() + offsets[user], array.data() + offsets[user + 1]};
+  Buffer<T>& values(const ColumnSpec& spec) {
+    return std::get<Buffer<T>>(column(spec));
   }
+  template <class T>
+  std::span<const T> values(const ColumnSpec& spec) const {
+    const auto found = columns.find(spec.name);
+    if (found == columns.end()) return {};
+    return std::get<Buffer<T>>(found->second);
+  }
+  Buffer<int64_t>& times() { return values<int64_t>(time_column); }
+  Buffer<float>& ratings() { return values<float>(rating_column); }
+  std::span<const int64_t> times() const { return values<int64_t>(time_column); }
+  std::span<const float> ratings() const { return values<float>(rating_column); }
+
+  /// A user's part of a column, which may be empty.
+  template <class T>
+  std::span<const T> part_of(std::span<const T> all, int64_t user) const {
+    return all.empty() ? all : all.subspan(offsets[user], length(user));
+  }
+  std::span<const int32_t> items_of(int64_t user) const { return part_of<int32_t>(items, user); }
+  // These two look their column up at each call.
+  std::span<const int64_t> times_of(int64_t user) const { return part_of(times(), user); }
+  std::span<const float> ratings_of(int64_t user) const { return part_of(ratings(), user); }
+
+  /// Adds a user who has these `entries` of `other`, with all their columns.
+  void add_user(const Events& other, std::span<const int64_t> entries);
+  /// Adds these users of `other` whole.
+  void add_users(const Events& other, Range other_users);
+  /// Removes every user and keeps the memory.
+  void clear();
+
+  bool operator==(const Events& other) const;
 };
 
 }  // namespace ratesynth

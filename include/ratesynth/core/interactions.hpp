@@ -29,6 +29,9 @@ struct Interactions {
     return {values.data() + offsets[user], values.data() + offsets[user + 1]};
   }
 
+  Buffer<float>& ratings() { return values; }
+  std::span<const float> ratings() const { return values; }
+
   void add_row(std::span<const int32_t> row_items, std::span<const float> ratings = {});
   void add_rows(const Interactions& other, Range other_users);
   /// Removes every row and keeps the memory.

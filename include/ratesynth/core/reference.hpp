@@ -13,7 +13,7 @@ namespace ratesynth {
 /// their ids, ranks hold consecutive ranges of users in rank order, and no user's row is empty.
 struct Reference {
   Interactions rows;
-  /// With `timeline.order`, the same users and items as `rows`; otherwise no users.
+  /// With `schema.order`, the same users and items as `rows`; otherwise no users.
   Events events;
   /// The number of the user in `rows.row(0)`.
   int64_t first_user = 0;
@@ -21,8 +21,7 @@ struct Reference {
   // The same on every rank.
   int64_t total_users = 0;
   int64_t total_interactions = 0;
-  bool has_ratings = false;
-  Timeline timeline;
+  Schema schema;
   std::optional<double> threshold;
   Vocabulary item_ids;
 };

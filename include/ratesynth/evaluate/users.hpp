@@ -13,7 +13,7 @@ struct Users {
 
   int64_t count() const { return rows.users(); }
   Timeline timeline() const {
-    return {events.users() > 0, !events.times.empty(), events.size() > rows.size()};
+    return {events.users() > 0, !events.times().empty(), events.size() > rows.size()};
   }
   /// Appends those `users` of others, and takes their catalogue.
   void add(const Interactions& other_rows, const Events& other_events, Range users);

@@ -43,6 +43,7 @@ struct Model {
   int32_t clusters() const { return static_cast<int32_t>(cluster_sizes.size()); }
   bool has_ratings() const { return !rating_scale.empty(); }
   Timeline timeline() const { return {events > 0, !time_span.empty(), events > interactions}; }
+  Schema schema() const { return schema_of(timeline(), has_ratings()); }
   int64_t single_user_clusters() const { return std::ranges::count(cluster_sizes, 1); }
   int64_t min_item_users() const { return std::max<int64_t>(1, std::ssize(left_out_items)); }
   int64_t left_out_interactions() const;

@@ -21,7 +21,7 @@ constexpr int64_t most_quick_interactions = 2'000'000;
 Model fit_more_realistic(Collective& ranks, const Reference& reference,
                          const model::FitOptions& options, Log& log) {
   Model linked = model::fit(ranks, reference, links::method, options, log);
-  if (reference.timeline.order) {
+  if (reference.schema.order) {
     log.note("chose links: latent cannot learn order");
     return linked;
   }

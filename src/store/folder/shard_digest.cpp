@@ -12,9 +12,9 @@ void ShardDigest::add(const Rows& rows, Part& part) {
   }
   part.lengths.add(lengths_);
   part.items.add(rows.items);
-  if (plan_.has_ratings) part.values.add(rows.values);
+  if (plan_.has_ratings) part.values.add(rows.ratings());
   if constexpr (std::is_same_v<Rows, Events>) {
-    if (plan_.timeline.times) part.times.add(rows.times);
+    if (plan_.timeline.times) part.times.add(rows.times());
   }
   part.entries += rows.size();
 }

@@ -40,7 +40,7 @@ inline void rows_from_entries(const DatasetPlan& plan, UserBlock& block) {
        {std::pair(&block.events, &block.rows), {&block.held_out_events, &block.held_out}}) {
     rows->offsets.swap(entries->offsets);
     rows->items.swap(entries->items);
-    rows->values.swap(entries->values);
+    rows->values.swap(entries->ratings());
     entries->clear();
   }
 }

@@ -45,8 +45,8 @@ UserBlock block_of(std::span<const Histories::value_type> histories, int32_t ite
   for (const auto& history : histories) {
     for (const auto& [item, time] : history) {
       block.events.items.push_back(item);
-      block.events.values.push_back(static_cast<float>(1 + item % 5));
-      if (has_times) block.events.times.push_back(time);
+      block.events.ratings().push_back(static_cast<float>(1 + item % 5));
+      if (has_times) block.events.times().push_back(time);
     }
     block.events.offsets.push_back(std::ssize(block.events.items));
   }
@@ -60,7 +60,7 @@ Model fit(const Histories& histories, Timeline timeline, int size = 1, int64_t m
     Reference reference = test::share_of(ranks, block_of(histories, item_count, false).rows);
     const auto own = std::span(histories).subspan(reference.first_user, reference.rows.users());
     reference.events = block_of(own, item_count, timeline.times).events;
-    reference.timeline = timeline;
+    reference.schema = schema_of(timeline, reference.schema.has(rating_column));
     Log silent;
     return model::fit(ranks, reference, method, {.min_support = min_support, .keep_ratings = true},
                       silent);
@@ -106,7 +106,7 @@ TEST(Order, GivesAUserTheSameEventsAloneAndAfterSavingAndLoading) {
   const Events all = made(full_model(), {first, first + 100}).events;
   const Events alone = made(loaded, {first + 77, first + 78}).events;
   EXPECT_THAT(alone.items, testing::ElementsAreArray(all.items_of(77)));
-  EXPECT_THAT(alone.times, testing::ElementsAreArray(all.times_of(77)));
+  EXPECT_THAT(alone.times(), testing::ElementsAreArray(all.times_of(77)));
 }
 
 TEST(Order, HasTheItemsAndRatingsOfTheRowsInItsEvents) {
@@ -127,7 +127,7 @@ TEST(Order, KeepsTheDirectionOfStepsWithoutTimes) {
   // Against the items' numbers, so that sorted rows would fail.
   for (auto& history : histories) std::ranges::reverse(history);
   const Events events = made(fit(histories, {.order = true}), {0, 2000}).events;
-  EXPECT_THAT(events.times, testing::IsEmpty());
+  EXPECT_THAT(events.times(), testing::IsEmpty());
   const auto share_moving = [&](int32_t sign) {
     return share_of_steps(events, [&](int64_t entry) {
       const int32_t step = sign * (events.items[entry] - events.items[entry - 1]);
@@ -143,13 +143,13 @@ TEST(Order, KeepsTiesSessionsAndPausesWithinTheRealSpan) {
   const Events events = made(full_model(), {0, 5000}).events;
   const auto share_up_to = [](const Events& of, int64_t gap) {
     return share_of_steps(
-        of, [&](int64_t entry) { return of.times[entry] - of.times[entry - 1] <= gap; });
+        of, [&](int64_t entry) { return of.times()[entry] - of.times()[entry - 1] <= gap; });
   };
   EXPECT_EQ(share_up_to(events, -1), 0);
   for (const int64_t gap : {int64_t{0}, int64_t{3600}, 5 * day})
     EXPECT_NEAR(share_up_to(events, gap), share_up_to(real, gap), 0.05) << gap;
-  EXPECT_GE(std::ranges::min(events.times), std::ranges::min(real.times));
-  EXPECT_LE(std::ranges::max(events.times), std::ranges::max(real.times));
+  EXPECT_GE(std::ranges::min(events.times()), std::ranges::min(real.times()));
+  EXPECT_LE(std::ranges::max(events.times()), std::ranges::max(real.times()));
 }
 
 TEST(Order, FillsASpanOfMoreSecondsThan32BitsHold) {
@@ -157,9 +157,9 @@ TEST(Order, FillsASpanOfMoreSecondsThan32BitsHold) {
   for (auto& history : histories) {
     for (auto& event : history) event.second = (event.second - epoch) * 401;
   }
-  const Buffer<int64_t> real = block_of(histories, items, true).events.times;
+  const Buffer<int64_t> real = block_of(histories, items, true).events.times();
   const Model model = fit(histories, {.order = true, .times = true});
-  const Buffer<int64_t> times = made(model, {0, 5000}).events.times;
+  const Buffer<int64_t> times = made(model, {0, 5000}).events.times();
   const auto share_after = [](const Buffer<int64_t>& of, int64_t moment) {
     const auto later = std::ranges::count_if(of, [&](int64_t time) { return time > moment; });
     return static_cast<double>(later) / static_cast<double>(of.size());
@@ -174,7 +174,8 @@ TEST(Order, MakesAnItemRareBeforeItsDebut) {
   // Chance alone would put a third of the events this early.
   EXPECT_LT(share_of_steps(events,
                            [&](int64_t entry) {
-                             return events.times[entry] < epoch + (events.items[entry] - 40) * day;
+                             return events.times()[entry] <
+                                    epoch + (events.items[entry] - 40) * day;
                            }),
             0.1);
 }
@@ -194,7 +195,7 @@ TEST(Order, StoresNoRealSecondEvenOfABurst) {
   const Model model = fit(histories, {.order = true, .times = true});
   const Timing& timing = dynamic_cast<const Tastes&>(*model.tastes).order.timing;
   EXPECT_GT(model.time_span.front(), epoch - 12'345);
-  const Buffer<int64_t> times = block_of(histories, items, true).events.times;
+  const Buffer<int64_t> times = block_of(histories, items, true).events.times();
   const std::set<int64_t> real(times.begin(), times.end());
   for (const int64_t end : timing.period_ends)
     EXPECT_FALSE(real.contains(model.time_span.front() + end * timing.tick));
@@ -222,8 +223,8 @@ TEST(Order, GivesWellFormedEventsForOddReferences) {
     const UserBlock real = block_of(histories, 2, true);
     const Timeline timeline{true, true, real.events.size() > real.rows.size()};
     const Events events = made(fit(histories, timeline, 3, 2, 2), {0, 300}).events;
-    EXPECT_GE(std::ranges::min(events.times), std::ranges::min(real.events.times));
-    EXPECT_LE(std::ranges::max(events.times), std::ranges::max(real.events.times));
+    EXPECT_GE(std::ranges::min(events.times()), std::ranges::min(real.events.times()));
+    EXPECT_LE(std::ranges::max(events.times()), std::ranges::max(real.events.times()));
     for (int64_t user = 0; user < events.users(); ++user)
       EXPECT_TRUE(std::ranges::is_sorted(events.times_of(user)));
   }

@@ -82,7 +82,7 @@ class Trials {
     twins.rows.items.resize(twins.rows.size() + model::row_slack);
     sequencer_.arrange(twins);
     std::vector<int64_t> counts(shift_cells);
-    for (const int64_t time : twins.events.times) {
+    for (const int64_t time : twins.events.times()) {
       const int64_t ticks = (time - model.time_span.front()) / timing.tick;
       const float cell = static_cast<float>(ticks) * timing.shift_cells_in_a_tick();
       ++counts[std::min(static_cast<int64_t>(cell), shift_cells - 1)];

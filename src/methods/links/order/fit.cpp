@@ -30,11 +30,11 @@ EventSample gather_event_sample(Collective& ranks, const Reference& reference,
     if (lot > share) continue;
     users.push_back({lot, reference.events.length(user), cluster_of[user]});
     append(mine.items, reference.events.items_of(user));
-    append(mine.times, reference.events.times_of(user));
+    append(mine.times(), reference.events.times_of(user));
   }
   const Buffer<User> all = gather_all(ranks, users).values;
-  Events gathered{
-      {0}, gather_all(ranks, mine.items).values, gather_all(ranks, mine.times).values, {}};
+  Events gathered{{0}, gather_all(ranks, mine.items).values};
+  gathered.times() = gather_all(ranks, mine.times()).values;
   for (const User& user : all) gathered.offsets.push_back(gathered.size() + user.length);
   std::vector<int64_t> by_lot(all.size());
   std::iota(by_lot.begin(), by_lot.end(), 0);
@@ -43,7 +43,7 @@ EventSample gather_event_sample(Collective& ranks, const Reference& reference,
   EventSample sample;
   for (const int64_t user : by_lot) {
     append(sample.events.items, gathered.items_of(user));
-    append(sample.events.times, gathered.times_of(user));
+    append(sample.events.times(), gathered.times_of(user));
     sample.events.offsets.push_back(std::ssize(sample.events.items));
   }
   sample.first_visits = first_visits_of(sample.events, model.items());
@@ -69,7 +69,7 @@ Events first_visits_of(const Events& events, int32_t item_count) {
     for (int64_t entry = events.offsets[user]; entry < events.offsets[user + 1]; ++entry) {
       if (std::exchange(last_user[events.items[entry]], user) == user) continue;
       visits.items.push_back(events.items[entry]);
-      if (!events.times.empty()) visits.times.push_back(events.times[entry]);
+      if (!events.times().empty()) visits.times().push_back(events.times()[entry]);
     }
     visits.offsets.push_back(std::ssize(visits.items));
   }
@@ -92,7 +92,7 @@ Order fit_order(Collective& ranks, const Reference& reference, std::span<const i
   const Events distinct = has_repeats ? first_visits_of(reference.events, model.items()) : Events();
   const Events& first_visits = has_repeats ? distinct : reference.events;
   Order order;
-  if (reference.timeline.times)
+  if (reference.schema.has(time_column))
     order.timing = fit_timing(ranks, first_visits, sample, min_support, model);
   if (has_repeats) order.returns = fit_returns(ranks, reference, sample, min_support, model);
   order.succession = fit_succession(ranks, first_visits, min_support, model.items());

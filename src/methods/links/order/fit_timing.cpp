@@ -34,7 +34,7 @@ int64_t rounding_unit_of(const Events& events) {
 /// In Unix seconds, within the real span. Each is a mean of times, rounded so that it is nobody's
 /// own second. Whole days keep their time of day.
 std::vector<int64_t> period_ends_of(const Events& events, int64_t tick) {
-  std::vector<int64_t> times(events.times.begin(), events.times.end());
+  std::vector<int64_t> times(events.times().begin(), events.times().end());
   std::ranges::sort(times);
   const int64_t count = std::ssize(times);
   const int64_t middle_half = times[count * 3 / 4] - times[count / 4];
@@ -58,7 +58,7 @@ void fit_seasons(Collective& ranks, const Events& first_visits, std::span<const 
   std::vector<uint8_t> periods(first_visits.size());
   ItemMeans means(items);
   for (int64_t entry = 0; entry < first_visits.size(); ++entry) {
-    periods[entry] = period_of(first_visits.times[entry], ends);
+    periods[entry] = period_of(first_visits.times()[entry], ends);
     means.add(first_visits.items[entry], periods[entry]);
   }
   means.sum_over(ranks);
@@ -155,7 +155,7 @@ Timing fit_timing(Collective& ranks, const Events& first_visits, const EventSamp
                   int64_t min_support, model::Model& model) {
   Timing timing;
   const int64_t unit = rounding_unit_of(sample.events);
-  const auto [earliest, latest] = std::ranges::minmax(sample.events.times);
+  const auto [earliest, latest] = std::ranges::minmax(sample.events.times());
   timing.tick = unit * (1 + (latest - earliest) / unit / most_ticks);
   const std::vector<int64_t> ends = period_ends_of(sample.events, timing.tick);
   model.time_span = {ends.front(), ends.back()};

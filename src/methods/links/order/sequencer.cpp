@@ -49,8 +49,8 @@ void Sequencer::arrange(UserBlock& block) {
   const Timeline timeline = model_.timeline();
   draw_lengths(model_, order_.returns, seed_, block, events.offsets);
   events.items.resize(events.size());
-  events.times.resize(timeline.times ? events.size() : 0);
-  events.values.resize(rows.values.empty() ? 0 : events.size());
+  events.times().resize(timeline.times ? events.size() : 0);
+  events.ratings().resize(rows.values.empty() ? 0 : events.size());
   for (int64_t first = 0; first < rows.users(); first += 1 << batch_bits) {
     make_batch(block, {first, std::min(first + (1 << batch_bits), rows.users())});
     if (timeline.times) {
@@ -69,7 +69,7 @@ void Sequencer::arrange(UserBlock& block) {
       };
       spell(rows.row(user).data(), &events.items[events.offsets[user]]);
       if (!rows.values.empty())
-        spell(rows.row_values(user).data(), &events.values[events.offsets[user]]);
+        spell(rows.row_values(user).data(), &events.ratings()[events.offsets[user]]);
     }
   }
 }

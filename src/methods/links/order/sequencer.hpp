@@ -20,7 +20,7 @@ struct Batch {
   int64_t first_entry = 0;
 };
 
-/// Sets the users' `events.times`, whose offsets are set, and `batch.periods`. The model's span
+/// Sets the users' `events.times()`, whose offsets are set, and `batch.periods`. The model's span
 /// starts at `origin`.
 void draw_times(const Timing& timing, int64_t origin, Batch& batch, UserBlock& block);
 

@@ -175,7 +175,7 @@ void draw_times(const Timing& timing, int64_t origin, Batch& batch, UserBlock& b
     histories.draw_gaps(UserBits(batch.keys, first));
     histories.stretch_gaps();
     for (int lane = 0; lane < std::min<int64_t>(lanes, users - first); ++lane) {
-      int64_t* times = &block.events.times[block.events.offsets[batch.users[first + lane]]];
+      int64_t* times = &block.events.times()[block.events.offsets[batch.users[first + lane]]];
       const uint32_t* ticks = &histories.ticks[lane];
       for (int64_t place = 0, tick = timing.tick; place < histories.lengths[lane]; ++place)
         times[place] = origin + tick * ticks[place * lanes];

@@ -144,8 +144,8 @@ class EventsReader {
   void read(Range users, Events& events) const {
     const Range entries = group_.read_offsets(users, events.offsets);
     items_.read(entries, events.items);
-    if (times_) times_->read(entries, events.times);
-    if (ratings_) ratings_->read(entries, events.values);
+    if (times_) times_->read(entries, events.times());
+    if (ratings_) ratings_->read(entries, events.ratings());
   }
 
  private:

@@ -96,8 +96,8 @@ class EventsWriter {
   void append(const Events& events) {
     indptr_.append(events.offsets);
     items_.append(events.items.data(), events.size());
-    if (times_) times_->append(events.times.data(), events.size());
-    if (ratings_) ratings_->append(events.values.data(), events.size());
+    if (times_) times_->append(events.times().data(), events.size());
+    if (ratings_) ratings_->append(events.ratings().data(), events.size());
   }
 
   void close() {

@@ -50,9 +50,9 @@ class ParquetScanner {
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       entries.items.push_back(plan_.item_ids ? names_.item_named(batch_.item_ids[row])
                                              : batch_.items[row]);
-      if (plan_.has_ratings) entries.values.push_back(batch_.ratings[row]);
+      if (plan_.has_ratings) entries.ratings().push_back(batch_.ratings[row]);
       if (plan_.timeline.times)
-        entries.times.push_back(batch_.milliseconds[row] / milliseconds_in_a_second);
+        entries.times().push_back(batch_.milliseconds[row] / milliseconds_in_a_second);
     }
   }
 

@@ -28,7 +28,7 @@ class ParquetSink {
       std::ranges::fill(grow(batch_.users, entries), first_user + user);
       std::copy_n(&rows.items[entries.begin], entries.size(), grow(batch_.items, entries).data());
       if (plan_.has_ratings) {
-        std::copy_n(&rows.values[entries.begin], entries.size(),
+        std::copy_n(&rows.ratings()[entries.begin], entries.size(),
                     grow(batch_.ratings, entries).data());
       }
       if (plan_.timeline.times) {
@@ -90,9 +90,9 @@ class ParquetEncoder final : public ShardEncoder {
 
   void append(const UserBlock& block) override {
     if (has_order_) {
-      sinks_.front().add(block.first_user, block.events, block.events.times.data());
+      sinks_.front().add(block.first_user, block.events, block.events.times().data());
       sinks_.back().add(block.first_user, block.held_out_events,
-                        block.held_out_events.times.data());
+                        block.held_out_events.times().data());
     } else {
       sinks_.front().add(block.first_user, block.rows, nullptr);
       sinks_.back().add(block.first_user, block.held_out, nullptr);

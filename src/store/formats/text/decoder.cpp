@@ -107,9 +107,9 @@ class TextScanner {
 
   void read_line(Events& rows) {
     if (form_ == TextLine::lists) {
-      expect(read_list(rows.items) == ',' && read_list(rows.values) == ',' &&
-             read_list(rows.times) == '\n' && rows.values.size() == rows.items.size() &&
-             rows.times.size() == rows.items.size());
+      expect(read_list(rows.items) == ',' && read_list(rows.ratings()) == ',' &&
+             read_list(rows.times()) == '\n' && rows.ratings().size() == rows.items.size() &&
+             rows.times().size() == rows.items.size());
     } else {
       char after = read_item(rows.items.emplace_back());
       while (form_ == TextLine::items && after == separator_)
@@ -118,8 +118,8 @@ class TextScanner {
         expect(after == separator_);
         after = read_number(numbers.emplace_back());
       };
-      if (has_ratings_) read_next(rows.values);
-      if (has_times_) read_next(rows.times);
+      if (has_ratings_) read_next(rows.ratings());
+      if (has_times_) read_next(rows.times());
       expect(after == '\n');
     }
     ++line_;
@@ -160,9 +160,9 @@ class TextDecoder final : public ShardDecoder {
   /// Those of `TextLine::lists`, which no checksum covers.
   void drop_fillers(Events& events, const Events* earlier) const {
     if (!plan_.has_ratings) {
-      require(std::ranges::count(events.values, 1) == std::ssize(events.values),
+      require(std::ranges::count(events.ratings(), 1) == std::ssize(events.ratings()),
               "it has ratings other than 1");
-      events.values.clear();
+      events.ratings().clear();
     }
     if (plan_.timeline.times) return;
     for (int64_t user = 0; user < events.users(); ++user) {
@@ -170,7 +170,7 @@ class TextDecoder final : public ShardDecoder {
       for (const int64_t time : events.times_of(user))
         require(time == place++, "its times are not the events' places");
     }
-    events.times.clear();
+    events.times().clear();
   }
 
   const DatasetPlan& plan_;

@@ -114,8 +114,8 @@ class TextEncoder final : public ShardEncoder {
       write_lists(block.first_user, block.events, nullptr, sinks_.front());
       write_lists(block.first_user, block.held_out_events, &block.events, sinks_.back());
     } else if (plan_.timeline.order) {
-      write_rows(block.first_user, block.events, block.events.times.data(), sinks_.front());
-      write_rows(block.first_user, block.held_out_events, block.held_out_events.times.data(),
+      write_rows(block.first_user, block.events, block.events.times().data(), sinks_.front());
+      write_rows(block.first_user, block.held_out_events, block.held_out_events.times().data(),
                  sinks_.back());
     } else {
       write_rows(block.first_user, block.rows, nullptr, sinks_.front());
@@ -145,7 +145,7 @@ class TextEncoder final : public ShardEncoder {
     const bool is_adjacency = style_.line == TextLine::items;
     const bool has_names = plan_.item_ids;
     const int32_t* item = rows.items.data();
-    const float* rating = plan_.has_ratings ? rows.values.data() : nullptr;
+    const float* rating = plan_.has_ratings ? rows.ratings().data() : nullptr;
     const int64_t* time = plan_.timeline.times ? times : nullptr;
     for (int64_t user = 0; user < rows.users(); ++user) {
       const int32_t* const end = rows.items.data() + rows.offsets[user + 1];
@@ -196,10 +196,10 @@ class TextEncoder final : public ShardEncoder {
       out = put(first_user + user, out);
       put_list([&](int64_t entry) { return put(events.items[entry], out); });
       put_list([&](int64_t entry) {
-        return ratings_.of(plan_.has_ratings ? events.values[entry] : 1).put(out);
+        return ratings_.of(plan_.has_ratings ? events.ratings()[entry] : 1).put(out);
       });
       put_list([&](int64_t entry) {
-        return put(plan_.timeline.times ? events.times[entry] : entry + entry_to_place, out);
+        return put(plan_.timeline.times ? events.times()[entry] : entry + entry_to_place, out);
       });
       *out++ = '\n';
     }
