@@ -35,8 +35,10 @@ input::ReadOptions read_options(const Arguments& arguments) {
       arguments.choice("layout", {"triples", "adjacency", "matrix", "blocks"}).value_or(0));
   options.threshold = arguments.number("threshold");
   options.keep_ratings = arguments.has("keep-ratings");
-  options.timeline = input::timeline_of(arguments.has("keep-times"), arguments.has("keep-order"),
-                                        arguments.has("keep-repeats"));
+  Timeline& timeline = options.timeline;
+  timeline.times = arguments.has("keep-times");
+  timeline.repeats = arguments.has("keep-repeats");
+  timeline.order = arguments.has("keep-order") || timeline.times || timeline.repeats;
   options.time_column = arguments.text("time-column").value_or("");
   options.time_format = arguments.text("time-format").value_or("");
   options.separator = separator_named(arguments.text("separator").value_or(""));
@@ -60,9 +62,11 @@ FlagGroup input_flags() {
       "Reading the ratings",
       {{"threshold", "T", "keep only ratings strictly above T (default: every row counts)"},
        {"keep-times", "", "learn the order and the times of each user's events"},
-       {"keep-order", "", "learn their order alone, from the order of the rows"},
+       {"keep-order", "", "learn their order alone: that of the times, or else of the rows"},
        {"keep-repeats", "", "keep a repeated pair as separate events, in order"},
-       {"time-column", "NAME|N", "the column of times (default: found by its name or its look)"},
+       {"time-column", "NAME|N|none",
+        "the column of times, or none for the order of the rows (default: found by its name or its "
+        "look)"},
        {"time-format", "FORMAT",
         "seconds, milliseconds, microseconds, nanoseconds, spreadsheet (days), or a pattern such "
         "as '%d/%m/%Y %H:%M' "

@@ -9,6 +9,7 @@
 #include "input/column_names.hpp"
 #include "input/line_error.hpp"
 #include "input/numbers.hpp"
+#include "input/reading_steps.hpp"
 #include "input/sample.hpp"
 
 namespace ratesynth::input {
@@ -125,16 +126,16 @@ std::vector<size_t> time_candidates(Records rows, const Dialect& dialect) {
 }
 
 void map_times(Records rows, int64_t line, const ReadOptions& options, Dialect& dialect) {
-  const std::vector<size_t> columns = time_candidates(rows, dialect);
-  if (!options.timeline.times) {
-    if (!columns.empty()) dialect.unused_time_column = columns[0];
-    return;
-  }
+  std::vector<size_t> columns;
+  if (options.time_column != "none") columns = time_candidates(rows, dialect);
+  if (!options.timeline.times && !columns.empty()) dialect.unused_time_column = columns[0];
+  if (!options.timeline.order) return;
   if (columns.empty()) {
-    throw LineError(line,
-                    fmt::format("{} needs times, but no column has their name or look; name "
-                                "it with {}, or pass {} for the order of the rows",
-                                option("keep_times"), option("time_column"), option("keep_order")));
+    // The rows of blocks are in the order of the items.
+    if (!options.timeline.times && options.layout != Layout::blocks) return;
+    throw LineError(
+        line, fmt::format("{} needs times, but no column has their name or look; name it with {}",
+                          order_option(options.timeline), option("time_column")));
   }
   if (columns.size() > 1) {
     throw LineError(line, fmt::format("columns {} and {} could both give the times; choose with {}",
@@ -227,7 +228,7 @@ size_t find_column(std::string_view option_name, const std::string& wanted,
 }
 
 void choose_columns(Records rows, int64_t line, const ReadOptions& options, Dialect& dialect) {
-  if (!options.time_column.empty()) {
+  if (!options.time_column.empty() && options.time_column != "none") {
     dialect.time_column =
         find_column("time_column", options.time_column, dialect.header, dialect.most_fields, line);
   }

@@ -39,7 +39,7 @@ struct Dialect {
   /// In a matrix, the first of the items' columns.
   size_t item_column = no_column;
   size_t rating_column = no_column;
-  /// Set only if times are kept. Otherwise the next names a column that could give them.
+  /// Set only if order is kept. The next names a column whose times are not kept.
   size_t time_column = no_column;
   size_t unused_time_column = no_column;
   TimeFormat time_format;

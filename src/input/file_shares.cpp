@@ -57,6 +57,9 @@ struct Attempt {
   /// A file whose columns were taken by position, and one whose header gives another order.
   int64_t positional_file = unset;
   int64_t reordered_file = unset;
+  /// A file whose times give the order, and one without.
+  int64_t timed_file = unset;
+  int64_t untimed_file = unset;
 };
 
 struct ShareReader {
@@ -112,11 +115,13 @@ struct ShareReader {
       share.first_file = describe(dialect, options);
       share.first_file.form.insert(0, name + ": ");
     }
+    const auto file = static_cast<int64_t>(part.file_index);
+    int64_t& first = dialect.time_column == no_column ? attempt.untimed_file : attempt.timed_file;
+    if (first == unset) first = file;
     if (options.layout == Layout::adjacency || !options.columns.empty()) return;
     const bool is_usual = options.layout == Layout::triples && dialect.user_column == 0 &&
                           dialect.item_column == 1 &&
                           (dialect.rating_column == 2 || dialect.rating_column == no_column);
-    const auto file = static_cast<int64_t>(part.file_index);
     if (dialect.header.empty()) {
       if (attempt.positional_file == unset) attempt.positional_file = file;
     } else if (!is_usual && attempt.reordered_file == unset) {
@@ -187,6 +192,13 @@ void check_columns_agree(std::span<const Attempt> attempts, const std::vector<In
         std::ranges::find_if(attempts, [&](const Attempt& one) { return one.*which != unset; });
     return found == attempts.end() ? unset : (*found).*which;
   };
+  const int64_t timed = first_file(&Attempt::timed_file);
+  const int64_t untimed = first_file(&Attempt::untimed_file);
+  if (timed != unset && untimed != unset) {
+    throw Error(fmt::format("{}: no times, though those of {} give the order; add them, or pass {}",
+                            files[untimed].path.string(), files[timed].path.string(),
+                            option("time_column", "none")));
+  }
   const int64_t positional = first_file(&Attempt::positional_file);
   const int64_t reordered = first_file(&Attempt::reordered_file);
   if (positional == unset || reordered == unset) return;

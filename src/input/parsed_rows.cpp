@@ -11,11 +11,13 @@ void ParsedRows::add_all(std::span<const uint32_t> user_codes, const uint32_t* i
     const size_t capacity = chunks.empty() ? 1 << 14 : 1 << 22;
     reserve_in_huge_pages(chunks.emplace_back().pairs, capacity);
     if (keeps_ratings_) reserve_in_huge_pages(chunks.back().ratings, capacity);
-    if (timeline_.times) reserve_in_huge_pages(chunks.back().times, capacity);
+    if (timeline_.order) reserve_in_huge_pages(chunks.back().times, capacity);
   }
   Chunk& chunk = chunks.back();
   const size_t before = chunk.pairs.size();
-  if (timeline_.times) chunk.times.insert(chunk.times.end(), times, times + count);
+  if (timeline_.order && times != nullptr)
+    chunk.times.insert(chunk.times.end(), times, times + count);
+  if (timeline_.order) chunk.times.resize(before + count, 0);
   if (timeline_.order && (chunk.places.empty() || chunk.places.back().first != place)) {
     chunk.places.emplace_back(place, before);
   }

@@ -42,7 +42,7 @@ class ParsedRows {
     Buffer<Pair> pairs;
     /// Empty unless ratings are kept.
     Buffer<float> ratings;
-    /// Empty unless times are kept.
+    /// Empty unless order is kept.
     Buffer<int64_t> times;
     /// If order is kept, each place that the pairs come from, and its first pair.
     std::vector<std::pair<Place, int64_t>> places;
@@ -53,8 +53,7 @@ class ParsedRows {
         keeps_ratings_(options.keep_ratings),
         timeline_(options.timeline) {}
 
-  /// Takes codes from `users` and `items`. `ratings` is null for rows that have none, and `times`
-  /// is read only if times are kept.
+  /// Takes codes from `users` and `items`. `ratings` and `times` are null for rows without.
   void add_all(std::span<const uint32_t> user_codes, const uint32_t* item_codes,
                const double* ratings, const int64_t* times);
   void add(uint32_t user, uint32_t item, std::optional<double> rating = {}, int64_t time = 0) {

@@ -10,18 +10,13 @@ namespace {
 
 void check_time_options(const ReadOptions& options) {
   const Timeline& timeline = options.timeline;
-  if (!timeline.times && !(options.time_column.empty() && options.time_format.empty())) {
+  if (!timeline.order && !(options.time_column.empty() && options.time_format.empty())) {
     throw UsageError(option(options.time_column.empty() ? "time_format" : "time_column") +
-                     " needs " + option("keep_times"));
+                     " needs " + option("keep_times") + " or " + option("keep_order"));
   }
   if (options.layout == Layout::matrix && timeline.order) {
     throw UsageError(
         fmt::format("{} has no order for {}", option("layout", "matrix"), order_option(timeline)));
-  }
-  if (options.layout == Layout::blocks && timeline.order && !timeline.times) {
-    throw UsageError(
-        fmt::format("the rows of {} are in the order of the items; {} gives that of the events",
-                    option("layout", "blocks"), option("keep_times")));
   }
   if (options.layout == Layout::adjacency && timeline.times) {
     throw UsageError(fmt::format("{} has no times for {}; {} keeps the order of each row",
@@ -35,14 +30,6 @@ void check_time_options(const ReadOptions& options) {
 
 std::string order_option(const Timeline& timeline) {
   return option(timeline.times ? "keep_times" : timeline.repeats ? "keep_repeats" : "keep_order");
-}
-
-Timeline timeline_of(bool keep_times, bool keep_order, bool keep_repeats) {
-  if (keep_times && keep_order) {
-    throw UsageError(fmt::format("choose {} for the order of the times, or {} for that of the rows",
-                                 option("keep_times"), option("keep_order")));
-  }
-  return {keep_times || keep_order || keep_repeats, keep_times, keep_repeats};
 }
 
 void check_options(const ReadOptions& options) {

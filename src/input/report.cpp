@@ -93,10 +93,12 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
     log.note(fmt::format("{} from {} to {} UTC", counted(summary.events, "event"),
                          time_text(summary.earliest), time_text(summary.latest)));
   } else if (options.timeline.order) {
-    log.note(counted(summary.events, "event") + " in the order of the rows");
+    log.note(counted(summary.events, "event") + " in the order of the " +
+             (unused_times.empty() ? "rows" : "times"));
   }
   if (!unused_times.empty()) {
-    log.note(fmt::format("the times in {} are not used; {} learns from them", unused_times,
+    log.note(fmt::format("the times in {} {}; {} learns from them", unused_times,
+                         options.timeline.order ? "give only the order" : "are not used",
                          option("keep_times")));
   }
 

@@ -162,7 +162,8 @@ size_t SimpleRows::read_run(const char* text, const uint32_t* stops, size_t coun
     table->code_texts(column(index), codes);
   }
   rows.add_all({user_codes_.data(), count}, item_codes_.data(),
-               has_rating ? ratings_.data() : nullptr, times_.data());
+               has_rating ? ratings_.data() : nullptr,
+               dialect_.time_column != no_column ? times_.data() : nullptr);
   return count;
 }
 

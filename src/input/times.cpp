@@ -344,7 +344,8 @@ int64_t TimeFormat::read(std::string_view cell) const {
 
 std::string TimeFormat::complaint(std::string_view cell) const {
   if (is_not_available(cell))
-    return fmt::format("the time is missing, and {} needs it", option("keep_times"));
+    return "the time is missing, so the event has no place in the order; see " +
+           option("time_column");
   return fmt::format(
       "cannot read {} as a time in {}, before the year 2262; give the format, as in {} or {}, or "
       "another {}",

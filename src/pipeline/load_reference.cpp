@@ -16,6 +16,7 @@ bool is_dataset_folder(const std::vector<std::filesystem::path>& paths, Collecti
 
 input::ReadResult read_dataset(const std::filesystem::path& folder,
                                const input::ReadOptions& options, Collective& ranks) {
+  input::check_same_files(ranks, {folder / "manifest.json"});
   std::unique_ptr<store::DatasetReader> dataset;
   Vocabulary ids;
   agree(ranks, [&] {

@@ -50,7 +50,7 @@ def test_every_flag_reaches_the_reader(counts, tmp_path):
 
 @pytest.mark.parametrize("flags", [["--columns", "1"], ["--columns", "1,,2"], ["--layout", "rows"],
                                    ["--encoding", "klingon"], ["--skip-columns", 1],
-                                   ["--keep-order", "--keep-times"], ["--time-column", 4],
+                                   ["--time-column", 4],
                                    ["--time-format", "dd/MM/yyyy", "--keep-times"]])
 def test_wrong_flags_are_usage_errors(fit, sample, flags):
     assert flags[0] in fit(sample, *flags, "--method", "links", status=2).stderr

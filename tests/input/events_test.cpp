@@ -129,11 +129,31 @@ TEST(Events, EqualTimesKeepTheOrderOfTheFiles) {
   EXPECT_THAT(expected, HasSubstr(read_files({files[1]}, {.timeline = by_time}).users));
 }
 
-TEST(Events, OrderAloneIsThatOfTheRows) {
-  EXPECT_EQ(paired("user,item,time\n1,32,9\n2,30,1\n1,30,8\n1,32,7\n", {.timeline = by_row}),
-            "32 30 | 30");
+TEST(Events, TimesGiveTheOrderEvenIfTheyAreNotKept) {
+  const std::string text = "user,item,time\n1,32,9\n2,30,1\n1,30,8\n1,31,6\n1,32,7\n";
+  EXPECT_EQ(paired(text, {.timeline = by_row}), "31 32 30 | 30");
+  EXPECT_EQ(paired(text, {.timeline = {.order = true, .repeats = true}}), "31 32 30 32 | 30");
+  EXPECT_EQ(paired(text, {.timeline = by_row, .time_column = "none"}), "32 30 31 | 30");
+  EXPECT_EQ(paired("user,item,step\n1,31,2\n1,32,1\n", {.timeline = by_row, .time_column = "step"}),
+            "32 31");
+  EXPECT_EQ(paired("30:\n1,2019-03-05\n31:\n1,2019-03-04\n",
+                   {.layout = Layout::blocks, .timeline = by_row}),
+            "31 30");
+
+  const test::ScratchFolder folder;
+  const Paths files{written(folder / "a", text), written(folder / "b", "user,item\n1,33\n")};
+  EXPECT_THAT(read_files(files, {.timeline = by_row}).users, HasSubstr("b: no times"));
+  SingleRank rank;
+  Log silent;
+  EXPECT_TRUE(read_ratings(rank, {files[0]}, {.timeline = by_row}, silent)
+                  .reference.events.times()
+                  .empty());
+}
+
+TEST(Events, WithoutTimesTheOrderIsThatOfTheRows) {
+  EXPECT_EQ(paired("user,item\n1,32\n2,30\n1,30\n1,32\n", {.timeline = by_row}), "32 30 | 30");
   EXPECT_EQ(paired("1 32 30 32\n2 30\n1 31\n",
-                   {.layout = Layout::adjacency, .timeline = timeline_of(false, false, true)}),
+                   {.layout = Layout::adjacency, .timeline = {.order = true, .repeats = true}}),
             "32 30 32 31 | 30");
 }
 
@@ -153,7 +173,8 @@ TEST(Events, TheThresholdComesBeforeRepeats) {
 }
 
 TEST(Events, OptionsThatCannotApplyAreRefused) {
-  EXPECT_THROW(timeline_of(true, true, false), Error);
+  EXPECT_THAT(paired("30:\n1,4\n", {.layout = Layout::blocks, .timeline = by_row}),
+              HasSubstr("--keep-order needs times"));
   EXPECT_THAT(paired("1,30\n", {.time_column = "3"}), HasSubstr("needs --keep-times"));
   EXPECT_THAT(timed("1 30\n", {.layout = Layout::adjacency}), HasSubstr("--keep-order"));
   EXPECT_THAT(paired("1,3\n", {.layout = Layout::matrix, .timeline = by_row}),

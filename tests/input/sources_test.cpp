@@ -107,6 +107,38 @@ TEST_F(Sources, SeveralFilesAreOneReference) {
               HasSubstr("d.csv: no header"));
 }
 
+TEST_F(Sources, RanksThatSeeOtherFilesUnderOneNameStop) {
+  std::string rows;
+  for (int row = 0; row < 30'000; ++row) rows += fmt::format("{},30\n", row);
+  std::string edited = rows;
+  edited[edited.find("15000,30") + 7] = '1';
+  // Rank 1 is on rank 0's node, and rank 2 on another.
+  for (const int odd_rank : {1, 2}) {
+    const auto error_with = [&](const Members& odd_parts) {
+      const test::ScratchFolder usual;
+      const test::ScratchFolder odd;
+      written(usual / "part-0", rows);
+      for (const auto& [name, text] : odd_parts) written(odd / name, text);
+      return test::result_on_ranks(3, [&](Collective& ranks) -> std::string {
+        Log silent;
+        try {
+          read_ratings(ranks, {(ranks.rank() == odd_rank ? odd : usual) / "."}, {}, silent);
+        } catch (const Error& error) {
+          return error.what();
+        }
+        return "none";
+      });
+    };
+    const auto names_rank = HasSubstr(fmt::format("rank {} sees ", odd_rank));
+    EXPECT_EQ(error_with({{"part-0", rows}}), "none");
+    EXPECT_THAT(error_with({{"part-0", "1,30\n"}}), AllOf(names_rank, HasSubstr("of 5 bytes")));
+    EXPECT_THAT(error_with({{"part-0", edited}}), AllOf(names_rank, HasSubstr("'part-0'")));
+    EXPECT_THAT(error_with({{"part-0", rows}, {"part-1", rows}}),
+                AllOf(names_rank, HasSubstr("2 files")));
+    EXPECT_THAT(error_with({}), HasSubstr("holds no ratings"));
+  }
+}
+
 TEST_F(Sources, APipeIsReadOnce) {
   const auto pipe = folder / "pipe";
   ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);

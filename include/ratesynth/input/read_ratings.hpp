@@ -26,7 +26,7 @@ struct ReadOptions {
   /// Keeps only ratings strictly above this.
   std::optional<double> threshold = {};
   bool keep_ratings = false;
-  /// Without `times`, the order is that of the rows.
+  /// The order is that of the times, kept or not, and else that of the rows.
   Timeline timeline = {};
 
   /// A single space stands for any run of spaces and tabs.
@@ -35,7 +35,7 @@ struct ReadOptions {
   /// The user, item and perhaps rating columns, each a name or a position from 1. For a matrix,
   /// the user column alone.
   std::vector<std::string> columns = {};
-  /// A name, or a position from 1.
+  /// A name, a position from 1, or "none" for the order of the rows.
   std::string time_column = {};
   /// "seconds", "milliseconds", "microseconds", "nanoseconds", "spreadsheet" (days since 1899), or
   /// a pattern such as "%d/%m/%Y".
@@ -69,16 +69,13 @@ struct RatingBin {
   bool operator==(const RatingBin&) const = default;
 };
 
-/// The timeline that three options ask for. Throws if they contradict each other.
-Timeline timeline_of(bool keep_times, bool keep_order, bool keep_repeats);
-
 /// How a file was understood, in words.
 struct Description {
   /// Its separator, header and columns.
   std::string form;
   /// Its first user, item, rating and time.
   std::string example;
-  /// A column of times that was not asked for, if there is one.
+  /// A column of times that are not kept, if there is one. They may still give the order.
   std::string unused_times;
 
   bool operator==(const Description&) const = default;
@@ -120,6 +117,10 @@ struct ReadResult {
 /// each rank. Every rank throws the same `Error`, "file:line: cause", for the first fault in them.
 ReadResult read_ratings(Collective& ranks, const std::vector<std::filesystem::path>& paths,
                         const ReadOptions& options, Log& log);
+
+/// Collective. Throws unless all ranks see the same files under these names, as far as their sizes
+/// and samples of their bytes show. `read_ratings` does this itself.
+void check_same_files(Collective& ranks, const std::vector<std::filesystem::path>& paths);
 
 struct NamedColumn {
   std::string name;
