@@ -86,7 +86,7 @@ FlagGroup evaluation_flags() {
             "catalogue is sparse)"},
            {"audit-users", "N",
             "synthetic users to search for copies of real ones (default 20 for each real user, "
-            "or 1M with --synthetic)"},
+            "or 1M with --synthetic); fewer also weaken the attacks"},
            {"similarity-threshold", "T",
             "with --keep-ratings, the similarity that a neighbour must exceed (default 0)"},
            seed_flag()}};

@@ -1,54 +1,24 @@
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "evaluate/limits.hpp"
 #include "evaluate/tables.hpp"
-#include "ratesynth/evaluate/report.hpp"
 
 namespace ratesynth::evaluate {
 namespace {
 
-bool copies_anyone(const Findings& dataset, const Report& report) {
-  return copies_people(dataset) || copies_lone_user(dataset, report);
+double copy_penalty(const Findings& dataset) {
+  return 2 * dataset.mean("copied_at_scale").value_or(0);
 }
 
-/// The best first.
-std::vector<const Findings*> ranked_methods(const Report& report) {
-  std::vector<const Findings*> methods = report.other_methods();
-  methods.insert(methods.begin(), &report.generated());
-  std::ranges::stable_sort(methods, {}, [&](const Findings* dataset) {
-    return std::pair(copies_anyone(*dataset, report),
-                     realism_gap(*dataset, report.study.reference).value_or(0) +
-                         2 * dataset->mean(&Run::copied_at_scale).value_or(0));
-  });
-  return methods;
-}
-
-std::string reason_for(const std::vector<const Findings*>& ranked, const Report& report) {
-  std::vector<std::string> gaps;
-  for (const Findings* dataset : ranked) {
-    const auto gap = realism_gap(*dataset, report.study.reference);
-    gaps.push_back(fmt::format("{} {}{}", dataset->method, gap ? percent_text(*gap) : "unknown",
-                               copies_anyone(*dataset, report) ? " (copies real users)" : ""));
-  }
-  std::string reason =
-      fmt::format("{} The mean gap to the real scores: {}.",
-                  ranked.size() == 1 ? "No other method was judged."
-                                     : "It best combines realism with copying nobody.",
-                  fmt::join(gaps, ", "));
-  if (!has_enough_hits(report)) reason += " With so few real hits, these gaps are mostly luck.";
-
-  const auto exposes = [&](const Findings* dataset) {
-    return copies_anyone(*dataset, report) || reveals_members(*dataset, report);
-  };
-  if (!exposes(ranked.front())) return reason;
-  reason += " Read its verdict on privacy before you publish";
-  const auto safer = std::ranges::find_if_not(ranked, exposes);
-  if (safer == ranked.end()) return reason + ".";
-  return fmt::format("{}: {} exposes less.", reason, report.spell("method", (*safer)->method));
+std::string noise_warning(const Report& report) {
+  const bool is_noisy = !report.study.topics.front().can_grade(report.study.reference);
+  return is_noisy ? " With so few real hits, the choice is mostly noise." : "";
 }
 
 }  // namespace
+
+double sweep_cost(const Findings& dataset) {
+  return dataset.mean("precision_gap").value_or(0) + copy_penalty(dataset);
+}
 
 Recommendation recommendation_of(const Report& report) {
   const auto spelt = [&](std::string_view command, std::string_view options) {
@@ -56,37 +26,56 @@ Recommendation recommendation_of(const Report& report) {
   };
   if (!report.provenance.synthetic_folder.empty()) {
     return {
-        nullptr, spelt("evaluate", option("out", "method-report")),
-        "That compares the methods and tests membership, which a finished dataset does not allow."};
+        "", spelt("evaluate", option("out", "method-report")),
+        "That compares the methods and runs the attacks, which a finished dataset does not allow."};
   }
-  const std::vector<const Findings*> ranked = ranked_methods(report);
-  return {ranked.front(), spelt("fit", ranked.front()->options + " " + option("out", "model.h5")),
-          reason_for(ranked, report)};
+  const auto privacy_of = [&](const Findings* dataset) {
+    return verdict_on(*dataset, report).grade("privacy");
+  };
+  const auto exposes = [&](const Findings* dataset) {
+    return privacy_of(dataset) == Grade::poor || dataset->mean("stored_users") > 0;
+  };
+  std::vector<const Findings*> ranked = report.methods();
+  std::ranges::stable_sort(ranked, {}, [&](const Findings* dataset) {
+    return std::pair(exposes(dataset),
+                     dataset->mean("realism_gap").value_or(0) + copy_penalty(*dataset));
+  });
+  std::vector<std::string> gaps(ranked.size());
+  std::ranges::transform(ranked, gaps.begin(), [&](const Findings* dataset) {
+    return fmt::format("{} {}{}", dataset->method,
+                       figure_text(dataset->mean("realism_gap"), Unit::percent),
+                       exposes(dataset) ? " (exposes real users)" : "");
+  });
+  const Findings* best = ranked.front();
+  std::string reason = fmt::format(
+      "{} The mean gap to the real scores: {}.{}",
+      ranked.size() == 1 ? "No other method was judged." : "It best combines realism with privacy.",
+      fmt::join(gaps, ", "), noise_warning(report));
+  if (privacy_of(best) != Grade::good) {
+    const auto safer = std::ranges::find(ranked, Grade::good, privacy_of);
+    reason += " Read its verdict on privacy before you publish.";
+    if (safer != ranked.end())
+      reason += fmt::format(" {} exposes less.", report.spell("method", (*safer)->method));
+  }
+  return {best->method, spelt("fit", best->options + " " + option("out", "model.h5")), reason};
 }
 
 std::string sweep_advice(const Report& report) {
   if (report.candidates().size() < 2) return "";
-  const Findings& best = report.generated();
   const auto clusters_of = [&](const Findings& candidate) {
     return report.spell("clusters", fmt::to_string(cluster_count(candidate)));
   };
   std::string advice = fmt::format(
-      "Use {}: of those tried, it has the lowest precision gap plus twice the share of "
-      "users copied.",
-      clusters_of(best));
-  if (!has_enough_hits(report)) advice += " With so few real hits, the choice is mostly luck.";
-  if (best.mean(&Run::copied_at_scale).value_or(0) == 0) return advice;
-
-  const Findings* safe = nullptr;
-  for (const Findings& candidate : report.candidates()) {
-    if (candidate.mean(&Run::copied_at_scale) == 0.0 &&
-        (safe == nullptr || sweep_cost(candidate, report.study.reference) <
-                                sweep_cost(*safe, report.study.reference))) {
-      safe = &candidate;
-    }
-  }
-  if (safe == nullptr) return advice + " Every K tried copied somebody.";
-  return advice + fmt::format(" The best with no copy found is {}.", clusters_of(*safe));
+      "Use {}: of those tried, it has the lowest precision gap plus twice the share of users "
+      "copied.{}",
+      clusters_of(report.generated()), noise_warning(report));
+  if (copy_penalty(report.generated()) == 0) return advice;
+  const Findings& safest =
+      *std::ranges::min_element(report.candidates(), {}, [](const Findings& candidate) {
+        return std::pair(copy_penalty(candidate) > 0, sweep_cost(candidate));
+      });
+  if (copy_penalty(safest) > 0) return advice + " Every K tried copied somebody.";
+  return advice + fmt::format(" The best with no copy found is {}.", clusters_of(safest));
 }
 
 std::span<const Findings> Report::candidates() const {
@@ -95,17 +84,14 @@ std::span<const Findings> Report::candidates() const {
 }
 
 const Findings& Report::generated() const {
-  const auto all = candidates();
-  return *std::ranges::min_element(
-      all, {}, [&](const Findings& candidate) { return sweep_cost(candidate, study.reference); });
+  return *std::ranges::min_element(candidates(), {}, sweep_cost);
 }
 
-std::vector<const Findings*> Report::other_methods() const {
-  std::vector<const Findings*> others;
-  for (const Findings& other : std::span(study.synthetic).subspan(candidates().size())) {
-    if (!other.runs.empty()) others.push_back(&other);
-  }
-  return others;
+std::vector<const Findings*> Report::methods() const {
+  std::vector<const Findings*> all{&generated()};
+  for (const Findings& other : std::span(study.synthetic).subspan(candidates().size()))
+    all.push_back(&other);
+  return all;
 }
 
 }  // namespace ratesynth::evaluate

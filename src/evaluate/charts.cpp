@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include <map>
-#include "evaluate/tables.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/core/text.hpp"
 
@@ -68,7 +66,7 @@ class Ruler {
       return named != duration_ticks.end() ? named->second : duration_text(value);
     }
     if (scale_ == Scale::date) {
-      const std::string moment = moment_text(value);
+      const std::string moment = figure_text(value, Unit::date);
       const bool spans_days = ticks_.back() - ticks_.front() >= 4 * 86'400;
       return spans_days ? moment.substr(0, moment.find(' ')) : moment.substr(moment.size() - 11);
     }
@@ -139,7 +137,8 @@ std::string vertical_axis(const Axis& axis, const Ruler& ruler) {
 std::string figure(std::string_view title, const auto& series, std::string_view svg) {
   std::string legend;
   for (const auto& entry : series) {
-    legend += fmt::format(R"(<span><i class="{}"></i>{}</span>)", entry.style, escaped(entry.name));
+    legend +=
+        fmt::format(R"(<span><i class="{}"></i>{}</span>)", entry.style, escaped(entry.title));
   }
   return fmt::format(R"(<figure><figcaption>{0}</figcaption><div class="legend">{1}</div>)"
                      R"(<svg viewBox="0 0 {2} {3}" role="img" aria-label="{0}">{4}</svg></figure>)"
@@ -200,29 +199,29 @@ std::string line_chart(std::string_view title, const Axis& x, const Axis& y,
   return figure(title, lines, svg + drawn);
 }
 
-std::string bar_chart(std::string_view title, const std::vector<std::string>& groups, const Axis& y,
-                      const std::vector<Bars>& series) {
-  std::vector<double> tops;
-  for (const Bars& bars : series) {
-    for (const Estimate& height : bars.heights)
-      tops.push_back(height.mean + height.spread.value_or(0));
+std::string bar_chart(const Table& table, const std::vector<Column>& columns) {
+  Values tops;
+  for (const Measure& row : table.measures) {
+    for (const auto& [title, style, findings] : columns)
+      tops.push_back(findings->mean(row.key).value_or(0) + findings->spread(row.key).value_or(0));
   }
-  const Ruler up(y.scale, tops, plot_bottom, plot_top);
-  std::string svg = vertical_axis(y, up);
-  const double group_width = (plot_right - plot_left) / static_cast<double>(groups.size());
-  const double bar_width = 0.8 * group_width / static_cast<double>(series.size());
-  const size_t groups_a_label = divide_up(std::ssize(groups), 11);
-  for (size_t group = 0; group < groups.size(); ++group) {
+  const Ruler up(table.bars->scale, tops, plot_bottom, plot_top);
+  std::string svg = vertical_axis(*table.bars, up);
+  const int64_t groups = std::ssize(table.measures);
+  const double group_width = (plot_right - plot_left) / static_cast<double>(groups);
+  const double bar_width = 0.8 * group_width / static_cast<double>(columns.size());
+  for (int64_t group = 0; group < groups; ++group) {
+    const Measure& row = table.measures[group];
     double left = plot_left + group_width * (static_cast<double>(group) + 0.1);
-    if (group % groups_a_label == 0) svg += label_below(left + 0.4 * group_width, groups[group]);
-    for (const Bars& bars : series) {
-      const auto [mean, spread] = bars.heights[group];
-      svg += fmt::format(R"(<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}">)"
-                         "<title>{}, {}: {}</title></rect>",
-                         bars.style, left, up.pixel(mean), 0.92 * bar_width,
-                         plot_bottom - up.pixel(mean), escaped(groups[group]), escaped(bars.name),
-                         up.label(mean));
-      if (spread) {
+    if (group % divide_up(groups, 11) == 0) svg += label_below(left + 0.4 * group_width, row.title);
+    for (const auto& [title, style, findings] : columns) {
+      const double mean = findings->mean(row.key).value_or(0);
+      svg +=
+          fmt::format(R"(<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}">)"
+                      "<title>{}, {}: {}</title></rect>",
+                      style, left, up.pixel(mean), 0.92 * bar_width, plot_bottom - up.pixel(mean),
+                      escaped(row.title), escaped(title), up.label(mean));
+      if (const Figure spread = findings->spread(row.key)) {
         const double middle = left + 0.46 * bar_width;
         svg += svg_line("whisker", {middle, up.pixel(std::max(0.0, mean - *spread))},
                         {middle, up.pixel(mean + *spread)});
@@ -230,7 +229,7 @@ std::string bar_chart(std::string_view title, const std::vector<std::string>& gr
       left += bar_width;
     }
   }
-  return figure(title, series, svg);
+  return figure(table.heading, columns, svg);
 }
 
 }  // namespace ratesynth::evaluate

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ratesynth/evaluate/findings.hpp"
+#include "evaluate/tables.hpp"
 
 // Inline SVG. The page's style sheet gives the colours.
 
@@ -9,33 +9,17 @@ namespace ratesynth::evaluate {
 /// `text` as the content of an element or a quoted attribute.
 std::string escaped(std::string_view text);
 
-/// A duration is in seconds, 1 or more, and a date in Unix seconds.
-enum class Scale { linear, percent, logarithmic, duration, date };
-
-struct Axis {
-  std::string title;
-  Scale scale = Scale::linear;
-};
-
 struct Line {
-  std::string name;
+  std::string title;
   /// A class of the style sheet.
   std::string style;
-  std::vector<Point> points;
-};
-
-struct Bars {
-  std::string name;
-  std::string style;
-  /// One for each group.
-  std::vector<Estimate> heights;
+  Curve points = {};
 };
 
 /// Linear and percent axes start at 0. Lines of few points have them marked.
 std::string line_chart(std::string_view title, const Axis& x, const Axis& y,
                        const std::vector<Line>& lines);
-/// Whiskers show the spread.
-std::string bar_chart(std::string_view title, const std::vector<std::string>& groups, const Axis& y,
-                      const std::vector<Bars>& series);
+/// A group for each measure. Whiskers show the spread.
+std::string bar_chart(const Table& table, const std::vector<Column>& columns);
 
 }  // namespace ratesynth::evaluate

@@ -1,6 +1,7 @@
 #include "ratesynth/evaluate/rating_protocol.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "ratesynth/evaluate/splits.hpp"
 #include "ratesynth/recommend/local_global.hpp"
@@ -14,16 +15,17 @@ RatingErrors best_fixed_alpha(recommend::Neighbourhoods& neighbourhoods,
   std::array<RatingErrors, 11> errors;
   for (size_t tenths = 0; tenths < errors.size(); ++tenths) {
     const double alpha = static_cast<double>(tenths) / 10;
-    errors[tenths] = score_predictor(*with_fixed_alpha(neighbourhoods, alpha), hidden);
+    errors[tenths] = score_predictor(with_fixed_alpha(neighbourhoods, alpha), hidden);
   }
   return std::ranges::min(errors, {}, &RatingErrors::mae);
 }
 
-ErrorsByPredictor score_all_predictors(const RatingTrial& trial, double threshold, uint64_t seed) {
+std::vector<RatingErrors> score_all_predictors(const RatingTrial& trial, double threshold,
+                                               uint64_t seed) {
   using recommend::Sparsity;
   recommend::Neighbourhoods neighbourhoods(trial.known, threshold);
-  const auto score = [&](const std::unique_ptr<recommend::RatingPredictor>& predictor) {
-    return score_predictor(*predictor, trial.hidden);
+  const auto score = [&](const recommend::RatingPredictor& predictor) {
+    return score_predictor(predictor, trial.hidden);
   };
   return {score(train_user_mean(trial.known)),
           score(train_item_mean(trial.known)),
@@ -38,27 +40,16 @@ ErrorsByPredictor score_all_predictors(const RatingTrial& trial, double threshol
           score(with_unified_sparsity(neighbourhoods, seed))};
 }
 
-ErrorsByPredictor mean_errors(const std::vector<ErrorsByPredictor>& samples) {
-  ErrorsByPredictor mean;
-  const auto count = static_cast<double>(samples.size());
-  for (const ErrorsByPredictor& sample : samples) {
-    for (size_t predictor = 0; predictor < mean.size(); ++predictor) {
-      mean[predictor].mae += sample[predictor].mae / count;
-      mean[predictor].rmse += sample[predictor].rmse / count;
-    }
-  }
-  return mean;
-}
-
 }  // namespace
 
-RatingErrors score_predictor(recommend::RatingPredictor& predictor, const Interactions& hidden) {
+RatingErrors score_predictor(const recommend::RatingPredictor& predictor,
+                             const Interactions& hidden) {
   RatingErrors sum;
   for (int64_t user = 0; user < hidden.users(); ++user) {
     double absolute = 0;
     double squared = 0;
     for (int64_t entry = hidden.offsets[user]; entry < hidden.offsets[user + 1]; ++entry) {
-      const double error = predictor.predict(user, hidden.items[entry]) - hidden.values[entry];
+      const double error = predictor(user, hidden.items[entry]) - hidden.values[entry];
       absolute += std::abs(error);
       squared += error * error;
     }
@@ -95,23 +86,37 @@ RatingTrial draw_trial(const Interactions& rows, int32_t given, uint64_t seed) {
   return trial;
 }
 
-ErrorsByGiven run_rating_protocol(const Interactions& rows, const RatingProtocol& protocol) {
+std::vector<RatingErrors> run_rating_protocol(const Interactions& rows, int32_t given,
+                                              const RatingProtocol& protocol) {
   Interactions rated = rows;
   if (protocol.round_to_whole) {
     for (float& rating : rated.values) rating = std::round(rating);
   }
-  ErrorsByGiven errors;
-  for (size_t index = 0; index < given_counts.size(); ++index) {
-    std::vector<ErrorsByPredictor> samples;
-    for (int32_t sample = 0; sample < protocol.samples; ++sample) {
-      const uint64_t seed = RandomStream(protocol.seed, Purpose("rating sample"), sample).bits();
-      const RatingTrial trial = draw_trial(rated, given_counts[index], seed);
-      if (trial.hidden.users() == 0) continue;
-      samples.push_back(score_all_predictors(trial, protocol.similarity_threshold, seed));
-    }
-    if (!samples.empty()) errors[index] = mean_errors(samples);
+  std::vector<std::vector<RatingErrors>> samples;
+  for (int32_t sample = 0; sample < protocol.samples; ++sample) {
+    const uint64_t seed = RandomStream(protocol.seed, Purpose("rating sample"), sample).bits();
+    const RatingTrial trial = draw_trial(rated, given, seed);
+    if (trial.hidden.users() == 0) continue;
+    samples.push_back(score_all_predictors(trial, protocol.similarity_threshold, seed));
   }
-  return errors;
+  std::vector<RatingErrors> means(samples.empty() ? 0 : rating_predictors.size());
+  const auto count = static_cast<double>(samples.size());
+  for (const std::vector<RatingErrors>& sample : samples) {
+    for (size_t predictor = 0; predictor < means.size(); ++predictor) {
+      means[predictor].mae += sample[predictor].mae / count;
+      means[predictor].rmse += sample[predictor].rmse / count;
+    }
+  }
+  return means;
+}
+
+RatingBins rating_bins(std::span<const float> real_ratings) {
+  constexpr int most_bins = 20;
+  const Values levels = values_of(std::set(real_ratings.begin(), real_ratings.end()));
+  if (levels.size() <= most_bins) return {levels};
+  const auto is_whole = [](double level) { return level == std::round(level); };
+  return {equal_bins(levels.front(), levels.back(), most_bins),
+          levels.back() - levels.front() >= 10 && !std::ranges::all_of(levels, is_whole)};
 }
 
 }  // namespace ratesynth::evaluate

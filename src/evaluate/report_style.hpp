@@ -40,7 +40,6 @@ details { margin-top: 12px; } summary { cursor: pointer; margin-bottom: 8px; col
 .table { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums; }
 th, td { padding: 4px 0 4px 10px; text-align: right; white-space: nowrap; }
-tbody + tbody tr:first-child > * { padding-top: 18px; }
 tr + tr > * { border-top: 1px solid var(--rule); }
 th:first-child { padding-left: 0; text-align: left; white-space: normal; overflow-wrap: anywhere;
   min-width: 8.5em; }

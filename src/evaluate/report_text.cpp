@@ -1,25 +1,20 @@
 #include <fmt/format.h>
 
 #include "evaluate/tables.hpp"
-#include "ratesynth/evaluate/report.hpp"
 
 namespace ratesynth::evaluate {
 namespace {
 
-std::string terminal_text(const Cell& cell) {
-  return cell.spread.empty() ? cell.text : cell.text + " " + cell.spread;
-}
-
-/// Tables with the same columns, under one set of headings.
-std::string stacked(const std::vector<Table>& tables) {
-  std::vector<std::vector<std::string>> lines{tables.front().headings};
-  for (const Table& table : tables) {
-    if (&table != &tables.front()) lines.emplace_back();
-    for (const std::vector<Cell>& row : table.rows) {
-      std::ranges::transform(row, std::back_inserter(lines.emplace_back()), terminal_text);
-    }
+/// The section's tables, with their columns in line.
+std::string section_text(const Section& section) {
+  Cells lines;
+  for (const Table& table : section.topic.tables) {
+    const Cells cells = cells_of(table, section.columns);
+    if (table.is_detail || cells.size() < 2) continue;
+    lines.insert(lines.end(), cells.begin(), cells.end());
+    lines.emplace_back();
   }
-  std::vector<size_t> widths(lines.front().size());
+  std::vector<size_t> widths(1 + section.columns.size());
   for (const auto& line : lines) {
     for (size_t column = 0; column < line.size(); ++column) {
       widths[column] = std::max(widths[column], line[column].size() + 2);
@@ -33,7 +28,7 @@ std::string stacked(const std::vector<Table>& tables) {
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
-  return text + '\n';
+  return text;
 }
 
 /// `label`, then `text` in lines that hang from its end.
@@ -58,28 +53,15 @@ std::string report_text(const Report& report) {
   std::string text = advice.command.empty() ? "" : "Recommended: " + advice.command + '\n';
   text += paragraph("  ", advice.reason) + '\n';
   text += paragraph("Reference: ", reference_summary(report)) + '\n';
-  text += stacked({top_n_table(report, "Precision@10", &TopNScores::precision),
-                   agreement_table(report), audit_table(report), shape_table(report)});
-  text += stacked({factor_table(report)});
-  if (report.growth) text += stacked({growth_table(*report.growth)});
-  if (report.study.timeline.order) text += stacked({order_table(report)});
-  if (report.study.timeline.times) {
-    text += stacked({time_table(report)}) + stacked({time_split_table(report)});
-  }
-  if (report.study.rating_bins) {
-    text += stacked({rating_error_table(report, std::nullopt), rating_shape_table(report)});
-  }
-  if (report.candidates().size() > 1) {
-    text += stacked({sweep_table(report)}) + paragraph("", sweep_advice(report)) + '\n';
-  }
+  for (const Section& section : sections_of(report)) text += section_text(section);
+  if (report.candidates().size() > 1) text += paragraph("", sweep_advice(report)) + '\n';
   for (const std::string& note : report.notes) text += paragraph("Note: ", note) + '\n';
-  for (const Column& column : columns_of(report)) {
-    if (!column.is_synthetic()) continue;
-    const Verdict verdict = verdict_on(column.findings, report);
+  for (const Column& column : method_columns(report)) {
+    const Verdict verdict = verdict_on(*column.findings, report);
     text += paragraph(fmt::format("Verdict ({}): ", column.title), verdict.headline);
-    for (const Judgement& judgement : verdict.judgements) {
-      text += paragraph(fmt::format("  {:13}{:9}", judgement.topic, key_of(judgement.grade)),
-                        judgement.detail);
+    for (const auto& [topic, grade, summary, detail] : verdict.judgements) {
+      text += paragraph(fmt::format("  {:13}{:9}", topic, key_of(grade)),
+                        fmt::format("{}. {}", summary, detail));
     }
     text += '\n';
   }

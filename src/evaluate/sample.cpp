@@ -63,11 +63,10 @@ Sample gather_sample(Collective& ranks, const Reference& reference,
                chosen.events.column(spec));
   }
 
-  Sample sample;
+  Sample sample{without_unused_items(all), {}, reference.schema};
   for (const int32_t item : recommend::items_in(all.rows)) {
     sample.item_ids.push_back(reference.item_ids[item]);
   }
-  sample.users = without_unused_items(std::move(all));
   return sample;
 }
 

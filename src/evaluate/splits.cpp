@@ -55,10 +55,8 @@ Split with_bounded_test(Split split, uint64_t seed) {
 }
 
 Halves split_users(const Users& users, uint64_t seed) {
-  std::vector<int64_t> order = random_users(users.count(), users.count(), seed);
+  const std::vector<int64_t> order = random_users(users.count(), users.count(), seed);
   const auto middle = order.begin() + divide_up(users.count(), 2);
-  std::sort(order.begin(), middle);
-  std::sort(middle, order.end());
   return {chosen_users(users, {order.begin(), middle}), chosen_users(users, {middle, order.end()})};
 }
 
@@ -77,13 +75,6 @@ std::vector<int64_t> random_users(int64_t total, int64_t count, uint64_t seed) {
   return users;
 }
 
-Interactions rows_of(const Interactions& rows, std::span<const int64_t> users) {
-  Interactions chosen;
-  chosen.item_count = rows.item_count;
-  for (const int64_t user : users) chosen.add_row(rows.row(user), rows.row_values(user));
-  return chosen;
-}
-
 Interactions unclustered_baseline(const Interactions& rows, uint64_t seed) {
   RandomStream random(seed, Purpose("unclustered baseline"), 0);
   std::vector<int32_t> owners;
@@ -96,15 +87,12 @@ Interactions unclustered_baseline(const Interactions& rows, uint64_t seed) {
 
   Interactions baseline;
   baseline.item_count = rows.item_count;
-  std::vector<int32_t> row;
   for (const int64_t count : draws) {
-    row.resize(count);
-    for (int32_t& item : row) item = rows.items[random.below(rows.size())];
-    std::sort(row.begin(), row.end());
-    row.erase(std::unique(row.begin(), row.end()), row.end());
-    if (!row.empty()) baseline.add_row(row);
+    for (int64_t draw = 0; draw < count; ++draw)
+      baseline.items.push_back(rows.items[random.below(rows.size())]);
+    if (count > 0) baseline.offsets.push_back(std::ssize(baseline.items));
   }
-  return baseline;
+  return as_sets(baseline);
 }
 
 }  // namespace ratesynth::evaluate

@@ -3,17 +3,8 @@
 #include <numbers>
 
 #include "ratesynth/core/portable_math.hpp"
-#include "ratesynth/evaluate/splits.hpp"
 
 namespace ratesynth::evaluate {
-
-namespace {
-
-Split top_n_split(const Interactions& rows, uint64_t seed) {
-  return with_bounded_test(split_interactions(without_unused_items({rows}).rows, seed), seed);
-}
-
-}  // namespace
 
 TopNScores score_list(std::span<const int32_t> list, std::span<const int32_t> relevant) {
   double hits = 0;
@@ -24,8 +15,7 @@ TopNScores score_list(std::span<const int32_t> list, std::span<const int32_t> re
     const double discount = std::numbers::ln2 / portable_log(place + 2);
     full_gain += discount;
     if (place < std::ssize(relevant)) best_gain += discount;
-    if (place < std::ssize(list) &&
-        std::binary_search(relevant.begin(), relevant.end(), list[place])) {
+    if (place < std::ssize(list) && std::ranges::binary_search(relevant, list[place])) {
       ++hits;
       gain += discount;
     }
@@ -34,12 +24,12 @@ TopNScores score_list(std::span<const int32_t> list, std::span<const int32_t> re
           gain / full_gain};
 }
 
-TopNScores score_recommender(recommend::Recommender& recommender, const Interactions& test) {
+TopNScores score_recommender(const recommend::Recommender& recommender, const Interactions& test) {
   TopNScores sum;
   double users = 0;
   for (int64_t user = 0; user < test.users(); ++user) {
     if (test.degree(user) == 0) continue;
-    const TopNScores scores = score_list(recommender.recommend(user, list_length), test.row(user));
+    const TopNScores scores = score_list(recommender(user, list_length), test.row(user));
     sum.precision += scores.precision;
     sum.recall += scores.recall;
     sum.ndcg += scores.ndcg;
@@ -50,25 +40,28 @@ TopNScores score_recommender(recommend::Recommender& recommender, const Interact
   return {sum.precision / users, sum.recall / users, sum.ndcg / users, sum.ndcg_reclab / users};
 }
 
-AllTopNScores run_top_n(const Interactions& rows, uint64_t seed) {
-  const Split split = top_n_split(rows, seed);
-  AllTopNScores scores;
+Split top_n_split(const Interactions& rows, uint64_t seed) {
+  return with_bounded_test(split_interactions(without_unused_items({rows}).rows, seed), seed);
+}
+
+std::vector<TopNScores> run_top_n(std::span<const recommend::Algorithm> algorithms,
+                                  const Split& split, uint64_t seed) {
+  std::vector<TopNScores> scores(algorithms.size());
   for (size_t index = 0; index < scores.size(); ++index) {
-    const auto recommender =
-        recommend::train(recommend::all_algorithms[index], split.training, seed);
-    scores[index] = score_recommender(*recommender, split.test);
+    scores[index] = score_recommender(algorithms[index].train(split.training, seed), split.test);
   }
   return scores;
 }
 
-FactorSweep run_factor_sweep(const Interactions& rows, uint64_t seed) {
-  const Split split = top_n_split(rows, seed);
-  FactorSweep scores;
-  for (size_t index = 0; index < scores.size(); ++index) {
-    const auto wrmf = recommend::train_sized_wrmf(split.training, swept_factors[index], seed);
-    scores[index] = score_recommender(*wrmf, split.test);
-  }
-  return scores;
+Figure transfer(const Halves& real, const Interactions& synthetic, uint64_t seed) {
+  Split split = with_bounded_test(split_interactions(real.outsiders.rows, seed), seed);
+  const auto precision_with = [&](const Interactions& neighbours) {
+    split.training.item_count = std::max(real.outsiders.rows.item_count, neighbours.item_count);
+    const auto recommender = recommend::train_user_knn_on(split.training, neighbours);
+    return score_recommender(recommender, split.test).precision;
+  };
+  const double with_real = precision_with(real.members.rows);
+  return with_real == 0 ? Figure() : precision_with(synthetic) / with_real;
 }
 
 }  // namespace ratesynth::evaluate

@@ -2,27 +2,73 @@
 
 #include <fmt/format.h>
 
-#include "pipeline/evaluated_folder.hpp"
-#include "pipeline/evaluated_methods.hpp"
+#include "pipeline/evaluated.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/store/files.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
 
+struct ReportFile {
+  const char* name;
+  std::string_view opening;
+  std::string (*text)(const evaluate::Report&);
+};
+
+constexpr std::array<ReportFile, 2> report_files{
+    {{"report.json", evaluate::json_opening, evaluate::report_json},
+     {"report.html", evaluate::html_opening, evaluate::report_html}}};
+
+void check_report_folder(const EvaluateRequest& request) {
+  store::check_writable(request.folder);
+  for (const auto& [name, opening, text] : report_files) {
+    const std::filesystem::path path = request.folder / name;
+    if (std::error_code missing; !exists(symlink_status(path, missing))) continue;
+    store::check_file_target(path, "the report", true);
+    for (const std::filesystem::path& input : request.fit.source.paths) {
+      if (std::error_code missing; equivalent(input, path, missing))
+        throw UsageError("the report would replace its own input, " + input.string());
+    }
+    std::string start;
+    store::read_pieces(path, opening.size(), [&](std::string_view piece) { start += piece; });
+    require(
+        start == opening,
+        fmt::format(
+            "{} is not marked as a report of ratesynth, so it stays: move it, or choose another {}",
+            path.string(), option("out")));
+  }
+}
+
 /// A sample keeps each pair of items' shared users only in its own proportion.
 void note_thin_sample(evaluate::Report& report) {
   const evaluate::Provenance& source = report.provenance;
-  const int64_t kept = source.sampled_interactions / source.items;
+  const double kept = evaluate::share_of(source.sampled_interactions, source.items);
   if (kept >= evaluate::ample_item_users || 5 * source.sampled_users > 4 * source.users) return;
-  const auto for_each_item = [&](int64_t interactions) {
-    return static_cast<double>(interactions) / static_cast<double>(source.items);
-  };
   report.notes.push_back(fmt::format(
       "The sample leaves the average item {:.1f} of its {:.1f} users. That thins which item goes "
       "with which, and so lowers what neighbours and links can find; raise {}.",
-      for_each_item(source.sampled_interactions), for_each_item(source.interactions),
-      option("sample_users")));
+      kept, evaluate::share_of(source.interactions, source.items), option("sample_users")));
+}
+
+/// Collective. The dataset's `ids`, with the real one for each that `fit` gives in its place.
+Vocabulary real_ids_of(Collective& ranks, const Vocabulary& ids, Reference reference,
+                       const FitRequest& request, std::vector<std::string>& notes) {
+  if (ids == reference.item_ids) return ids;
+  Log silent;
+  const Vocabulary all_ids = reference.item_ids;
+  const Vocabulary real = conceal(ranks, request.concealment, reference, silent).real_ids;
+  const Vocabulary& published = reference.item_ids;
+  if (ids == published) return real.size() > 0 ? real : ids;
+  notes.push_back(fmt::format(
+      "The dataset was made from another reference, or with other options such as {} or {}: {} of "
+      "its {} "
+      "are among the reference's {}. Items are matched by id, and the audits speak only of the "
+      "users of this reference.",
+      option("threshold"), option("min_users"),
+      with_commas(std::ranges::count_if(evaluate::match_ids(ids, all_ids),
+                                        [&](int32_t item) { return item < all_ids.size(); })),
+      counted(ids.size(), "item"), with_commas(all_ids.size())));
+  return ids;
 }
 
 }  // namespace
@@ -32,55 +78,48 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
   if (!(similarity >= 0 && similarity < 1)) {
     throw UsageError(option("similarity_threshold") + " must be at least 0 and below 1");
   }
-  on_root(ranks, [&] {
-    store::check_writable(request.folder);
-    for (const char* name : {"report.json", "report.html"}) {
-      if (store::file_exists(request.folder))
-        store::check_file_target(request.folder / name, "the report", true);
-    }
-  });
-  std::optional<EvaluatedFolder> folder;
-  if (request.synthetic) agree(ranks, [&] { folder.emplace(*request.synthetic); });
+  on_root(ranks, [&] { check_report_folder(request); });
+  std::optional<store::DatasetReader> folder;
+  Vocabulary folder_ids;
+  if (request.synthetic)
+    agree(ranks, [&] { folder_ids = folder.emplace(*request.synthetic).item_ids(); });
   Reference reference = load_reference(ranks, request.fit.source, log);
-  conceal(ranks, request.fit.concealment, reference, log);
   require(reference.total_users >= 2, "evaluate needs at least 2 users; the reference has 1");
 
   log.phase("sample");
   const evaluate::Sample sample =
       evaluate::gather_sample(ranks, reference, request.sample_users, request.study.seed);
-  reference.rows = {};
-  reference.events = {};
   const auto& files = request.fit.source.paths;
-  evaluate::Report report;
-  report.options = request.study;
-  report.spell = request.spell;
-  report.spell_command = request.spell_command;
-  report.advised_method = methods::advised().name;
-  for (const model::Method* method : methods::all()) {
-    if (method->copies_lone_users) report.copying_methods.emplace(method->name);
-    if (method->stores_links) report.linking_methods.emplace(method->name);
-  }
-  report.provenance = {.reference_files = {files.begin(), files.end()},
-                       .threshold = reference.threshold,
-                       .users = reference.total_users,
-                       .items = reference.item_ids.size(),
-                       .interactions = reference.total_interactions,
-                       .sampled_users = sample.users.count(),
-                       .sampled_interactions = sample.users.rows.size(),
-                       .sampled_item_ids = sample.item_ids};
+  evaluate::Report report{{.reference_files = {files.begin(), files.end()},
+                           .threshold = reference.threshold,
+                           .users = reference.total_users,
+                           .items = reference.item_ids.size(),
+                           .interactions = reference.total_interactions,
+                           .sampled_users = sample.users.count(),
+                           .sampled_interactions = sample.users.rows.size(),
+                           .synthetic_folder = request.synthetic.value_or("")},
+                          request.study,
+                          request.spell,
+                          request.spell_command};
   if (folder) {
-    folder->study(ranks, reference, sample, report, log);
+    folder_ids = real_ids_of(ranks, folder_ids, std::move(reference), request.fit, report.notes);
+    study_folder(ranks, *folder, folder_ids, sample, report, log);
   } else {
-    study_methods(ranks, request, sample.users, report, log);
+    reference = {};
+    study_methods(ranks, request, sample, report, log);
   }
   note_thin_sample(report);
   for (std::string& note : report.notes) note = spell_options(note, request.spell);
 
   log.phase("report");
   on_root(ranks, [&] {
+    check_report_folder(request);
     store::make_folder(request.folder);
-    store::replace_file(request.folder / "report.json", evaluate::report_json(report));
-    store::replace_file(request.folder / "report.html", evaluate::report_html(report));
+    for (const auto& [name, opening, text] : report_files) {
+      store::replace_file(request.folder / name, text(report));
+      permissions(request.folder / name, std::filesystem::perms::others_all,
+                  std::filesystem::perm_options::remove);
+    }
   });
   return report;
 }

@@ -1,65 +1,81 @@
-#include "pipeline/evaluated_methods.hpp"
-
 #include <fmt/format.h>
 
+#include "pipeline/evaluated.hpp"
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/evaluate/splits.hpp"
-#include "ratesynth/generate/generator.hpp"
 #include "ratesynth/generate/growth.hpp"
 #include "ratesynth/recommend/item_counts.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
 
-/// Collective. Every rank passes all the `users`.
-model::Model fit_users(Collective& ranks, const evaluate::Users& users, const model::Method& method,
-                       model::FitOptions options, Log& log) {
-  // Half of the users may be too few for what suits them all.
+struct Fitted {
+  model::Model model;
+  Vocabulary real_ids;
+};
+
+/// Collective. Every fit of an evaluation: what `fit` makes of a log of just these `users` of the
+/// sample, whom every rank passes.
+Fitted fit_users(Collective& ranks, const evaluate::Users& users, const evaluate::Sample& sample,
+                 FitRequest request) {
+  // Some of the users may be too few for what suits them all.
+  model::FitOptions& options = request.options;
   if (options.clusters > users.count()) options.clusters = static_cast<int32_t>(users.count());
   if (options.min_cluster_size > users.count()) options.min_cluster_size = users.count();
-  options.keep_ratings = !users.rows.values.empty();
+  // An attacker may work hidden ids out from the items' popularity, so they get no credit here.
+  request.concealment.hide_ids = false;
 
-  Vocabulary item_numbers;
-  for (int32_t item = 0; item < users.rows.item_count; ++item) {
-    item_numbers.push_back(std::to_string(item));
-  }
+  Vocabulary ids;
+  for (const int32_t item : recommend::items_in(users.rows)) ids.push_back(sample.item_ids[item]);
   evaluate::Users mine;
-  mine.add(users, even_share(users.count(), ranks.size(), ranks.rank()));
-  Reference reference = make_reference(ranks, std::move(mine.rows), std::move(item_numbers));
+  mine.add(evaluate::without_unused_items(users),
+           even_share(users.count(), ranks.size(), ranks.rank()));
+  Reference reference = make_reference(ranks, std::move(mine.rows), std::move(ids));
   reference.events = std::move(mine.events);
-  reference.schema = schema_of(users.timeline(), reference.schema.has(rating_column));
-  return model::fit(ranks, reference, method, options, log);
-}
-
-evaluate::FittedModel fit_on_one_rank(const evaluate::Users& real, const model::Method& method,
-                                      model::FitOptions options, uint64_t seed) {
-  SingleRank alone;
+  reference.schema = sample.schema;
   Log silent;
-  options.seed = seed;
-  const auto fitted =
-      std::make_shared<const model::Model>(fit_users(alone, real, method, options, silent));
-  return {fitted->cluster_sizes, [fitted, seed](Range users) {
-            UserBlock block;
-            generate::Generator(*fitted, {.seed = seed}).generate(users, block);
-            return evaluate::Users{std::move(block.rows), std::move(block.events)};
-          }};
+  conceal(ranks, request.concealment, reference, silent);
+  return {model::fit(ranks, reference, *request.method, options, silent), reference.item_ids};
 }
 
-evaluate::Recipe recipe_of(const model::Method* method, model::FitOptions options,
-                           bool dispensable) {
-  if (!method->stores_links) options.min_support.reset();
-  std::string words = option("method", method->name);
+evaluate::FittedModel fit_on_one_rank(const evaluate::Users& real, const evaluate::Sample& sample,
+                                      FitRequest request, uint64_t seed) {
+  SingleRank alone;
+  request.options.seed = seed;
+  const auto fitted = std::make_shared<const Fitted>(fit_users(alone, real, sample, request));
+  const model::Model& model = fitted->model;
+  std::vector<bool> listed(sample.item_ids.size());
+  for (const int32_t item : evaluate::match_ids(model.item_ids, sample.item_ids)) {
+    if (item < sample.item_ids.size()) listed[item] = true;
+  }
+  const std::vector<int32_t> numbers = evaluate::match_ids(fitted->real_ids, sample.item_ids);
+  const int32_t item_count = std::max(std::ranges::max(numbers) + 1, real.rows.item_count);
+  const auto generator =
+      std::make_shared<generate::Generator>(model, generate::GeneratorOptions{.seed = seed});
+  const auto make_users = [fitted, generator, numbers, item_count](Range users) {
+    UserBlock block;
+    generator->generate(users, block);
+    return evaluate::Generated{evaluate::renumbered({block.rows, block.events}, item_count,
+                                                    [&](int32_t item) { return numbers[item]; }),
+                               {block.clusters.begin(), block.clusters.end()}};
+  };
+  return {make_users, listed, evaluate::values_of(model.cluster_sizes),
+          model.method->copies_lone_users};
+}
+
+evaluate::Recipe recipe_of(FitRequest request, const evaluate::Sample& sample, bool dispensable) {
+  if (!request.method->stores_links) request.options.min_support.reset();
+  std::string words = option("method", request.method->name);
   const auto mention = [&](std::string_view name, std::optional<int64_t> value) {
     if (value) words += fmt::format(" {}", option(name, std::to_string(*value)));
   };
-  mention("clusters", options.clusters);
-  mention("min_cluster_size", options.min_cluster_size);
-  mention("min_support", options.min_support);
-  return {std::string(method->name), options.clusters,
-          [=](const evaluate::Users& real, uint64_t seed) {
-            return fit_on_one_rank(real, *method, options, seed);
+  mention("clusters", request.options.clusters);
+  mention("min_cluster_size", request.options.min_cluster_size);
+  mention("min_support", request.options.min_support);
+  return {{std::string(request.method->name), request.options.clusters, words},
+          [request, &sample](const evaluate::Users& real, uint64_t seed) {
+            return fit_on_one_rank(real, sample, request, seed);
           },
-          dispensable, words};
+          dispensable};
 }
 
 void check_within_sample(std::string_view name, int64_t value, const evaluate::Provenance& source) {
@@ -72,50 +88,38 @@ void check_within_sample(std::string_view name, int64_t value, const evaluate::P
 
 /// Collective. The method of the table that the request comes to.
 const model::Method* judged_method(Collective& ranks, const EvaluateRequest& request,
-                                   const evaluate::Users& real, evaluate::Report& report,
-                                   Log& log) {
+                                   const evaluate::Sample& sample, evaluate::Report& report) {
   const auto all = methods::all();
   const model::Method* asked = request.fit.method;
-  if (real.timeline().order && !asked->learns_order) {
-    const auto able = std::ranges::find_if(all, &model::Method::learns_order);
-    require(able != all.end(), "no method learns order");
-    if (request.default_method) return *able;
-    throw UsageError(fmt::format("{} learns no order, times or repeats: use {}",
-                                 option("method", asked->name), option("method", (*able)->name)));
-  }
+  if (sample.schema.order && request.default_method)
+    return *std::ranges::find_if(all, &model::Method::learns_order);
+  if (sample.schema.order) check(request.fit);
   if (std::ranges::find(all, asked) != all.end()) return asked;
-  const model::Method* chosen = fit_users(ranks, real, *asked, request.fit.options, log).method;
+  const model::Method* chosen = fit_users(ranks, sample.users, sample, request.fit).model.method;
   report.notes.push_back(fmt::format("{} chose {}.", option("method", asked->name), chosen->name));
   return chosen;
 }
 
-evaluate::Growth::Catalogue catalogue_of(const Interactions& rows) {
-  std::vector<double> counts;
-  std::vector<generate::LikeItems> items;
-  for (const int32_t count : recommend::popularity_of(rows)) {
-    if (count > 0) items.push_back({counts.emplace_back(count), 1});
-  }
-  const generate::ItemUse use = generate::use_of(std::move(items));
-  return {use.items, use.top_shares, evaluate::rank_curve(std::move(counts))};
-}
-
 /// Collective.
-void test_growth(Collective& ranks, const evaluate::Users& real, const model::Method& method,
-                 const model::FitOptions& options, evaluate::Report& report, Log& log) {
-  constexpr int64_t least_users = 100;
-  if (real.count() < least_users) return;
-  log.phase("growth");
-  std::vector<int64_t> chosen =
-      evaluate::random_users(real.count(), real.count() / 10, options.seed);
-  std::ranges::sort(chosen);
-  evaluate::Users tenth{evaluate::without_unused_items(evaluate::chosen_users(real, chosen)).rows};
+void test_growth(Collective& ranks, const evaluate::Sample& sample, FitRequest request,
+                 evaluate::Report& report) {
+  const evaluate::Users& real = sample.users;
+  const uint64_t seed = request.options.seed;
+  evaluate::Users tenth{
+      evaluate::chosen_users(real, evaluate::random_users(real.count(), real.count() / 10, seed))
+          .rows};
   tenth.rows.values.clear();
-  Log silent;
-  const model::Model model = fit_users(ranks, tenth, method, options, silent);
+  request.options.keep_ratings = false;
+  if (!request.method->stores_links) request.options.min_support.reset();
+  const model::Model model = fit_users(ranks, tenth, {{}, sample.item_ids}, request).model;
   const auto items = static_cast<int32_t>(generate::implied_items(model, real.count()));
-  report.growth = {std::string(method.name), catalogue_of(real.rows), catalogue_of(tenth.rows),
-                   catalogue_of(generate::generate_rows(
-                       model, {.seed = options.seed, .items = items}, {0, real.count()}))};
+  const auto measured = [&](const evaluate::Users& users) {
+    return evaluate::measure(std::array{evaluate::growth_topic()}, {users, real, users});
+  };
+  report.growth = {measured(real), measured(tenth),
+                   measured({generate::generate_rows(model, {.seed = seed, .items = items},
+                                                     {0, real.count()})})};
+  report.growth->grown.method = request.method->name;
   if (const std::string sign = generate::sign_of_filtering(model); !sign.empty()) {
     report.notes.push_back(fmt::format(
         "The reference looks filtered: in the tenth that tests growth, {}. Rare items that were "
@@ -124,54 +128,59 @@ void test_growth(Collective& ranks, const evaluate::Users& real, const model::Me
   }
 }
 
-void note_sample(evaluate::Report& report) {
-  const evaluate::Provenance& source = report.provenance;
-  if (source.sampled_users == source.users) return;
-  report.notes.push_back(fmt::format(
-      "The models were fitted on the sample of {}, not on all {}. With the same K, a model of "
-      "them all has larger clusters and other scores. To judge that model, generate from it and "
-      "pass the folder as {}.",
-      counted(source.sampled_users, "user"), with_commas(source.users), option("synthetic")));
-}
-
 }  // namespace
 
-void study_methods(Collective& ranks, const EvaluateRequest& request, const evaluate::Users& real,
-                   evaluate::Report& report, Log& log) {
-  model::FitOptions options = request.fit.options;
-  if (!request.clusters.empty()) options.clusters = *request.clusters.rbegin();
-  check_within_sample("clusters", options.clusters.value_or(1), report.provenance);
-  check_within_sample("min_cluster_size", options.min_cluster_size.value_or(1), report.provenance);
-  note_sample(report);
+void study_methods(Collective& ranks, const EvaluateRequest& request,
+                   const evaluate::Sample& sample, evaluate::Report& report, Log& log) {
+  const evaluate::Provenance& source = report.provenance;
+  FitRequest judged = request.fit;
+  check_within_sample("clusters", request.clusters.empty() ? 1 : *request.clusters.rbegin(),
+                      source);
+  check_within_sample("min_cluster_size", judged.options.min_cluster_size.value_or(1), source);
+  if (source.sampled_users < source.users) {
+    report.notes.push_back(fmt::format(
+        "The models were fitted on the sample of {}, not on all {}. With the same K, a model of "
+        "them all has larger clusters and other scores. To judge that model, generate from it and "
+        "pass the folder as {}.",
+        counted(source.sampled_users, "user"), with_commas(source.users), option("synthetic")));
+  }
+  judged.method = judged_method(ranks, request, sample, report);
+  if (request.one_method && judged.method == request.fit.method)
+    model::check_options(*judged.method, judged.options);
 
-  const model::Method* judged = judged_method(ranks, request, real, report, log);
-  if (request.one_method && judged == request.fit.method) model::check_options(*judged, options);
   std::vector<evaluate::Recipe> recipes;
   for (const int32_t clusters : request.clusters) {
-    options.clusters = clusters;
-    recipes.push_back(recipe_of(judged, options, false));
+    judged.options.clusters = clusters;
+    recipes.push_back(recipe_of(judged, sample, false));
   }
-  if (recipes.empty()) recipes.push_back(recipe_of(judged, options, false));
-
-  const auto leave_out = [&](std::string_view method, std::string_view why) {
-    report.notes.push_back(fmt::format("The {} method is left out: {}.", method, why));
+  if (recipes.empty()) recipes.push_back(recipe_of(judged, sample, false));
+  judged.options.clusters.reset();
+  judged.options.min_cluster_size.reset();
+  const auto leave_out = [&](std::string_view what, std::string_view why) {
+    report.notes.push_back(fmt::format("The {} is left out: {}.", what, why));
   };
-  options.clusters.reset();
-  options.min_cluster_size.reset();
-  for (const model::Method* other : methods::all()) {
-    if (other == judged || request.one_method) continue;
-    if (real.timeline().order && !other->learns_order) {
-      leave_out(other->name, "it learns no order");
+  for (FitRequest other = judged; const model::Method* method : methods::all()) {
+    other.method = method;
+    if (method == judged.method || request.one_method) continue;
+    if (sample.schema.order && !method->learns_order) {
+      leave_out(fmt::format("{} method", method->name), "it learns no order");
     } else {
-      recipes.push_back(recipe_of(other, options, true));
+      recipes.push_back(recipe_of(other, sample, true));
     }
   }
-  report.study = evaluate::study_recipes(ranks, real, recipes, report.options, log);
-  for (const evaluate::Findings& findings : report.study.synthetic) {
-    if (!findings.failure.empty()) leave_out(findings.method, findings.failure);
+  report.study = evaluate::study_recipes(ranks, sample, recipes, report.options, log);
+  std::erase_if(report.study.synthetic, [&](const evaluate::Findings& findings) {
+    if (!findings.failure.empty()) leave_out(findings.method + " method", findings.failure);
+    return !findings.failure.empty();
+  });
+
+  if (sample.users.count() < 100) return;
+  log.phase("growth");
+  try {
+    test_growth(ranks, sample, judged, report);
+  } catch (const Error& refusal) {
+    leave_out("test of growth, on a tenth of the users,", refusal.what());
   }
-  if (!judged->stores_links) options.min_support.reset();
-  test_growth(ranks, real, *judged, options, report, log);
 }
 
 }  // namespace ratesynth::pipeline

@@ -34,24 +34,16 @@ Eigen::MatrixXf as_columns(const Factors& factors) {
 }
 
 /// Scores an item by its dot product with the user. Each of them is a column.
-class FactorModel final : public ScoringRecommender {
- public:
-  FactorModel(const Interactions& rows, Eigen::MatrixXf users, const Eigen::MatrixXf& items)
-      : ScoringRecommender(rows, rows, batch_users),
-        users_(std::move(users)),
-        items_(items.transpose()) {}
-
- private:
-  static constexpr int64_t batch_users = 32;
-
-  void score(Range users, std::span<float> scores) override {
-    Eigen::Map<Eigen::MatrixXf>(scores.data(), items_.rows(), users.size()).noalias() =
-        items_ * users_.middleCols(users.begin, users.size());
-  }
-
-  Eigen::MatrixXf users_;
-  Eigen::MatrixXf items_;
-};
+Recommender by_dot_product(const Interactions& rows, Eigen::MatrixXf users,
+                           const Eigen::MatrixXf& items) {
+  constexpr int64_t batch_users = 32;
+  auto score = [users = std::move(users), item_rows = Eigen::MatrixXf(items.transpose())](
+                   Range batch, std::span<float> scores) {
+    Eigen::Map<Eigen::MatrixXf>(scores.data(), item_rows.rows(), batch.size()).noalias() =
+        item_rows * users.middleCols(batch.begin, batch.size());
+  };
+  return ranked_by(std::move(score), rows, rows, batch_users);
+}
 
 /// 1 / (1 + e^x) from a table, to within 0.001: far finer than the noise of a gradient step.
 class FallingSigmoid {
@@ -179,7 +171,7 @@ void approach_least_squares(const Interactions& rows, const Eigen::MatrixXf& fix
 
 }  // namespace
 
-std::unique_ptr<Recommender> train_bprmf(const Interactions& training, uint64_t seed) {
+Recommender train_bprmf(const Interactions& training, uint64_t seed) {
   constexpr int64_t epochs = 30;
   constexpr float rate = 0.05F;
   // Masks keep the user's 1 opposite the item bias fixed, and the bias free of regularization.
@@ -211,10 +203,10 @@ std::unique_ptr<Recommender> train_bprmf(const Interactions& training, uint64_t 
       negative = negative.cwiseProduct(negative_decay) - step * user;
     }
   }
-  return std::make_unique<FactorModel>(training, as_columns(users), as_columns(items));
+  return by_dot_product(training, as_columns(users), as_columns(items));
 }
 
-std::unique_ptr<Recommender> train_wrmf(const Interactions& training, uint64_t seed) {
+Recommender train_wrmf(const Interactions& training, uint64_t seed) {
   RandomStream random(seed, Purpose("wrmf"), 0);
   Factors users(training.users());
   Factors items = initial_factors(training.item_count, random);
@@ -223,11 +215,10 @@ std::unique_ptr<Recommender> train_wrmf(const Interactions& training, uint64_t s
     solve_least_squares(training, items, users);
     solve_least_squares(columns, users, items);
   }
-  return std::make_unique<FactorModel>(training, as_columns(users), as_columns(items));
+  return by_dot_product(training, as_columns(users), as_columns(items));
 }
 
-std::unique_ptr<Recommender> train_sized_wrmf(const Interactions& training, int32_t factors,
-                                              uint64_t seed) {
+Recommender train_sized_wrmf(const Interactions& training, int32_t factors, uint64_t seed) {
   RandomStream random(seed, Purpose("wrmf"), 0);
   Eigen::MatrixXf users = Eigen::MatrixXf::Zero(factors, training.users());
   Eigen::MatrixXf items(factors, training.item_count);
@@ -238,7 +229,7 @@ std::unique_ptr<Recommender> train_sized_wrmf(const Interactions& training, int3
     approach_least_squares(training, items, users);
     approach_least_squares(columns, users, items);
   }
-  return std::make_unique<FactorModel>(training, std::move(users), items);
+  return by_dot_product(training, std::move(users), items);
 }
 
 }  // namespace ratesynth::recommend

@@ -1,7 +1,5 @@
 #include "ratesynth/recommend/local_global.hpp"
 
-#include <functional>
-
 #include "ratesynth/recommend/item_counts.hpp"
 
 namespace ratesynth::recommend {
@@ -56,32 +54,22 @@ std::vector<std::vector<double>> among(const Interactions& users, const LocalSim
   return matrix;
 }
 
-class Blend final : public RatingPredictor {
- public:
-  using Alpha = std::function<double(int64_t user, const Evidence& evidence)>;
-
-  Blend(Neighbourhoods& neighbourhoods, Alpha alpha)
-      : neighbourhoods_(neighbourhoods), alpha_(std::move(alpha)) {}
-
-  double predict(int64_t user, int32_t item) override {
-    const Evidence& evidence = neighbourhoods_.evidence(user, item);
+/// `alpha` takes the user and the evidence.
+RatingPredictor blended(Neighbourhoods& neighbourhoods, auto alpha) {
+  return [&neighbourhoods, alpha](int64_t user, int32_t item) {
+    const Evidence& evidence = neighbourhoods.evidence(user, item);
     // Rounding must not carry a blend past its two ends.
-    return std::clamp(evidence.blend(alpha_(user, evidence)),
-                      std::min(evidence.local, evidence.global),
-                      std::max(evidence.local, evidence.global));
-  }
-
- private:
-  Neighbourhoods& neighbourhoods_;
-  Alpha alpha_;
-};
+    const auto [lowest, highest] = std::minmax(evidence.local, evidence.global);
+    return std::clamp(evidence.blend(alpha(user, evidence)), lowest, highest);
+  };
+}
 
 }  // namespace
 
 Neighbourhoods::Neighbourhoods(const KnownRatings& known, double threshold)
     : known_(known),
       threshold_(threshold),
-      range_(known),
+      range_(rating_range(known)),
       local_(known.training),
       global_(among(known.training, local_)),
       consulted_(known.given.users()) {
@@ -126,7 +114,8 @@ Evidence Neighbourhoods::consult(const Profile& user, int32_t item) const {
       votes.push_back(
           {similarities[rater], user.local[rater], rater, ratings[place] - training_means_[rater]});
     }
-    return std::pair(range_.clamp(user.mean + tally(votes)), std::ssize(votes));
+    return std::pair(std::clamp<double>(user.mean + tally(votes), range_.min, range_.max),
+                     std::ssize(votes));
   };
   const auto [local, local_voters] = predict_with(user.local);
   const auto [global, global_voters] = predict_with(user.global);
@@ -162,25 +151,23 @@ std::vector<Judged> Neighbourhoods::leave_one_out(int64_t active_user) const {
   return examples;
 }
 
-std::unique_ptr<RatingPredictor> with_fixed_alpha(Neighbourhoods& neighbourhoods, double alpha) {
-  return std::make_unique<Blend>(neighbourhoods,
-                                 [alpha](int64_t, const Evidence&) { return alpha; });
+RatingPredictor with_fixed_alpha(Neighbourhoods& neighbourhoods, double alpha) {
+  return blended(neighbourhoods, [alpha](int64_t, const Evidence&) { return alpha; });
 }
 
-std::unique_ptr<RatingPredictor> with_sparsity(Neighbourhoods& neighbourhoods, Sparsity measure) {
-  return std::make_unique<Blend>(neighbourhoods, [measure](int64_t, const Evidence& evidence) {
+RatingPredictor with_sparsity(Neighbourhoods& neighbourhoods, Sparsity measure) {
+  return blended(neighbourhoods, [measure](int64_t, const Evidence& evidence) {
     return evidence.sparsity[static_cast<size_t>(measure)];
   });
 }
 
-std::unique_ptr<RatingPredictor> with_unified_sparsity(Neighbourhoods& neighbourhoods,
-                                                       uint64_t seed) {
+RatingPredictor with_unified_sparsity(Neighbourhoods& neighbourhoods, uint64_t seed) {
   std::vector<BySparsity> weights;
   for (int64_t user = 0; user < neighbourhoods.active_users(); ++user) {
     RandomStream random(seed, Purpose("unified sparsity"), user);
     weights.push_back(evolve_weights(neighbourhoods.leave_one_out(user), random));
   }
-  return std::make_unique<Blend>(neighbourhoods, [weights](int64_t user, const Evidence& evidence) {
+  return blended(neighbourhoods, [weights](int64_t user, const Evidence& evidence) {
     return evidence.unified(weights[user]);
   });
 }

@@ -1,7 +1,6 @@
 #include "ratesynth/recommend/recommender.hpp"
 
 #include <cmath>
-#include <functional>
 
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/recommend/item_counts.hpp"
@@ -11,122 +10,103 @@
 namespace ratesynth::recommend {
 namespace {
 
-class RandomItems final : public Recommender {
- public:
-  RandomItems(const Interactions& rows, uint64_t seed)
-      : rows_(rows), items_(items_in(rows)), seed_(seed) {}
-
-  std::vector<int32_t> recommend(int64_t user, int32_t count) override {
-    RandomStream random(seed_, Purpose("random recommender"), user);
-    const int64_t length = std::min<int64_t>(count, std::ssize(items_) - rows_.degree(user));
-    std::vector<int32_t> list;
-    while (std::ssize(list) < length) {
-      const int32_t item = items_[random.below(std::ssize(items_))];
-      if (!has_item(rows_, user, item) && std::find(list.begin(), list.end(), item) == list.end()) {
-        list.push_back(item);
-      }
-    }
-    return list;
+/// 1 / sqrt(degree) for each row.
+std::vector<float> inverse_norms(const Interactions& rows) {
+  std::vector<float> inverses(rows.users());
+  for (int64_t row = 0; row < rows.users(); ++row) {
+    inverses[row] = 1 / std::sqrt(std::max(1.0F, 1.0F * rows.degree(row)));
   }
+  return inverses;
+}
 
- private:
-  const Interactions& rows_;
-  std::vector<int32_t> items_;
-  uint64_t seed_;
-};
+constexpr int64_t item_knn_batch = 16;
+/// One for each user of the batch.
+using Weights = std::array<float, item_knn_batch>;
 
-class MostPopular final : public Recommender {
- public:
-  explicit MostPopular(const Interactions& rows) : rows_(rows), items_(items_in(rows)) {
-    const std::vector<int32_t> popularity = popularity_of(rows);
-    std::stable_sort(items_.begin(), items_.end(),
-                     [&](int32_t a, int32_t b) { return popularity[a] > popularity[b]; });
+Weights sum_over(std::span<const int32_t> places, const std::vector<Weights>& weights) {
+  Weights sum{};
+  for (const int32_t place : places) {
+    // Unrolled, the loop over places is vectorised instead, with a shuffle for every load.
+#pragma GCC unroll 4
+    for (int64_t lane = 0; lane < item_knn_batch; ++lane) sum[lane] += weights[place][lane];
   }
-
-  std::vector<int32_t> recommend(int64_t user, int32_t count) override {
-    std::vector<int32_t> list;
-    for (auto item = items_.begin(); item != items_.end() && std::ssize(list) < count; ++item) {
-      if (!has_item(rows_, user, *item)) list.push_back(*item);
-    }
-    return list;
-  }
-
- private:
-  const Interactions& rows_;
-  std::vector<int32_t> items_;
-};
-
-/// An item's score is the summed cosine of the nearest users who have it.
-class UserKnn final : public ScoringRecommender {
- public:
-  UserKnn(const Interactions& rows, const Interactions& neighbours)
-      : ScoringRecommender(rows, neighbours, 1),
-        neighbours_(neighbours),
-        overlaps_(neighbours),
-        inverse_norms_(neighbours.users()),
-        similarities_(neighbours.users()) {
-    for (int64_t user = 0; user < neighbours.users(); ++user) {
-      inverse_norms_[user] = 1 / std::sqrt(std::max(1.0F, 1.0F * neighbours.degree(user)));
-    }
-  }
-
- private:
-  static constexpr int32_t neighbour_count = 80;
-
-  void score(Range users, std::span<float> scores) override {
-    const int64_t user = users.begin;
-    // The user's own norm would scale every score alike.
-    const auto shared = overlaps_.with(training().row(user));
-    std::transform(shared.begin(), shared.end(), inverse_norms_.begin(), similarities_.begin(),
-                   std::multiplies<float>());
-    if (&neighbours_ == &training()) similarities_[user] = 0;
-    std::fill(scores.begin(), scores.end(), 0.0F);
-    for (const int32_t neighbour : best_scores(similarities_, neighbour_count, 0)) {
-      const float similarity = similarities_[neighbour];
-      for (const int32_t item : neighbours_.row(neighbour)) scores[item] += similarity;
-    }
-  }
-
-  const Interactions& neighbours_;
-  Overlaps overlaps_;
-  std::vector<float> inverse_norms_;
-  std::vector<float> similarities_;
-};
+  return sum;
+}
 
 }  // namespace
 
-std::string_view key_of(Algorithm algorithm) {
-  constexpr std::array keys{"random", "popular", "userknn", "bprmf", "wrmf", "itemknn"};
-  return keys[static_cast<size_t>(algorithm)];
+Recommender train_random(const Interactions& training, uint64_t seed) {
+  return [&training, seed, items = items_in(training)](int64_t user, int32_t count) {
+    RandomStream random(seed, Purpose("random recommender"), user);
+    const int64_t length = std::min<int64_t>(count, std::ssize(items) - training.degree(user));
+    std::vector<int32_t> list;
+    while (std::ssize(list) < length) {
+      const int32_t item = items[random.below(std::ssize(items))];
+      if (!has_item(training, user, item) && std::ranges::count(list, item) == 0)
+        list.push_back(item);
+    }
+    return list;
+  };
 }
 
-std::string_view title_of(Algorithm algorithm) {
-  constexpr std::array titles{"Random", "Most Popular", "User KNN", "BPRMF", "WRMF", "Item KNN"};
-  return titles[static_cast<size_t>(algorithm)];
+Recommender train_most_popular(const Interactions& training, uint64_t /*seed*/) {
+  return [&training, items = items_by_popularity(training)](int64_t user, int32_t count) {
+    std::vector<int32_t> list;
+    for (auto item = items.begin(); item != items.end() && std::ssize(list) < count; ++item) {
+      if (!has_item(training, user, *item)) list.push_back(*item);
+    }
+    return list;
+  };
 }
 
-std::unique_ptr<Recommender> train(Algorithm algorithm, const Interactions& training,
-                                   uint64_t seed) {
-  switch (algorithm) {
-    case Algorithm::random:
-      return std::make_unique<RandomItems>(training, seed);
-    case Algorithm::popular:
-      return std::make_unique<MostPopular>(training);
-    case Algorithm::userknn:
-      return train_user_knn(training, training);
-    case Algorithm::bprmf:
-      return train_bprmf(training, seed);
-    case Algorithm::itemknn:
-      return train_item_knn(training);
-    case Algorithm::wrmf:
-      break;
-  }
-  return train_wrmf(training, seed);
+Recommender train_user_knn(const Interactions& training, uint64_t /*seed*/) {
+  return train_user_knn_on(training, training);
 }
 
-std::unique_ptr<Recommender> train_user_knn(const Interactions& training,
-                                            const Interactions& neighbours) {
-  return std::make_unique<UserKnn>(training, neighbours);
+Recommender train_user_knn_on(const Interactions& training, const Interactions& neighbours) {
+  constexpr int32_t neighbour_count = 80;
+  std::vector<float> similarities(neighbours.users());
+  auto score = [&, similarities, overlaps = Overlaps(neighbours),
+                scales = inverse_norms(neighbours)](Range users, std::span<float> scores) mutable {
+    // The user's own norm would scale every score alike.
+    std::ranges::transform(overlaps.with(training.row(users.begin)), scales, similarities.begin(),
+                           std::multiplies<float>());
+    if (&neighbours == &training) similarities[users.begin] = 0;
+    std::ranges::fill(scores, 0.0F);
+    for (const int32_t neighbour : best_scores(similarities, neighbour_count, 0)) {
+      const float similarity = similarities[neighbour];
+      for (const int32_t item : neighbours.row(neighbour)) scores[item] += similarity;
+    }
+  };
+  return ranked_by(std::move(score), training, neighbours, 1);
+}
+
+// No similarity is stored: weight flows from a user's items to all who have them, and on to their
+// items.
+Recommender train_item_knn(const Interactions& training, uint64_t /*seed*/) {
+  const Interactions columns = transposed(training);
+  std::vector<Weights> at_items(training.item_count);
+  std::vector<Weights> at_users(training.users());
+  auto score = [=, &training, scales = inverse_norms(columns)](Range users,
+                                                               std::span<float> scores) mutable {
+    std::ranges::fill(at_items, Weights{});
+    for (int64_t lane = 0; lane < users.size(); ++lane) {
+      for (const int32_t item : training.row(users.begin + lane))
+        at_items[item][lane] = scales[item];
+    }
+    for (int64_t user = 0; user < training.users(); ++user) {
+      const float share = 1 / std::max(1.0F, 1.0F * training.degree(user));
+      at_users[user] = sum_over(training.row(user), at_items);
+      for (float& weight : at_users[user]) weight *= share;
+    }
+    for (int32_t item = 0; item < training.item_count; ++item) {
+      const Weights sum = sum_over(columns.row(item), at_users);
+      for (int64_t lane = 0; lane < users.size(); ++lane) {
+        scores[lane * training.item_count + item] = sum[lane] * scales[item];
+      }
+    }
+  };
+  return ranked_by(std::move(score), training, training, item_knn_batch);
 }
 
 }  // namespace ratesynth::recommend

@@ -36,27 +36,27 @@ std::vector<int32_t> best_scores(std::span<const float> scores, int32_t count, f
   return best;
 }
 
-ScoringRecommender::ScoringRecommender(const Interactions& training,
-                                       const Interactions& learnt_from, int64_t batch_users)
-    : training_(training), batch_users_(batch_users) {
+Recommender ranked_by(Scorer score, const Interactions& training, const Interactions& learnt_from,
+                      int64_t batch_users) {
   const std::vector<int32_t> popularity = popularity_of(learnt_from);
+  std::vector<int32_t> unknown;
   for (int32_t item = 0; item < training.item_count; ++item) {
-    if (item >= learnt_from.item_count || popularity[item] == 0) unknown_items_.push_back(item);
+    if (item >= learnt_from.item_count || popularity[item] == 0) unknown.push_back(item);
   }
-}
-
-std::vector<int32_t> ScoringRecommender::recommend(int64_t user, int32_t count) {
-  constexpr float never = -std::numeric_limits<float>::infinity();
-  const int64_t items = training_.item_count;
-  if (!scored_.contains(user)) {
-    scored_ = {user, std::min(user + batch_users_, training_.users())};
-    scores_.resize(scored_.size() * items);
-    score(scored_, scores_);
-  }
-  const auto scores = std::span(scores_).subspan((user - scored_.begin) * items, items);
-  for (const int32_t item : unknown_items_) scores[item] = never;
-  for (const int32_t item : training_.row(user)) scores[item] = never;
-  return best_scores(scores, count, never);
+  return [=, &training, score = std::move(score), batch = Range(), scores = std::vector<float>()](
+             int64_t user, int32_t count) mutable {
+    constexpr float never = -std::numeric_limits<float>::infinity();
+    const int64_t items = training.item_count;
+    if (!batch.contains(user)) {
+      batch = {user, std::min(user + batch_users, training.users())};
+      scores.resize(batch.size() * items);
+      score(batch, scores);
+    }
+    const auto own = std::span(scores).subspan((user - batch.begin) * items, items);
+    for (const int32_t item : unknown) own[item] = never;
+    for (const int32_t item : training.row(user)) own[item] = never;
+    return best_scores(own, count, never);
+  };
 }
 
 }  // namespace ratesynth::recommend

@@ -78,7 +78,7 @@ def test_shows_every_method_and_is_the_same_on_any_ranks(evaluate, ratings):
     assert report["top_n"][7]["precision_spread"] > 0
     assert report["verdict"]["headline"] in report["page"].text
     assert "Verdict (paper, K=4)" in report["stdout"] and "Verdict (latent" in report["stdout"]
-    assert {"Degree", "Popularity", "Cluster sizes", "WRMF by size"} <= set(report["page"].text)
+    assert {"Degree", "Rank against frequency", "Cluster sizes"} <= set(report["page"].text)
     assert list(datasets) == ["reference", "generated", "other_method", "baseline"]
     assert list(report["methods"]) == ["paper", "latent", "links"]
     assert report["methods"]["paper"] == generated and generated["pairs"] == 10
@@ -130,6 +130,10 @@ def test_a_sweep_rejects_both_too_few_clusters_and_copies(evaluate, ratings):
     assert report["top_n"][5:10] == report["sweep"][1]["top_n"]
     copy = report["sweep"][2]
     assert copy["copied_at_scale"] == 1 and copy["membership_auc"] > 0.75
+    assert copy["cover_auc"] > 0.95 and copy["membership_found"] > 0.9
+    assert copy["attacked_users"] == 20 * 120
+    assert "Cover: members found" in report["stdout"]
+    assert "Pairs: AUC" in report["page"].text
     assert copy["verdict"]["privacy"]["grade"] == "poor"
     assert "--clusters 4 " in report["recommendation"]["command"]
     assert "Choosing K" in report["page"].text
@@ -218,6 +222,20 @@ def test_a_degenerate_reference_gets_no_false_assurance(evaluate, tmp_path, pair
     assert report["verdict"]["recommenders"]["grade"] == "unknown"
     assert report["verdict"]["privacy"]["grade"] != "good"
     assert "other_method" in report["datasets"]
+
+
+def test_replaces_only_its_own_reports_and_keeps_them_from_others(ratesynth, ratings, tmp_path):
+    command = ("evaluate", ratings, *QUICK, "--sample-users", 40, "--out", tmp_path)
+    for _ in range(2):
+        ratesynth(*command)
+    for path in [tmp_path / "report.json", tmp_path / "report.html"]:
+        assert path.stat().st_mode & 0o007 == 0
+        own = path.read_bytes()
+        assert "its own input" in ratesynth(*command, path, status=2).stderr
+        path.write_text("{}")
+        assert f"{path.name} is not marked" in ratesynth(*command, "absent.csv", status=1).stderr
+        assert path.read_text() == "{}"
+        path.write_bytes(own)
 
 
 @pytest.mark.parametrize("flags, status, message", [

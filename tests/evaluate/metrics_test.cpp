@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "measured.hpp"
 #include "ratesynth/evaluate/distributions.hpp"
 #include "ratesynth/evaluate/rating_protocol.hpp"
 #include "ratesynth/evaluate/splits.hpp"
@@ -34,11 +35,11 @@ TEST(ScoreList, PerfectAndUselessLists) {
 
 TEST(ScoreRecommender, AveragesOverUsersWithATestItem) {
   const Interactions training = make_rows(4, {{0}, {0, 1}, {1}});
-  const auto popular = recommend::train(recommend::Algorithm::popular, training, 1);
-  const TopNScores scores = score_recommender(*popular, make_rows(4, {{1, 3}, {}, {2}}));
+  const auto popular = recommend::train_most_popular(training, 1);
+  const TopNScores scores = score_recommender(popular, make_rows(4, {{1, 3}, {}, {2}}));
   EXPECT_DOUBLE_EQ(scores.precision, 0.05);
   EXPECT_DOUBLE_EQ(scores.recall, 0.25);
-  EXPECT_EQ(score_recommender(*popular, make_rows(4, {{}, {}, {}})), TopNScores{});
+  EXPECT_EQ(score_recommender(popular, make_rows(4, {{}, {}, {}})), TopNScores{});
 }
 
 TEST(SplitInteractions, HoldsOutAFifthAndLosesNothing) {
@@ -72,10 +73,10 @@ TEST(BoundedTest, KeepsEveryTrainingRowAndEachTestRowWithItsUser) {
 
 TEST(FactorSweep, PeaksAtThePlantedSize) {
   const Interactions rows = test::planted_rows({.users = 400, .items = 240, .groups = 8});
-  const FactorSweep sweep = run_factor_sweep(rows, 1);
-  constexpr size_t wrmf = 4;
-  EXPECT_NEAR(sweep.front().precision / run_top_n(rows, 1)[wrmf].precision, 1, 0.1);
-  EXPECT_LT(sweep.back().precision, sweep.front().precision / 2);
+  const Findings sweep = test::measured("Tuning", {rows}, {rows});
+  const double smallest = *sweep.mean(R"(wrmf_sweep/{"factors":8}/precision)");
+  EXPECT_NEAR(smallest / *test::precision_of("wrmf", {rows}), 1, 0.1);
+  EXPECT_LT(*sweep.mean(R"(wrmf_sweep/{"factors":128}/precision)"), smallest / 2);
 }
 
 TEST(RandomUsers, AreDifferentAndEvenlySpread) {
@@ -92,18 +93,18 @@ TEST(RandomUsers, AreDifferentAndEvenlySpread) {
 TEST(UnclusteredBaseline, KeepsActivityAndPopularityAndLosesTastes) {
   const Interactions rows = test::planted_rows({.users = 1000, .items = 400});
   const Interactions baseline = unclustered_baseline(rows, 1);
-  const Shape shape = shape_of(baseline, rows, {});
-  EXPECT_NEAR(shape.interactions / rows.size(), 0.97, 0.03);
-  EXPECT_LT(shape.degree_distance, 0.1);
-  EXPECT_LT(shape.popularity_distance, 0.1);
-  constexpr size_t knn = 2;
-  EXPECT_LT(run_top_n(baseline, 1)[knn].precision, run_top_n(rows, 1)[knn].precision / 2);
+  const Findings shape = test::measured("Activity and popularity", {baseline}, {rows});
+  EXPECT_NEAR(*shape.mean("interactions") / rows.size(), 0.97, 0.03);
+  EXPECT_LT(*shape.mean("degree_distance"), 0.1);
+  EXPECT_LT(*shape.mean("popularity_distance"), 0.1);
+  EXPECT_LT(*test::precision_of("userknn", {baseline}), *test::precision_of("userknn", {rows}) / 2);
 }
 
 TEST(Distributions, DistanceGiniAndCorrelation) {
-  EXPECT_DOUBLE_EQ(cumulative_distance({3, 1, 2, 2}, {2, 4}), 0.5);
-  EXPECT_EQ(cumulative_distance({1, 2}, {2, 1, 1, 2}), 0);
-  EXPECT_EQ(cumulative_distance({5}, {1, 2}), 1);
+  EXPECT_DOUBLE_EQ(ks_distance({3, 1, 2, 2}, {2, 4}), 0.5);
+  EXPECT_EQ(ks_distance({1, 2}, {2, 1, 1, 2}), 0);
+  EXPECT_EQ(ks_distance({5}, {1, 2}), 1);
+  EXPECT_DOUBLE_EQ(top_share({1, 4, 2, 1}, 0.375), 5.0 / 8);
   EXPECT_EQ(gini({4, 4, 4}), 0);
   EXPECT_DOUBLE_EQ(gini({0, 8, 0, 0}), 0.75);
   EXPECT_DOUBLE_EQ(*correlation(std::vector{1.0, 2.0, 3.0}, std::vector{1.0, 3.0, 2.0}), 0.5);
@@ -112,29 +113,29 @@ TEST(Distributions, DistanceGiniAndCorrelation) {
 
 TEST(Distributions, ShapeOfASmallDataset) {
   const Interactions real = make_rows(4, {{0, 1}, {1, 2, 3}});
-  const Shape shape = shape_of(make_rows(5, {{1}, {1, 4}, {0, 1}, {0}}), real, leading_items(real));
-  EXPECT_EQ(shape.items, 3);
-  EXPECT_EQ(shape.coverage, 0.5);
-  EXPECT_EQ(shape.degree_distance, 0.5);
-  EXPECT_DOUBLE_EQ(shape.popularity_distance, 0.75 - 1.0 / 3);
-  EXPECT_DOUBLE_EQ(shape.gini, 2.0 / 9);
-  EXPECT_EQ(shape.leading_shares[0], 0.75);
+  const Findings shape =
+      test::measured("Activity and popularity", {make_rows(5, {{1}, {1, 4}, {0, 1}, {0}})}, {real});
+  EXPECT_EQ(*shape.mean("items"), 3);
+  EXPECT_EQ(*shape.mean("coverage"), 0.5);
+  EXPECT_EQ(*shape.mean("degree_distance"), 0.5);
+  EXPECT_DOUBLE_EQ(*shape.mean("popularity_distance"), 0.75 - 1.0 / 3);
+  EXPECT_DOUBLE_EQ(*shape.mean("gini"), 2.0 / 9);
+  EXPECT_EQ(*shape.mean("leading_items/1"), 0.75);
 }
 
 TEST(RatingBins, FollowTheScale) {
-  const RatingBins half_stars(std::vector{0.5F, 1.0F, 5.0F, 1.0F});
+  const RatingBins half_stars = rating_bins(std::vector{0.5F, 1.0F, 5.0F, 1.0F});
   EXPECT_THAT(half_stars.centres, testing::ElementsAre(0.5, 1, 5));
   EXPECT_FALSE(half_stars.wants_rounding);
 
   std::vector<float> jester;
   for (int step = -40; step <= 40; ++step) jester.push_back(static_cast<float>(step) / 4);
-  const RatingBins bins(jester);
+  const RatingBins bins = rating_bins(jester);
   EXPECT_TRUE(bins.wants_rounding);
-  EXPECT_EQ(bins.bin_of(-10), 0);
-  EXPECT_EQ(bins.bin_of(0.25), 10);
-  EXPECT_EQ(bins.bin_of(10), 19);
+  const Values shares = histogram({-10, 0.25, 10, 10}, bins.centres);
+  EXPECT_EQ((Values{shares[0], shares[10], shares[19]}), (Values{0.25, 0.25, 0.5}));
   for (float& rating : jester) rating /= 10;
-  EXPECT_FALSE(RatingBins(jester).wants_rounding);
+  EXPECT_FALSE(rating_bins(jester).wants_rounding);
 }
 
 TEST(RatingShape, ComparesHistogramsAndTheMeansOfWellRatedItems) {
@@ -142,17 +143,17 @@ TEST(RatingShape, ComparesHistogramsAndTheMeansOfWellRatedItems) {
   users[0][3] = 3;
   users[1][3] = 3;
   const Interactions real = make_rated_rows(4, users);
-  const RatingShape shape = rating_shape_of(make_rated_rows(4, {{{0, 1}, {1, 3}, {2, 2}, {3, 1}}}),
-                                            real, RatingBins(real.values));
-  EXPECT_NEAR(shape.total_variation, 0.5 - 50.0 / 152, 1e-12);
-  EXPECT_DOUBLE_EQ(*shape.item_mean_correlation, 0.5);
+  const Findings shape =
+      test::measured("Ratings", {make_rated_rows(4, {{{0, 1}, {1, 3}, {2, 2}, {3, 1}}})}, {real});
+  EXPECT_NEAR(*shape.mean("ratings/total_variation"), 0.5 - 50.0 / 152, 1e-12);
+  EXPECT_DOUBLE_EQ(*shape.mean("ratings/item_mean_correlation"), 0.5);
 }
 
 TEST(ScorePredictor, AveragesEachUsersErrorsFirst) {
   const recommend::KnownRatings known{make_rated_rows(3, {{{0, 1}}}),
                                       make_rated_rows(3, {{{0, 3}}, {{0, 2}}})};
   const RatingErrors errors =
-      score_predictor(*train_user_mean(known), make_rated_rows(3, {{{1, 4}, {2, 10}}, {{1, 1}}}));
+      score_predictor(train_user_mean(known), make_rated_rows(3, {{{1, 4}, {2, 10}}, {{1, 1}}}));
   EXPECT_DOUBLE_EQ(errors.mae, (4.0 + 1) / 2);
   EXPECT_DOUBLE_EQ(errors.rmse, (5.0 + 1) / 2);
 }
@@ -178,10 +179,9 @@ TEST(RatingProtocol, SkipsGivensThatNobodyExceedsAndRoundsOnRequest) {
     for (int32_t item = 0; item < 15; ++item) ratings[item] = item % 2 == 0 ? 2.75 : 3.25;
   }
   const Interactions rows = make_rated_rows(15, users);
-  const ErrorsByGiven errors = run_rating_protocol(rows, {.samples = 2});
-  EXPECT_GT((*errors[0])[0].mae, 0.2);
-  EXPECT_FALSE(errors[1]);
-  EXPECT_EQ((*run_rating_protocol(rows, {.samples = 2, .round_to_whole = true})[0])[0].mae, 0);
+  EXPECT_GT(run_rating_protocol(rows, 10, {.samples = 2})[0].mae, 0.2);
+  EXPECT_TRUE(run_rating_protocol(rows, 15, {.samples = 2}).empty());
+  EXPECT_EQ(run_rating_protocol(rows, 10, {.samples = 2, .round_to_whole = true})[0].mae, 0);
 }
 
 TEST(RatingProtocol, TheBestFixedAlphaIsNoWorseThanAHalf) {
@@ -190,9 +190,10 @@ TEST(RatingProtocol, TheBestFixedAlphaIsNoWorseThanAHalf) {
   constexpr size_t half = 3;
   constexpr size_t best = 4;
   int better = 0;
-  for (const auto& errors : run_rating_protocol(rows, {.samples = 1})) {
-    EXPECT_LE((*errors)[best].mae, (*errors)[half].mae);
-    better += (*errors)[best].mae < (*errors)[half].mae ? 1 : 0;
+  for (const int32_t given : given_counts) {
+    const auto errors = run_rating_protocol(rows, given, {.samples = 1});
+    EXPECT_LE(errors[best].mae, errors[half].mae);
+    better += errors[best].mae < errors[half].mae ? 1 : 0;
   }
   EXPECT_GT(better, 0);
 }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "measured.hpp"
 #include "support/fixtures.hpp"
 #include "support/planted_events.hpp"
 
@@ -12,27 +13,28 @@ using test::make_users;
 using test::walking_users;
 
 TEST(OrderShape, FindsAPlantedOrderAndLosesItInAShuffle) {
-  const OrderShape shape = order_shape_of(walking_users(1000, 1), false, 1);
-  EXPECT_GT(shape.hit_rate, 0.95);
-  EXPECT_LT(shape.shuffled_hit_rate, 0.5);
+  const Users walkers = walking_users(1000, 1);
+  const Findings shape = test::measured("Order", walkers, walkers);
+  EXPECT_GT(shape.mean("order/hit_rate"), 0.95);
+  EXPECT_LT(shape.mean("order/shuffled_hit_rate"), 0.5);
 }
 
 TEST(OrderShape, NeverLearnsTheItemThatItMustFind) {
-  EXPECT_EQ(order_shape_of(make_users(3, {{{0, 0}, {1, 0}}, {{2, 0}}}), false, 1).hit_rate, 0);
+  EXPECT_EQ(next_item_hit_rate(make_users(3, {{{0, 0}, {1, 0}}, {{2, 0}}}).events, false), 0);
   const Users users = make_users(3, {{{0, 0}, {1, 0}}, {{0, 0}, {1, 0}, {2, 0}}, {{2, 0}}});
-  EXPECT_EQ(order_shape_of(users, false, 1).hit_rate, 0.5);
+  EXPECT_EQ(next_item_hit_rate(users.events, false), 0.5);
 }
 
 TEST(OrderShape, CountsRepeatsByTheirPlace) {
   const Users users = make_users(2, {30, {{0, 0}, {1, 0}, {0, 0}, {1, 0}}});
-  const OrderShape shape = order_shape_of(users, true, 1);
-  EXPECT_EQ(shape.repeat_share, 0.5);
-  EXPECT_EQ(shape.events_a_user, 4);
-  EXPECT_EQ(shape.items_a_user, 2);
-  EXPECT_EQ(shape.hit_rate, 1);
-  EXPECT_EQ(order_shape_of(users, false, 1).hit_rate, 0);
+  const Findings shape = test::measured("Order", users, users);
+  EXPECT_EQ(shape.mean("order/repeat_share"), 0.5);
+  EXPECT_EQ(shape.mean("order/events_a_user"), 4);
+  EXPECT_EQ(shape.mean("order/items_a_user"), 2);
+  EXPECT_EQ(shape.mean("order/hit_rate"), 1);
+  EXPECT_EQ(next_item_hit_rate(users.events, false), 0);
   using testing::FieldsAre;
-  EXPECT_THAT(std::vector(shape.repeats.points().begin(), shape.repeats.points().end()),
+  EXPECT_THAT(shape.curves.at("order/repeat_curve"),
               testing::ElementsAre(FieldsAre(1, 0), FieldsAre(2, 0.5), FieldsAre(4, 1)));
 }
 
@@ -43,24 +45,24 @@ TEST(NextItemTransfer, TellsTheRealOrderFromOneAsEasyToLearn) {
 }
 
 TEST(TimeShape, MeasuresGapsWithTheirZerosAndOnlyWithinAUser) {
-  const Events real = make_users(3, {{{0, 10}, {1, 10}, {2, 20}}, {{0, 100}}}).events;
-  const Events other = make_users(3, {{{0, 10}, {1, 20}}, {{0, 90}, {1, 100}}}).events;
-  const TimeShape shape = time_shape_of(other, real);
-  EXPECT_EQ(shape.gap_distance, 0.5);
-  EXPECT_EQ(shape.time_distance, 0.25);
-  EXPECT_EQ(shape.item_time_correlation, std::nullopt);
-  EXPECT_EQ(shape.activity.points().front().y, 0.25);
-  EXPECT_EQ(shape.activity.points().back().y, 0.25);
+  const Users real = make_users(3, {{{0, 10}, {1, 10}, {2, 20}}, {{0, 100}}});
+  const Users other = make_users(3, {{{0, 10}, {1, 20}}, {{0, 90}, {1, 100}}});
+  const Findings shape = test::measured("Times", other, real);
+  EXPECT_EQ(shape.mean("times/gap_distance"), 0.5);
+  EXPECT_EQ(shape.mean("times/time_distance"), 0.25);
+  EXPECT_EQ(shape.mean("times/item_time_correlation"), std::nullopt);
+  EXPECT_EQ(shape.curves.at("times/activity_curve").front().y, 0.25);
+  EXPECT_EQ(shape.curves.at("times/activity_curve").back().y, 0.25);
 }
 
 TEST(TimeShape, SeesWhetherItemsKeepTheirSeason) {
-  const Events real = walking_users(1000, 1).events;
-  Events other = walking_users(1000, 2).events;
-  const TimeShape alike = time_shape_of(other, real);
-  EXPECT_LT(std::max(alike.gap_distance, alike.time_distance), 0.06);
-  EXPECT_GT(alike.item_time_correlation, 0.8);
-  RandomStream(1, Purpose("test"), 0).shuffle(std::span(other.items));
-  EXPECT_NEAR(*time_shape_of(other, real).item_time_correlation, 0, 0.2);
+  const Users real = walking_users(1000, 1);
+  Users other = walking_users(1000, 2);
+  const Findings alike = test::measured("Times", other, real);
+  EXPECT_LT(std::max(alike.mean("times/gap_distance"), alike.mean("times/time_distance")), 0.06);
+  EXPECT_GT(alike.mean("times/item_time_correlation"), 0.8);
+  RandomStream(1, Purpose("test"), 0).shuffle(std::span(other.events.items));
+  EXPECT_NEAR(*test::measured("Times", other, real).mean("times/item_time_correlation"), 0, 0.2);
 }
 
 TEST(SplitByTime, TestsUsersWithAPastOnTheirNewItems) {
@@ -74,7 +76,8 @@ TEST(SplitByTime, TestsUsersWithAPastOnTheirNewItems) {
 TEST(Users, KeepTheirEventsWhenItemsAreRenumbered) {
   const Users users = make_users(8, {{{7, 1}, {2, 2}}, {}, {{3, 3}}});
   EXPECT_EQ(without_unused_items(users), make_users(3, {{{2, 1}, {0, 2}}, {}, {{1, 3}}}));
-  EXPECT_EQ(renumbered(users, {3, 2, 1, 0}, 2, 4), make_users(4, {{{0, 1}, {2, 2}}, {{2, 3}}}));
+  EXPECT_EQ(renumbered(users, 4, [](int32_t item) { return 3 - item / 2; }),
+            make_users(4, {{{0, 1}, {2, 2}}, {}, {{2, 3}}}));
 }
 
 }  // namespace

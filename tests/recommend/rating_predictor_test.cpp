@@ -93,14 +93,12 @@ class SmallNeighbourhood : public testing::Test {
   static constexpr double local = 5 - 2.0 / 3;
   static constexpr double global = 5 - (2.0 / 3 + 5.0 / 4) / 2;
   static double blended(double alpha) { return (1 - alpha) * local + alpha * global; }
-  double predicted(Sparsity measure) {
-    return with_sparsity(neighbourhoods, measure)->predict(0, 2);
-  }
+  double predicted(Sparsity measure) { return with_sparsity(neighbourhoods, measure)(0, 2); }
 };
 
 TEST_F(SmallNeighbourhood, FixedAlphaBlendsLocalAndGlobal) {
   for (const double alpha : {0.0, 0.5, 1.0}) {
-    EXPECT_NEAR(with_fixed_alpha(neighbourhoods, alpha)->predict(0, 2), blended(alpha), 1e-12);
+    EXPECT_NEAR(with_fixed_alpha(neighbourhoods, alpha)(0, 2), blended(alpha), 1e-12);
   }
 }
 
@@ -119,7 +117,7 @@ TEST_F(SmallNeighbourhood, EachSparsityMeasureSetsItsAlpha) {
 }
 
 TEST_F(SmallNeighbourhood, UnifiedSparsityWeighsEquallyWithNothingToLearnFrom) {
-  EXPECT_NEAR(with_unified_sparsity(neighbourhoods, 1)->predict(0, 2),
+  EXPECT_NEAR(with_unified_sparsity(neighbourhoods, 1)(0, 2),
               blended((0.6 + 0.75 + 0.5 + 2.0 / 3 + 0.5) / 5), 1e-12);
 }
 
@@ -173,9 +171,9 @@ TEST(GeneticAlgorithm, FindsPlantedWeights) {
 TEST(MeanPredictors, AverageTheKnownRatings) {
   const KnownRatings known{make_rated_rows(3, {{{0, 1}, {1, 2}}}),
                            make_rated_rows(3, {{{0, 4}, {1, 5}}})};
-  EXPECT_EQ(train_user_mean(known)->predict(0, 2), 4.5);
-  EXPECT_EQ(train_item_mean(known)->predict(0, 0), 2.5);
-  EXPECT_EQ(train_item_mean(known)->predict(0, 2), 3);
+  EXPECT_EQ(train_user_mean(known)(0, 2), 4.5);
+  EXPECT_EQ(train_item_mean(known)(0, 0), 2.5);
+  EXPECT_EQ(train_item_mean(known)(0, 2), 3);
 }
 
 TEST(BiasedMf, LearnsTastesThatMeansCannotSeeOnAnyScale) {
@@ -190,8 +188,8 @@ TEST(BiasedMf, LearnsTastesThatMeansCannotSeeOnAnyScale) {
     users[0].erase(users[0].find(20), users[0].end());
     known.given = make_rated_rows(40, users);
     const auto predictor = train_biased_mf(known, 1);
-    EXPECT_NEAR(predictor->predict(0, 30) / unit, 5, 0.5);
-    EXPECT_NEAR(predictor->predict(0, 31) / unit, 1, 0.5);
+    EXPECT_NEAR(predictor(0, 30) / unit, 5, 0.5);
+    EXPECT_NEAR(predictor(0, 31) / unit, 1, 0.5);
   }
 }
 
@@ -206,8 +204,7 @@ TEST(EveryPredictor, StaysWithinTheKnownRatings) {
           with_fixed_alpha(neighbourhoods, 0.3), with_sparsity(neighbourhoods, Sparsity::lgr),
           with_unified_sparsity(neighbourhoods, 1)}) {
       for (int32_t item = 0; item < 4; ++item) {
-        EXPECT_THAT(predictor->predict(0, item),
-                    testing::AllOf(testing::Ge(2), testing::Le(outlier)));
+        EXPECT_THAT(predictor(0, item), testing::AllOf(testing::Ge(2), testing::Le(outlier)));
       }
     }
   }

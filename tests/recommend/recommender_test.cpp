@@ -23,13 +23,13 @@ using testing::UnorderedElementsAre;
 class EveryRecommender : public testing::TestWithParam<Algorithm> {};
 
 INSTANTIATE_TEST_SUITE_P(Contract, EveryRecommender, testing::ValuesIn(all_algorithms),
-                         [](const auto& tested) { return std::string(key_of(tested.param)); });
+                         [](const auto& tested) { return std::string(tested.param.key); });
 
 TEST_P(EveryRecommender, OffersDifferentItemsThatTheUserLacks) {
   const Interactions rows = test::planted_rows({});
-  const auto recommender = train(GetParam(), rows, 1);
+  const auto recommender = GetParam().train(rows, 1);
   for (int64_t user = 0; user < rows.users(); ++user) {
-    const auto list = recommender->recommend(user, 10);
+    const auto list = recommender(user, 10);
     EXPECT_EQ(std::set(list.begin(), list.end()).size(), 10);
     for (const int32_t item : list) EXPECT_FALSE(has_item(rows, user, item));
   }
@@ -37,43 +37,43 @@ TEST_P(EveryRecommender, OffersDifferentItemsThatTheUserLacks) {
 
 TEST_P(EveryRecommender, GivesAShortListAsThePrefixOfALongOne) {
   const Interactions rows = test::planted_rows({});
-  const auto recommender = train(GetParam(), rows, 1);
-  auto longer = recommender->recommend(7, 40);
+  const auto recommender = GetParam().train(rows, 1);
+  auto longer = recommender(7, 40);
   longer.resize(3);
-  EXPECT_EQ(recommender->recommend(7, 3), longer);
-  EXPECT_THAT(recommender->recommend(7, 0), IsEmpty());
+  EXPECT_EQ(recommender(7, 3), longer);
+  EXPECT_THAT(recommender(7, 0), IsEmpty());
 }
 
 TEST_P(EveryRecommender, DependsOnTheSeedAndNotOnEarlierCallsOrRatings) {
   const Interactions rows = test::planted_rows({});
   const Interactions rated = test::planted_rows({.with_ratings = true});
-  const auto used = train(GetParam(), rated, 1);
-  used->recommend(3, 10);
-  EXPECT_EQ(used->recommend(5, 10), train(GetParam(), rows, 1)->recommend(5, 10));
+  const auto used = GetParam().train(rated, 1);
+  used(3, 10);
+  EXPECT_EQ(used(5, 10), GetParam().train(rows, 1)(5, 10));
 }
 
 TEST_P(EveryRecommender, OffersOnlyKnownItemsEvenToUsersWithNoneOrAll) {
   const Interactions rows = make_rows(6, {{}, {0, 2, 5}, {2}});
-  const auto recommender = train(GetParam(), rows, 1);
-  EXPECT_THAT(recommender->recommend(0, 10), UnorderedElementsAre(0, 2, 5));
-  EXPECT_THAT(recommender->recommend(1, 10), IsEmpty());
-  EXPECT_THAT(recommender->recommend(2, 10), UnorderedElementsAre(0, 5));
+  const auto recommender = GetParam().train(rows, 1);
+  EXPECT_THAT(recommender(0, 10), UnorderedElementsAre(0, 2, 5));
+  EXPECT_THAT(recommender(1, 10), IsEmpty());
+  EXPECT_THAT(recommender(2, 10), UnorderedElementsAre(0, 5));
 }
 
 TEST_P(EveryRecommender, SurvivesHavingNothingToLearn) {
   for (const Interactions& rows : {make_rows(3, {{}, {}}), make_rows(1, {{0}, {0}})}) {
-    EXPECT_THAT(train(GetParam(), rows, 1)->recommend(0, 10), IsEmpty());
+    EXPECT_THAT(GetParam().train(rows, 1)(0, 10), IsEmpty());
   }
 }
 
 TEST_P(EveryRecommender, FindsPlantedTastesIfItIsPersonal) {
   const Interactions rows = test::planted_rows({.users = 400});
-  const auto recommender = train(GetParam(), rows, 1);
+  const auto recommender = GetParam().train(rows, 1);
   double to_taste = 0;
   for (int64_t user = 0; user < rows.users(); ++user) {
-    for (const int32_t item : recommender->recommend(user, 5)) to_taste += item % 4 == user % 4;
+    for (const int32_t item : recommender(user, 5)) to_taste += item % 4 == user % 4;
   }
-  if (GetParam() == Algorithm::random || GetParam() == Algorithm::popular) {
+  if (GetParam().key == "random" || GetParam().key == "popular") {
     EXPECT_LT(to_taste / 2000, 0.3);
   } else {
     EXPECT_GT(to_taste / 2000, 0.7);
@@ -82,13 +82,13 @@ TEST_P(EveryRecommender, FindsPlantedTastesIfItIsPersonal) {
 
 TEST(MostPopular, RanksByCountThenIndex) {
   const Interactions rows = make_rows(5, {{0}, {1, 3, 4}, {2, 3, 4}, {4}});
-  EXPECT_THAT(train(Algorithm::popular, rows, 1)->recommend(0, 4), ElementsAre(4, 3, 1, 2));
+  EXPECT_THAT(train_most_popular(rows, 1)(0, 4), ElementsAre(4, 3, 1, 2));
 }
 
 TEST(UserKnn, SumsTheCosinesOfTheNeighboursWhoHaveAnItem) {
   // Cosines to user 0: 2/sqrt(6) = 0.82, 1/2, and 1/sqrt(6) = 0.41. Item 3 sums the last two.
   const Interactions rows = make_rows(6, {{0, 1}, {0, 1, 2}, {0, 3}, {1, 3, 4}, {5}});
-  EXPECT_THAT(train(Algorithm::userknn, rows, 1)->recommend(0, 4), ElementsAre(3, 2, 4, 5));
+  EXPECT_THAT(train_user_knn(rows, 1)(0, 4), ElementsAre(3, 2, 4, 5));
 }
 
 TEST(UserKnn, HearsOnlyTheNearest80) {
@@ -97,13 +97,13 @@ TEST(UserKnn, HearsOnlyTheNearest80) {
   users.push_back({0, 1, 4});
   users.insert(users.end(), 500, {0, 3});
   const Interactions rows = make_rows(5, users);
-  EXPECT_THAT(train(Algorithm::userknn, rows, 1)->recommend(0, 3), ElementsAre(2, 4, 3));
+  EXPECT_THAT(train_user_knn(rows, 1)(0, 3), ElementsAre(2, 4, 3));
 }
 
 TEST(UserKnn, TakesNeighboursFromOtherUsers) {
   const Interactions rows = make_rows(4, {{0}, {0, 1}});
   const Interactions others = make_rows(4, {{0, 3}, {2}});
-  EXPECT_THAT(train_user_knn(rows, others)->recommend(0, 4), ElementsAre(3, 2));
+  EXPECT_THAT(train_user_knn_on(rows, others)(0, 4), ElementsAre(3, 2));
 }
 
 TEST(ItemKnn, RanksAsItsDefinitionDoes) {
@@ -120,9 +120,9 @@ TEST(ItemKnn, RanksAsItsDefinitionDoes) {
     }
     return sum;
   };
-  const auto recommender = train(Algorithm::itemknn, rows, 1);
+  const auto recommender = train_item_knn(rows, 1);
   for (const int64_t user : {0, 15, 16, 49, 3}) {
-    const auto list = recommender->recommend(user, 40);
+    const auto list = recommender(user, 40);
     ASSERT_GT(list.size(), 10);
     for (size_t place = 1; place < list.size(); ++place) {
       EXPECT_GE(score(user, list[place - 1]), score(user, list[place]) - 1e-6);
@@ -132,19 +132,19 @@ TEST(ItemKnn, RanksAsItsDefinitionDoes) {
 
 TEST(SizedWrmf, AgreesWithTheExactSolutionAtTenFactors) {
   const Interactions rows = test::planted_rows({.users = 600, .items = 200, .groups = 10});
-  const auto exact = train(Algorithm::wrmf, rows, 1);
+  const auto exact = train_wrmf(rows, 1);
   const auto sized = train_sized_wrmf(rows, 10, 1);
   double shared = 0;
   for (int64_t user = 0; user < rows.users(); ++user) {
-    const auto list = exact->recommend(user, 5);
-    for (const int32_t item : sized->recommend(user, 5)) shared += std::ranges::count(list, item);
+    const auto list = exact(user, 5);
+    for (const int32_t item : sized(user, 5)) shared += std::ranges::count(list, item);
   }
   EXPECT_GT(shared / (5 * rows.users()), 0.95);
 }
 
 TEST(SizedWrmf, TakesMoreFactorsThanThereAreItems) {
   const Interactions rows = make_rows(3, {{0, 1}, {0}, {}, {2}});
-  EXPECT_THAT(train_sized_wrmf(rows, 128, 1)->recommend(1, 5), UnorderedElementsAre(1, 2));
+  EXPECT_THAT(train_sized_wrmf(rows, 128, 1)(1, 5), UnorderedElementsAre(1, 2));
 }
 
 TEST(NextItem, WeighsStepsAndKeepsToEachUsersHistory) {

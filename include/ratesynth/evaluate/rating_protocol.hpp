@@ -1,8 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "ratesynth/core/random.hpp"
+#include "ratesynth/evaluate/distributions.hpp"
 #include "ratesynth/recommend/rating_predictor.hpp"
 
 // The protocol of Anand and Bharadwaj (2011).
@@ -10,8 +9,8 @@
 namespace ratesynth::evaluate {
 
 struct PredictorName {
-  std::string_view key;
-  std::string_view title;
+  const char* key;
+  const char* title;
 };
 
 inline constexpr std::array<PredictorName, 11> rating_predictors{{{"user_mean", "User mean"},
@@ -33,7 +32,8 @@ struct RatingErrors {
 };
 
 /// Each user's errors on their row of `hidden`, averaged over the users. No row is empty.
-RatingErrors score_predictor(recommend::RatingPredictor& predictor, const Interactions& hidden);
+RatingErrors score_predictor(const recommend::RatingPredictor& predictor,
+                             const Interactions& hidden);
 
 struct RatingTrial {
   recommend::KnownRatings known;
@@ -53,11 +53,18 @@ struct RatingProtocol {
   uint64_t seed = default_seed;
 };
 
-using ErrorsByPredictor = std::array<RatingErrors, rating_predictors.size()>;
-/// For each of `given_counts`; nothing where no active user had more ratings than that.
-using ErrorsByGiven = std::array<std::optional<ErrorsByPredictor>, given_counts.size()>;
+/// For each of `rating_predictors`, the means over the samples; empty if no active user had more
+/// ratings than are `given`. `rows` has values and no empty row.
+std::vector<RatingErrors> run_rating_protocol(const Interactions& rows, int32_t given,
+                                              const RatingProtocol& protocol);
 
-/// The means over the samples. `rows` has values and no empty row.
-ErrorsByGiven run_rating_protocol(const Interactions& rows, const RatingProtocol& protocol);
+struct RatingBins {
+  /// A bin for each value of a scale that has at most 20; otherwise 20 of equal width.
+  Values centres;
+  /// The scale is fine enough, and wide enough, to be rounded as Jester is.
+  bool wants_rounding = false;
+};
+
+RatingBins rating_bins(std::span<const float> real_ratings);
 
 }  // namespace ratesynth::evaluate

@@ -16,6 +16,7 @@ constexpr int64_t ample_item_users = 50;
 struct Sample {
   Users users;
   Vocabulary item_ids;
+  Schema schema = {};
 };
 
 /// Collective. Every rank gets the same random `most_users`, or all. It takes fewer if they would

@@ -35,8 +35,6 @@ Halves split_users(const Users& users, uint64_t seed);
 /// `count`, and a smaller count gives a prefix of a larger.
 std::vector<int64_t> random_users(int64_t total, int64_t count, uint64_t seed);
 
-Interactions rows_of(const Interactions& rows, std::span<const int64_t> users);
-
 /// The paper's unclustered baseline: as many draws as `rows` has interactions, each of a user by
 /// activity and an item by popularity. Repeated pairs and users left with nothing are dropped.
 Interactions unclustered_baseline(const Interactions& rows, uint64_t seed);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ratesynth/core/interactions.hpp"
+#include "ratesynth/evaluate/splits.hpp"
 #include "ratesynth/recommend/recommender.hpp"
 
 namespace ratesynth::evaluate {
@@ -22,18 +22,17 @@ struct TopNScores {
 TopNScores score_list(std::span<const int32_t> list, std::span<const int32_t> relevant);
 
 /// The means over the users who have a test item; zero if nobody has.
-TopNScores score_recommender(recommend::Recommender& recommender, const Interactions& test);
+TopNScores score_recommender(const recommend::Recommender& recommender, const Interactions& test);
 
-/// In the order of `recommend::all_algorithms`.
-using AllTopNScores = std::array<TopNScores, recommend::all_algorithms.size()>;
+/// The paper's split, over the items that occur.
+Split top_n_split(const Interactions& rows, uint64_t seed);
 
-/// The paper's protocol: splits `rows`, then trains and scores every recommender.
-AllTopNScores run_top_n(const Interactions& rows, uint64_t seed);
+/// Trains and scores each.
+std::vector<TopNScores> run_top_n(std::span<const recommend::Algorithm> algorithms,
+                                  const Split& split, uint64_t seed);
 
-inline constexpr std::array<int32_t, 5> swept_factors{8, 16, 32, 64, 128};
-using FactorSweep = std::array<TopNScores, swept_factors.size()>;
-
-/// WRMF at each of `swept_factors`, on the split that `run_top_n` makes.
-FactorSweep run_factor_sweep(const Interactions& rows, uint64_t seed);
+/// User KNN's precision for the outsiders with neighbours from `synthetic`, which was learnt from
+/// the members and has as many users, over that with the members. Nothing if the latter is 0.
+Figure transfer(const Halves& real, const Interactions& synthetic, uint64_t seed);
 
 }  // namespace ratesynth::evaluate

@@ -1,9 +1,19 @@
 #pragma once
 
+#include <optional>
+
 #include "ratesynth/core/events.hpp"
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth::evaluate {
+
+/// Nothing where it could not be measured.
+using Figure = std::optional<double>;
+
+/// 0 of nothing.
+inline double share_of(int64_t part, int64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
 
 /// Real or synthetic users, in memory.
 struct Users {
@@ -12,9 +22,6 @@ struct Users {
   Events events = {};
 
   int64_t count() const { return rows.users(); }
-  Timeline timeline() const {
-    return {events.users() > 0, !events.times().empty(), events.size() > rows.size()};
-  }
   /// Appends those `users` of others, and takes their catalogue.
   void add(const Interactions& other_rows, const Events& other_events, Range users);
   void add(const Users& other, Range users) { add(other.rows, other.events, users); }
@@ -22,14 +29,22 @@ struct Users {
   bool operator==(const Users&) const = default;
 };
 
-Users chosen_users(const Users& all, std::span<const int64_t> chosen);
+/// In the order that they have in `all`.
+Users chosen_users(const Users& all, std::vector<int64_t> chosen);
+Interactions rows_of(const Interactions& rows, std::span<const int64_t> users);
+
+/// Rows from lists whose items are in any order. An item that comes again keeps its first rating.
+Interactions as_sets(const Interactions& lists);
 
 /// The same users over only the items that they have, in the same order.
 Users without_unused_items(Users users);
 
-/// `users` with item i as `numbers[i / variants]`, in a catalogue of `item_count`. A row with two
-/// variants of one item keeps the first, and users without items are dropped.
-Users renumbered(const Users& users, const std::vector<int32_t>& numbers, int32_t variants,
-                 int32_t item_count);
+/// `users` with each item as `number_of` it, in a catalogue of `item_count`.
+Users renumbered(Users users, int32_t item_count, const auto& number_of) {
+  for (int32_t& item : users.rows.items) item = number_of(item);
+  for (int32_t& item : users.events.items) item = number_of(item);
+  users.rows.item_count = item_count;
+  return {as_sets(users.rows), std::move(users.events)};
+}
 
 }  // namespace ratesynth::evaluate

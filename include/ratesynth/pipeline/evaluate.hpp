@@ -3,7 +3,6 @@
 #include <set>
 
 #include "ratesynth/evaluate/report.hpp"
-#include "ratesynth/evaluate/sample.hpp"
 #include "ratesynth/pipeline/fit.hpp"
 
 namespace ratesynth::pipeline {

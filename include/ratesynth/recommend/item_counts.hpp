@@ -21,9 +21,16 @@ inline std::vector<int32_t> items_in(const Interactions& rows) {
   return items;
 }
 
+/// The same, the most popular first and ties by lowest index.
+inline std::vector<int32_t> items_by_popularity(const Interactions& rows) {
+  const std::vector<int32_t> popularity = popularity_of(rows);
+  std::vector<int32_t> items = items_in(rows);
+  std::ranges::stable_sort(items, {}, [&](int32_t item) { return -popularity[item]; });
+  return items;
+}
+
 inline bool has_item(const Interactions& rows, int64_t user, int32_t item) {
-  const auto row = rows.row(user);
-  return std::binary_search(row.begin(), row.end(), item);
+  return std::ranges::binary_search(rows.row(user), item);
 }
 
 }  // namespace ratesynth::recommend

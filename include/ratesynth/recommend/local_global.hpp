@@ -7,10 +7,13 @@
 #include "ratesynth/recommend/similarities.hpp"
 
 // The predictor of Anand and Bharadwaj (2011): (1 - alpha) local + alpha global, with alpha set
-// from a measure of sparsity. docs/rating-prediction.md says which parts are reconstructed.
+// from a measure of sparsity. docs/evaluation.md says which parts are reconstructed.
 
 namespace ratesynth::recommend {
 
+/// With L and G the user's local and global neighbours who rated the item, each is 1 less a share:
+/// OS, the known ratings of all users x items; USS, the user's ratings of the most that anyone has;
+/// LGR, L of G; UIS1, L of the item's raters; UIS2, L of all the user's local neighbours.
 enum class Sparsity { os, uss, lgr, uis1, uis2 };
 
 /// A number in [0, 1] for each `Sparsity`.
@@ -57,7 +60,7 @@ class Neighbourhoods {
 
   const KnownRatings& known_;
   double threshold_;
-  RatingRange range_;
+  std::ranges::minmax_result<float> range_;
   LocalSimilarity local_;
   GlobalSimilarity global_;
   std::vector<double> training_means_;
@@ -71,10 +74,9 @@ class Neighbourhoods {
 /// real-valued genetic algorithm finds them.
 BySparsity evolve_weights(std::span<const Judged> examples, RandomStream& random);
 
-std::unique_ptr<RatingPredictor> with_fixed_alpha(Neighbourhoods& neighbourhoods, double alpha);
-std::unique_ptr<RatingPredictor> with_sparsity(Neighbourhoods& neighbourhoods, Sparsity measure);
+RatingPredictor with_fixed_alpha(Neighbourhoods& neighbourhoods, double alpha);
+RatingPredictor with_sparsity(Neighbourhoods& neighbourhoods, Sparsity measure);
 /// UMS: each user's weights are evolved on their given ratings.
-std::unique_ptr<RatingPredictor> with_unified_sparsity(Neighbourhoods& neighbourhoods,
-                                                       uint64_t seed);
+RatingPredictor with_unified_sparsity(Neighbourhoods& neighbourhoods, uint64_t seed);
 
 }  // namespace ratesynth::recommend

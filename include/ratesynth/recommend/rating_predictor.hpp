@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <numeric>
+
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth::recommend {
@@ -13,29 +16,21 @@ struct KnownRatings {
   Interactions given;
 };
 
-/// It may keep a reference to what it was made from, and serves one thread.
-class RatingPredictor {
- public:
-  virtual ~RatingPredictor() = default;
-  /// For a row of `KnownRatings::given` and any item. It lies within the range of known ratings.
-  virtual double predict(int64_t active_user, int32_t item) = 0;
-};
+/// For a row of `KnownRatings::given` and any item, a rating within the range of the known ones. It
+/// may keep a reference to what it was made from, and serves one thread.
+using RatingPredictor = std::function<double(int64_t active_user, int32_t item)>;
 
-std::unique_ptr<RatingPredictor> train_user_mean(const KnownRatings& known);
+RatingPredictor train_user_mean(const KnownRatings& known);
 /// An item that nobody rated gets the mean of all ratings.
-std::unique_ptr<RatingPredictor> train_item_mean(const KnownRatings& known);
+RatingPredictor train_item_mean(const KnownRatings& known);
 /// Mean, user bias, item bias and 10 factors, by stochastic gradient descent.
-std::unique_ptr<RatingPredictor> train_biased_mf(const KnownRatings& known, uint64_t seed);
+RatingPredictor train_biased_mf(const KnownRatings& known, uint64_t seed);
 
-/// Of at least one rating.
-double mean_of(std::span<const float> ratings);
+std::ranges::minmax_result<float> rating_range(const KnownRatings& known);
 
-struct RatingRange {
-  explicit RatingRange(const KnownRatings& known);
-  double clamp(double rating) const;
-
-  double lowest;
-  double highest;
-};
+/// Of at least one value.
+double mean_of(const auto& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 }  // namespace ratesynth::recommend

@@ -11,8 +11,8 @@ class LocalSimilarity {
  public:
   explicit LocalSimilarity(const Interactions& training);
 
-  /// How unexpected a rating is under a Laplace law fitted to the item's training ratings, signed
-  /// by its side of their mean. The item must have one.
+  /// sign(r - m) (ln 2b + |r - m| / b): how unexpected a rating r is under a Laplace law with the
+  /// mean m and the mean absolute deviation b of the item's training ratings. It must have one.
   double surprisal(int32_t item, float rating) const;
   /// The similarity of a user with these ratings to each training user.
   std::vector<double> to(std::span<const int32_t> items, std::span<const float> ratings) const;

@@ -1,11 +1,12 @@
-#include "ratesynth/evaluate/audits.hpp"
+#include "ratesynth/evaluate/attacks.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
-#include "ratesynth/evaluate/rare_pairs.hpp"
+#include "ratesynth/evaluate/top_n.hpp"
 #include "support/fixtures.hpp"
 
 namespace ratesynth::evaluate {
@@ -22,7 +23,7 @@ std::vector<int32_t> items_from(int32_t first, int32_t count) {
 int64_t copies_in(const Interactions& distinctive, const Interactions& synthetic) {
   CopyFinder finder(distinctive);
   finder.look_at(synthetic);
-  return finder.copied_count();
+  return std::ranges::count(finder.copied, 1);
 }
 
 TEST(HighestJaccard, SkipsTheUserThemselvesOnlyInTheirOwnSet) {
@@ -83,10 +84,34 @@ TEST(CopyFinder, AgreesWithComparingEveryPair) {
   EXPECT_EQ(copies_in(real, near), expected);
 }
 
-TEST(AreaUnderCurve, CountsATieAsHalf) {
-  EXPECT_EQ(area_under_curve({3, 1}, {1, 2}), 2.5 / 4);
-  EXPECT_EQ(area_under_curve({0, 0}, {0}), 0.5);
-  EXPECT_EQ(area_under_curve({1}, {}), std::nullopt);
+TEST(Separation, CountsATieAsHalfAWinAndAsNobodyFound) {
+  using testing::FieldsAre;
+  EXPECT_THAT(separation(std::array{3.0, 1.0}, {1, 2}), FieldsAre(2.5 / 4, 0.5));
+  EXPECT_THAT(separation(std::array{0.0, 0.0}, {0}), FieldsAre(0.5, 0));
+  std::vector<double> outsiders(200);
+  std::iota(outsiders.begin(), outsiders.end(), 1);
+  // Two false alarms are allowed, so a member must beat the third highest outsider.
+  EXPECT_EQ(separation(std::array{1.0, 198.0, 198.5, 300.0}, outsiders).found, 0.5);
+}
+
+TEST(AttackScores, FollowTheirDefinitions) {
+  const Published dataset{make_rows(5, {{0, 1}, {1, 2}, {0, 1, 3}, {4}}), {0, 0, 1, 2}};
+  // Items 7 and 8 are not listed.
+  const Interactions people = make_rows(9, {{0, 1, 2}, {0, 3, 7, 8}, {4}});
+  using testing::ElementsAre;
+  EXPECT_THAT(nearest_scores(people, dataset), ElementsAre(2.0 / 3, 0.4, 1));
+  EXPECT_THAT(catalogue_scores(people, dataset), ElementsAre(0, -0.5, 0));
+  EXPECT_THAT(cover_scores(people, dataset), ElementsAre(1, 0.5, 1));
+  EXPECT_THAT(
+      pair_scores(people, dataset),
+      testing::Pointwise(testing::DoubleNear(1e-9),
+                         {std::log(2.5 / 2 * 0.5 / 1 * 1.5 / 1.25) / 3, std::log(1.5), 0.0}));
+}
+
+TEST(AttackScores, PairsAreOfTheThirtyRarestItems) {
+  const Published dataset{make_rows(31, {items_from(0, 31), {0}, {0}, {0}})};
+  EXPECT_NEAR(pair_scores(make_rows(31, {items_from(0, 31)}), dataset)[0], std::log(1.5 / 0.75),
+              1e-9);
 }
 
 class Audits : public testing::Test {
@@ -95,22 +120,30 @@ class Audits : public testing::Test {
   Interactions rows = test::planted_rows(shape);
   Halves halves = split_users({rows}, 1);
   Interactions distinctive = distinctive_users(rows);
+
+  AttackResult attack(AttackScores* scores, const Interactions& synthetic,
+                      bool listed = true) const {
+    Published dataset{synthetic, std::vector<int32_t>(synthetic.users()),
+                      std::vector(shape.items, listed)};
+    std::iota(dataset.clusters.begin(), dataset.clusters.end(), 0);
+    return run_attack(scores, halves, dataset, 1);
+  }
 };
 
 TEST_F(Audits, CatchACopyOfTheReference) {
   EXPECT_GT(distinctive.users(), 300);
   EXPECT_EQ(copies_in(distinctive, rows), distinctive.users());
-  EXPECT_GT(*membership_auc(halves, Interactions(halves.members.rows)), 0.99);
+  for (AttackScores* scores : {nearest_scores, cover_scores}) {
+    EXPECT_GT(attack(scores, halves.members.rows).auc, 0.95);
+    EXPECT_THAT(attack(scores, halves.members.rows, false), testing::FieldsAre(0.5, 0));
+  }
+  EXPECT_GT(attack(nearest_scores, halves.members.rows).found, 0.9);
   EXPECT_EQ(*transfer(halves, Interactions(halves.members.rows), 1), 1);
 }
 
 TEST_F(Audits, CatchRarePairsThatNoWholeUserShows) {
-  const auto auc_on = [&](const Interactions& synthetic) {
-    RarePairAttack attack(halves);
-    attack.look_at(synthetic);
-    return attack.auc();
-  };
   Interactions pairs;
+  pairs.item_count = shape.items;
   for (int64_t user = 0; user < halves.members.count(); ++user) {
     const auto row = halves.members.rows.row(user);
     for (size_t second = 1; second < row.size(); ++second) {
@@ -118,10 +151,7 @@ TEST_F(Audits, CatchRarePairsThatNoWholeUserShows) {
         pairs.add_row(std::array{row[first], row[second]});
     }
   }
-  EXPECT_GT(auc_on(pairs), 0.9);
-  test::Planted others = shape;
-  others.seed = 2;
-  EXPECT_NEAR(*auc_on(test::planted_rows(others)), 0.5, 0.06);
+  EXPECT_GT(attack(pair_scores, pairs).auc, 0.68);
 }
 
 TEST_F(Audits, CatchTheBaselinesLackOfTastes) {
@@ -134,7 +164,10 @@ TEST_F(Audits, PassNewUsersWithTheSameTastes) {
   others.seed = 2;
   const Interactions fresh = test::planted_rows(others);
   EXPECT_EQ(copies_in(distinctive, fresh), 0);
-  EXPECT_NEAR(*membership_auc(halves, fresh), 0.5, 0.06);
+  for (AttackScores* scores : {nearest_scores, catalogue_scores, cover_scores, pair_scores}) {
+    EXPECT_NEAR(attack(scores, fresh).auc, 0.5, 0.06);
+    EXPECT_LT(attack(scores, fresh).found, 0.05);
+  }
   EXPECT_NEAR(*transfer(halves, fresh, 1), 1, 0.1);
 }
 
