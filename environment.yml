@@ -17,6 +17,7 @@ dependencies:
   - howardhinnant_date=3
   - libhwy=1.4
   - xxhash=0.8
+  - libsodium=1.0
   - libarchive=3.8
   - zlib=1.3
   - python=3.13

@@ -64,6 +64,13 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 add_library(header_libraries INTERFACE)
 target_include_directories(header_libraries SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
 
+# Nor does libsodium.
+find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
+find_library(SODIUM_LIBRARY sodium REQUIRED)
+add_library(sodium INTERFACE)
+target_include_directories(sodium SYSTEM INTERFACE ${SODIUM_INCLUDE_DIR})
+target_link_libraries(sodium INTERFACE ${SODIUM_LIBRARY})
+
 # Eigen sizes its blocks by the processor's caches, which would change the order of its sums.
 add_library(eigen INTERFACE)
 target_link_libraries(eigen INTERFACE Eigen3::Eigen)

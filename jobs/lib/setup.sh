@@ -3,7 +3,8 @@
 
 build_packages=(build-essential cmake ninja-build libhdf5-dev libeigen3-dev
   libboost-program-options-dev libfmt-dev nlohmann-json3-dev libfast-float-dev libxxhash-dev
-  zlib1g-dev libhwy-dev libarchive-dev libhowardhinnant-date-dev python3-dev pybind11-dev)
+  zlib1g-dev libhwy-dev libarchive-dev libhowardhinnant-date-dev libsodium-dev python3-dev
+  pybind11-dev)
 # An MPI that is there already, perhaps from a module, stays the only one.
 if ! command -v mpicxx >/dev/null || ! command -v mpirun >/dev/null; then
   build_packages+=(libopenmpi-dev openmpi-bin)

@@ -37,6 +37,7 @@ requirements:
     - howardhinnant_date 3.*
     - libhwy 1.4.*
     - xxhash 0.8.*
+    - libsodium 1.0.*
     - libarchive 3.8.*
     - libiconv
     - zlib 1.3.*

@@ -28,6 +28,7 @@ class Ratesynth(CMakePackage):
     depends_on("date@3:")
     depends_on("highway@1:")
     depends_on("xxhash@0.8:")
+    depends_on("libsodium")
     depends_on("libarchive")
     depends_on("iconv")
     depends_on("zlib-api")
