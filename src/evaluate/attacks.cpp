@@ -78,7 +78,7 @@ CopyFinder::CopyFinder(const Interactions& distinctive) : copied(distinctive.use
                                       [](int32_t degree) { return degree / 5 + hits_of_a_copy; }));
 }
 
-void CopyFinder::look_at(const Interactions& synthetic) {
+Figure CopyFinder::look_at(const Interactions& synthetic) {
   const auto degree_of = [&](int32_t user) { return int64_t{users_.degree(user)}; };
   std::vector<int32_t> hits(users_.users());
   std::vector<int32_t> users_hit;
@@ -103,6 +103,7 @@ void CopyFinder::look_at(const Interactions& synthetic) {
     users_hit.clear();
     for (const int32_t item : row) in_row[item] = 0;
   }
+  return copied.empty() ? Figure() : share_of(std::ranges::count(copied, 1), std::ssize(copied));
 }
 
 std::vector<double> nearest_scores(const Interactions& people, const Published& dataset) {
@@ -176,8 +177,7 @@ AttackResult separation(std::span<const double> members, std::vector<double> out
           share_of(found, std::ssize(members))};
 }
 
-AttackResult run_attack(AttackScores* score, const Halves& real, const Published& dataset,
-                        uint64_t seed) {
+std::vector<AttackResult> run_attacks(const Halves& real, const Published& dataset, uint64_t seed) {
   const auto some_of = [&](const Users& half) {
     return rows_of(half.rows, random_users(half.count(), most_attacked_people, seed));
   };
@@ -188,8 +188,13 @@ AttackResult run_attack(AttackScores* score, const Halves& real, const Published
   for (int32_t& item : people.items) {
     if (!dataset.listed[item]) item += dataset.rows.item_count;
   }
-  const std::vector<double> scores = score(as_sets(people), dataset);
-  return separation(std::span(scores).first(members), {scores.begin() + members, scores.end()});
+  std::vector<AttackResult> results;
+  for (const Attack& attack : all_attacks) {
+    const std::vector<double> scores = attack.scores(as_sets(people), dataset);
+    results.push_back(
+        separation(std::span(scores).first(members), {scores.begin() + members, scores.end()}));
+  }
+  return results;
 }
 
 }  // namespace ratesynth::evaluate

@@ -32,81 +32,59 @@ const std::map<double, std::string> duration_ticks{
     {1, "1 s"},        {60, "1 min"},          {3600, "1 h"},
     {86'400, "1 day"}, {2'592'000, "30 days"}, {315'576'000, "10 years"}};
 
-/// Places values between two pixels, with round ticks at both ends.
-class Ruler {
- public:
-  Ruler(Scale scale, const std::vector<double>& values, double from_pixel, double to_pixel)
-      : scale_(scale), from_pixel_(from_pixel), to_pixel_(to_pixel) {
-    const double highest = values.empty() ? 0 : std::ranges::max(values);
-    const double lowest = values.empty() ? 1 : std::ranges::min(values);
-    if (scale == Scale::logarithmic) {
-      set_logarithmic_ticks(lowest, highest);
-    } else if (scale == Scale::duration) {
-      set_duration_ticks(highest);
-    } else if (scale == Scale::date) {
-      const double step = std::max(highest - lowest, 1.0) / 4;
-      for (int tick = 0; tick <= 4; ++tick) ticks_.push_back(lowest + tick * step);
-    } else {
-      set_linear_ticks(highest);
+/// Round values from the lowest of `values` or less to the highest or more.
+Values ticks_for(Scale scale, const Values& values) {
+  const double lowest = std::ranges::min(values);
+  const double highest = std::ranges::max(values);
+  Values ticks;
+  const auto falls_short = [&] { return ticks.size() < 2 || ticks.back() < 0.9999 * highest; };
+  if (scale == Scale::logarithmic) {
+    for (double tick = 1; falls_short();
+         tick = highest > 500 * lowest ? 10 * tick : round_step(1.5 * tick)) {
+      if (tick <= lowest) ticks.clear();
+      ticks.push_back(tick);
     }
+  } else if (scale == Scale::duration) {
+    for (const auto& [seconds, name] : duration_ticks) {
+      if (falls_short()) ticks.push_back(seconds);
+    }
+  } else if (scale == Scale::date) {
+    for (int tick = 0; tick <= 4; ++tick) ticks.push_back(lowest + tick * (highest - lowest) / 4);
+  } else {
+    const double step = highest > 0 ? round_step(highest / 6) : 1;
+    while (falls_short()) ticks.push_back(step * static_cast<double>(ticks.size()));
   }
+  return ticks;
+}
 
-  const std::vector<double>& ticks() const { return ticks_; }
+/// Places values between two pixels.
+struct Ruler {
+  Scale scale;
+  Values ticks;
+  double from_pixel;
+  double to_pixel;
 
   double pixel(double value) const {
-    const double first = stretched(ticks_.front());
-    const double share = (stretched(value) - first) / (stretched(ticks_.back()) - first);
-    return from_pixel_ + share * (to_pixel_ - from_pixel_);
+    const bool is_logarithmic = scale == Scale::logarithmic || scale == Scale::duration;
+    const auto placed = [&](double at) {
+      return is_logarithmic ? portable_log(std::max(at, 1.0)) : at;
+    };
+    const double first = placed(ticks.front());
+    return std::lerp(from_pixel, to_pixel,
+                     (placed(value) - first) / (placed(ticks.back()) - first));
   }
 
   std::string label(double value) const {
-    if (scale_ == Scale::percent) return fmt::format("{:.3g}%", 100 * value);
-    if (scale_ == Scale::duration) {
-      const auto named = duration_ticks.find(value);
-      return named != duration_ticks.end() ? named->second : duration_text(value);
-    }
-    if (scale_ == Scale::date) {
+    if (scale == Scale::percent) return fmt::format("{:.3g}%", 100 * value);
+    if (scale == Scale::duration)
+      return duration_ticks.contains(value) ? duration_ticks.at(value) : duration_text(value);
+    if (scale == Scale::date) {
       const std::string moment = figure_text(value, Unit::date);
-      const bool spans_days = ticks_.back() - ticks_.front() >= 4 * 86'400;
+      const bool spans_days = ticks.back() - ticks.front() >= 4 * 86'400;
       return spans_days ? moment.substr(0, moment.find(' ')) : moment.substr(moment.size() - 11);
     }
-    if (value >= 1000 && value < 1e7) return with_commas(std::llround(value));
-    return fmt::format("{:.3g}", value);
+    return value >= 1000 ? with_commas(std::llround(value)) : fmt::format("{:.3g}", value);
   }
-
- private:
-  void set_duration_ticks(double highest) {
-    for (const auto& [seconds, name] : duration_ticks) {
-      if (ticks_.size() < 2 || ticks_.back() < highest) ticks_.push_back(seconds);
-    }
-  }
-
-  void set_linear_ticks(double highest) {
-    const double step = highest > 0 ? round_step(highest / 6) : 1;
-    ticks_ = {0, step};
-    while (ticks_.back() < highest - step / 1000) {
-      ticks_.push_back(step * static_cast<double>(ticks_.size()));
-    }
-  }
-
-  /// Values are counts, so 1 or more.
-  void set_logarithmic_ticks(double lowest, double highest) {
-    const bool decades_only = highest > 500 * lowest;
-    for (double tick = 1; ticks_.size() < 2 || ticks_.back() < highest;
-         tick = decades_only ? 10 * tick : round_step(1.5 * tick)) {
-      if (tick <= lowest) ticks_.clear();
-      ticks_.push_back(tick);
-    }
-  }
-
-  double stretched(double value) const {
-    return scale_ == Scale::logarithmic || scale_ == Scale::duration ? portable_log(value) : value;
-  }
-
-  Scale scale_;
-  double from_pixel_;
-  double to_pixel_;
-  std::vector<double> ticks_;
 };
 
 std::string svg_line(std::string_view style, Point from, Point to) {
@@ -125,7 +103,7 @@ std::string label_below(double x, std::string_view text) {
 
 std::string vertical_axis(const Axis& axis, const Ruler& ruler) {
   std::string svg;
-  for (const double tick : ruler.ticks()) {
+  for (const double tick : ruler.ticks) {
     const double y = ruler.pixel(tick);
     svg += svg_line("grid", {plot_left, y}, {plot_right, y});
     svg += svg_text("end", {plot_left - 6, y + 4}, ruler.label(tick));
@@ -134,9 +112,10 @@ std::string vertical_axis(const Axis& axis, const Ruler& ruler) {
          svg_text("middle", {-(plot_top + plot_bottom) / 2, 11}, axis.title) + "</g>";
 }
 
-std::string figure(std::string_view title, const auto& series, std::string_view svg) {
+std::string figure(std::string_view title, const std::vector<Column>& series,
+                   std::string_view svg) {
   std::string legend;
-  for (const auto& entry : series) {
+  for (const Column& entry : series) {
     legend +=
         fmt::format(R"(<span><i class="{}"></i>{}</span>)", entry.style, escaped(entry.title));
   }
@@ -152,29 +131,29 @@ std::string escaped(std::string_view text) {
   constexpr std::string_view special = "<>&\"'";
   std::string safe;
   for (const char letter : text) {
-    if (special.find(letter) == std::string_view::npos) {
-      safe += letter;
-    } else {
-      safe += fmt::format("&#{};", int{letter});
-    }
+    const bool is_plain = special.find(letter) == std::string_view::npos;
+    safe += is_plain ? std::string(1, letter) : fmt::format("&#{};", int{letter});
   }
   return safe;
 }
 
-std::string line_chart(std::string_view title, const Axis& x, const Axis& y,
-                       const std::vector<Line>& lines) {
-  std::vector<double> xs;
-  std::vector<double> ys;
-  for (const Line& line : lines) {
-    for (const Point& point : line.points) {
-      xs.push_back(point.x);
-      ys.push_back(point.y);
-    }
+std::string line_chart(const Chart& chart, std::vector<Column> columns) {
+  const auto& [key, title, x, y, curve] = chart;
+  const auto points_of = [&](const Column& column) {
+    return column.findings->curves.at(chart.key);
+  };
+  std::erase_if(columns, [&](const Column& column) { return points_of(column).empty(); });
+  if (columns.empty()) return "";
+  Values xs;
+  Values ys;
+  for (const Column& column : columns) {
+    std::ranges::transform(points_of(column), std::back_inserter(xs), &Point::x);
+    std::ranges::transform(points_of(column), std::back_inserter(ys), &Point::y);
   }
-  const Ruler across(x.scale, xs, plot_left, plot_right);
-  const Ruler up(y.scale, ys, plot_bottom, plot_top);
+  const Ruler across{x.scale, ticks_for(x.scale, xs), plot_left, plot_right};
+  const Ruler up{y.scale, ticks_for(y.scale, ys), plot_bottom, plot_top};
   std::string svg = vertical_axis(y, up);
-  for (const double tick : across.ticks()) {
+  for (const double tick : across.ticks) {
     svg += svg_line("grid", {across.pixel(tick), plot_top}, {across.pixel(tick), plot_bottom});
     svg += label_below(across.pixel(tick), across.label(tick));
   }
@@ -182,13 +161,13 @@ std::string line_chart(std::string_view title, const Axis& x, const Axis& y,
 
   // The first line is drawn last, and so on top.
   std::string drawn;
-  for (const Line& line : lines) {
+  for (const Column& line : columns) {
     std::string corners;
     std::string marks;
-    for (const Point& point : line.points) {
+    for (const Curve points = points_of(line); const Point& point : points) {
       const Point at{across.pixel(point.x), up.pixel(point.y)};
       corners += fmt::format("{:.1f},{:.1f} ", at.x, at.y);
-      if (line.points.size() > 10) continue;
+      if (points.size() > 10) continue;
       marks +=
           fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5"><title>{}: {}</title></circle>)",
                       at.x, at.y, across.label(point.x), up.label(point.y));
@@ -196,7 +175,7 @@ std::string line_chart(std::string_view title, const Axis& x, const Axis& y,
     drawn.insert(0, fmt::format(R"(<g class="{}"><polyline points="{}"/>{}</g>)", line.style,
                                 corners, marks));
   }
-  return figure(title, lines, svg + drawn);
+  return figure(title, columns, svg + drawn);
 }
 
 std::string bar_chart(const Table& table, const std::vector<Column>& columns) {
@@ -205,7 +184,7 @@ std::string bar_chart(const Table& table, const std::vector<Column>& columns) {
     for (const auto& [title, style, findings] : columns)
       tops.push_back(findings->mean(row.key).value_or(0) + findings->spread(row.key).value_or(0));
   }
-  const Ruler up(table.bars->scale, tops, plot_bottom, plot_top);
+  const Ruler up{table.bars->scale, ticks_for(table.bars->scale, tops), plot_bottom, plot_top};
   std::string svg = vertical_axis(*table.bars, up);
   const int64_t groups = std::ssize(table.measures);
   const double group_width = (plot_right - plot_left) / static_cast<double>(groups);

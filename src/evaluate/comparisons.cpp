@@ -1,27 +1,22 @@
 #include "evaluate/comparisons.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 namespace ratesynth::evaluate {
 namespace {
 
-double hits_at(double precision, const Findings& real) {
+using recommend::Algorithm;
+constexpr auto paper_algorithms =
+    std::span(recommend::all_algorithms).first(recommend::paper_algorithm_count);
+
+std::string precision_key(const Algorithm& algorithm) {
+  return algorithm_key(algorithm) + "/precision";
+}
+
+double hits_at(const std::string& precision, const Findings& real) {
   const auto count = [&](const char* key) { return std::llround(real.mean(key).value_or(0)); };
-  return precision * list_length *
-         static_cast<double>(scored_users(count("users"), count("items")));
-}
-
-}  // namespace
-
-std::string entry_key(std::string_view list, std::string_view label, std::string_view value) {
-  return fmt::format(R"({}/{{"{}":{}}})", list, label, value);
-}
-
-std::string algorithm_key(size_t index) {
-  return entry_key(index < recommend::paper_algorithm_count ? "top_n" : "further_top_n",
-                   "recommender", fmt::format("{:?}", recommend::all_algorithms[index].key));
+  const auto users = static_cast<double>(scored_users(count("users"), count("items")));
+  return real.mean(precision).value_or(0) * list_length * users;
 }
 
 Values gaps_to_real(const Keys& keys, const Findings& dataset, const Findings& real) {
@@ -31,6 +26,40 @@ Values gaps_to_real(const Keys& keys, const Findings& dataset, const Findings& r
       gaps.push_back(std::abs(*dataset.mean(key) / *real.mean(key) - 1));
   }
   return gaps;
+}
+
+/// A sentence for each, which says that it is lost.
+Keys chosen_pairs(bool only_clear, std::optional<bool> kept, const Findings& dataset,
+                  const Findings& real) {
+  Keys pairs;
+  for (const Algorithm& first : paper_algorithms) {
+    for (const Algorithm& second : std::span(paper_algorithms.data(), &first)) {
+      const auto order_on = [&](const Findings& findings) {
+        return findings.mean(precision_key(first)) <=> findings.mean(precision_key(second));
+      };
+      const auto [better, worse] =
+          std::is_gt(order_on(real)) ? std::pair(first, second) : std::pair(second, first);
+      // Hits are counts, so the variance of their difference is about their sum.
+      const double more = hits_at(precision_key(better), real);
+      const double fewer = hits_at(precision_key(worse), real);
+      const bool is_clear = more > 1.1 * fewer && more - fewer > 2 * std::sqrt(more + fewer);
+      const bool is_kept = order_on(dataset) == order_on(real);
+      if ((is_clear || !only_clear) && kept.value_or(is_kept) == is_kept)
+        pairs.push_back(fmt::format(" {} no longer beats {}.", better.title, worse.title));
+    }
+  }
+  return pairs;
+}
+
+double outsiders_of(const Findings& real) {
+  return std::min<double>(*real.mean("users") / 2, most_attacked_people);
+}
+
+}  // namespace
+
+std::string algorithm_key(const Algorithm& algorithm) {
+  const bool is_papers = std::ranges::count(paper_algorithms, algorithm.key, &Algorithm::key) > 0;
+  return entry_key(is_papers ? "top_n" : "further_top_n", "recommender", algorithm.key);
 }
 
 OfFindings mean_gap(const Keys& keys) {
@@ -47,43 +76,60 @@ OfFindings widest_gap(const Keys& keys) {
   };
 }
 
-std::optional<size_t> highest_of(const Keys& keys, const Findings& dataset) {
-  const auto best =
-      std::ranges::max_element(keys, {}, [&](auto& key) { return dataset.mean(key); });
-  return dataset.mean(*best) > 0 ? std::optional<size_t>(best - keys.begin()) : std::nullopt;
+OfFindings difference_in(const std::string& key) {
+  return [key](const Findings& dataset, const Findings& real) {
+    return dataset.mean(key) ? std::abs(*dataset.mean(key) - *real.mean(key)) : Figure();
+  };
+}
+
+Figure realism_gap(const Findings& dataset, const Findings& real) {
+  Keys keys = mapped(std::span(recommend::all_algorithms).subspan(1), precision_key);
+  std::ranges::copy(hit_rate_keys, std::back_inserter(keys));
+  Values gaps = gaps_to_real(keys, dataset, real);
+  if (const Figure kept = dataset.mean("transfer")) gaps.push_back(std::abs(*kept - 1));
+  if (const Figure gap = dataset.mean("tuning_gap")) gaps.push_back(*gap);
+  return gaps.empty() ? Figure() : recommend::mean_of(gaps);
+}
+
+size_t highest_of(const Keys& keys, const Findings& dataset) {
+  const auto mean = [&](const std::string& key) { return dataset.mean(key); };
+  return std::ranges::max_element(keys, {}, mean) - keys.begin();
+}
+
+OfFindings highest(const Keys& keys) {
+  return [keys](const Findings& dataset, const Findings&) {
+    return dataset.mean(keys[highest_of(keys, dataset)]);
+  };
+}
+
+OfFindings loss_by_choice(const Keys& keys) {
+  return [keys](const Findings& dataset, const Findings& real) {
+    const Figure best = real.mean(keys[highest_of(keys, real)]);
+    const std::string& chosen = keys[highest_of(keys, dataset)];
+    return best > 0 && dataset.mean(chosen) ? 1 - *real.mean(chosen) / *best : Figure();
+  };
 }
 
 double most_hits(const Keys& precisions, const Findings& real) {
-  const auto best = highest_of(precisions, real);
-  return best ? hits_at(*real.mean(precisions[*best]), real) : 0;
+  return hits_at(precisions[highest_of(precisions, real)], real);
 }
 
-std::vector<RankedPair> ranked_pairs(const Findings& dataset, const Findings& real) {
-  const auto precision = [](const Findings& findings, size_t index) {
-    return findings.mean(algorithm_key(index) + "/precision").value_or(0);
-  };
-  std::vector<RankedPair> pairs;
-  for (size_t first = 0; first < recommend::paper_algorithm_count; ++first) {
-    for (size_t second = 0; second < first; ++second) {
-      const auto order = precision(real, first) <=> precision(real, second);
-      const auto [better, worse] =
-          std::is_gt(order) ? std::pair(first, second) : std::pair(second, first);
-      // Hits are counts, so the variance of their difference is about their sum.
-      const double more = hits_at(precision(real, better), real);
-      const double fewer = hits_at(precision(real, worse), real);
-      pairs.push_back({recommend::all_algorithms[better].title,
-                       recommend::all_algorithms[worse].title,
-                       more > 1.1 * fewer && more - fewer > 2 * std::sqrt(more + fewer),
-                       (precision(dataset, first) <=> precision(dataset, second)) == order});
-    }
-  }
-  return pairs;
+double chance_auc(const Findings& real) { return 0.5 + 3 / std::sqrt(6 * outsiders_of(real)); }
+
+double chance_found(const Findings& real) {
+  const double expected = 1 + outsiders_of(real) / 100;
+  return (expected + 3 * std::sqrt(2 * expected)) / outsiders_of(real);
 }
 
-OfFindings count_pairs(bool (*counts)(const RankedPair&)) {
-  return [counts](const Findings& dataset, const Findings& real) {
-    return static_cast<double>(std::ranges::count_if(ranked_pairs(dataset, real), counts));
+OfFindings count_pairs(bool only_clear, std::optional<bool> kept) {
+  return [=](const Findings& dataset, const Findings& real) {
+    return chosen_pairs(only_clear, kept, dataset, real).size();
   };
+}
+
+std::string lost_pairs_text(const Findings& dataset, const Findings& real) {
+  const Keys lost = chosen_pairs(true, false, dataset, real);
+  return std::accumulate(lost.begin(), lost.end(), std::string());
 }
 
 }  // namespace ratesynth::evaluate

@@ -1,40 +1,56 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "ratesynth/evaluate/measures.hpp"
 
-// Figures that compare a dataset's findings with the real ones.
+// Figures that follow from a dataset's findings and the real ones.
 
 namespace ratesynth::evaluate {
 
+/// Below this, a score is mostly noise.
+constexpr double least_real_hits = 100;
+
 using Keys = std::vector<std::string>;
+inline const Keys hit_rate_keys{"order/hit_rate", "order/shuffled_hit_rate"};
 
-/// The entry of the JSON `list` whose `label` has this `value`, which is JSON too.
-std::string entry_key(std::string_view list, std::string_view label, std::string_view value);
-/// Of the scores of one of `recommend::all_algorithms`.
-std::string algorithm_key(size_t index);
+Keys mapped(const auto& things, auto text_of) {
+  Keys texts;
+  texts.reserve(std::size(things));
+  for (const auto& thing : things) texts.emplace_back(std::invoke(text_of, thing));
+  return texts;
+}
 
-/// |figure / real figure - 1| for each of the `keys` that both have, unless the real one is 0.
-Values gaps_to_real(const Keys& keys, const Findings& dataset, const Findings& real);
+/// The entry of the JSON `list` whose `label` has this `value`.
+template <class Value>
+std::string entry_key(std::string_view list, std::string_view label, Value value) {
+  const char* quote = std::is_arithmetic_v<Value> ? "" : "\"";
+  return fmt::format(R"({0}/{{"{1}":{3}{2}{3}}})", list, label, value, quote);
+}
+std::string algorithm_key(const recommend::Algorithm& algorithm);
+
+// Of |figure / real figure - 1|, over the `keys` that both have and that are not 0 on real data.
 OfFindings mean_gap(const Keys& keys);
 OfFindings widest_gap(const Keys& keys);
+OfFindings difference_in(const std::string& key);
+/// The mean gap of each precision but Random's, the hit rates, transfer and, as one, the tuning.
+Figure realism_gap(const Findings& dataset, const Findings& real);
 
-/// The place of the highest figure; nothing unless one is above 0.
-std::optional<size_t> highest_of(const Keys& keys, const Findings& dataset);
+/// The place of the highest figure.
+size_t highest_of(const Keys& keys, const Findings& dataset);
+OfFindings highest(const Keys& keys);
+/// The share of the best real figure that is lost by choosing among `keys` on the dataset.
+OfFindings loss_by_choice(const Keys& keys);
 /// How many hits lie behind the highest of these precisions.
 double most_hits(const Keys& precisions, const Findings& real);
 
-/// Two of the paper's recommenders, by their mean precisions.
-struct RankedPair {
-  /// On real data.
-  std::string_view better;
-  std::string_view worse;
-  /// They differ there by more than 10%, and by two standard errors.
-  bool is_clear;
-  /// They compare alike on the dataset.
-  bool is_kept;
-};
+// What an attack may reach by sampling error: three standard errors, since the best of four counts.
+double chance_auc(const Findings& real);
+double chance_found(const Findings& real);
 
-std::vector<RankedPair> ranked_pairs(const Findings& dataset, const Findings& real);
-OfFindings count_pairs(bool (*counts)(const RankedPair&));
+/// Pairs of the paper's recommenders. A clear pair's real precisions differ by over 10% and over
+/// two standard errors, and a kept one compares alike on the dataset.
+OfFindings count_pairs(bool only_clear, std::optional<bool> kept);
+std::string lost_pairs_text(const Findings& dataset, const Findings& real);
 
 }  // namespace ratesynth::evaluate

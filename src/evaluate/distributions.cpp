@@ -16,18 +16,59 @@ double share_up_to(double value, const Values& values) {
   return share_of(std::ranges::upper_bound(values, value) - values.begin(), std::ssize(values));
 }
 
+/// Of each item's `statistic` of the `values`, whose entries have the `items_of` the users.
+Figure item_correlation(const Users& users, const Users& real, auto items_of,
+                        Values (*values)(const Users&), size_t least, auto statistic) {
+  const auto by_item = [&](const Users& source) {
+    std::vector<Values> groups(std::max(users.rows.item_count, real.rows.item_count));
+    for (size_t entry = 0; const double value : values(source))
+      groups[items_of(source)[entry++]].push_back(value);
+    return groups;
+  };
+  const std::vector<Values> groups = by_item(users);
+  Values ours;
+  Values theirs;
+  for (size_t item = 0; const Values& real_group : by_item(real)) {
+    const Values& group = groups[item++];
+    if (real_group.size() < least || group.empty()) continue;
+    ours.push_back(statistic(group));
+    theirs.push_back(statistic(real_group));
+  }
+  return ours.size() < 3 ? std::nullopt : correlation(ours, theirs);
+}
+
 }  // namespace
 
-Values degrees_of(const Interactions& rows) {
-  Values degrees(rows.users());
-  for (int64_t user = 0; user < rows.users(); ++user) degrees[user] = rows.degree(user);
+Values degrees_of(const Users& users) {
+  Values degrees(users.count());
+  for (int64_t user = 0; user < users.count(); ++user) degrees[user] = users.rows.degree(user);
   return degrees;
 }
 
-Values item_users_of(const Interactions& rows) {
-  std::vector<int32_t> counts = recommend::popularity_of(rows);
+Values item_users_of(const Users& users) {
+  std::vector<int32_t> counts = recommend::popularity_of(users.rows);
   std::erase(counts, 0);
   return values_of(counts);
+}
+
+double coverage(const Users& users, const Users& real) {
+  const std::vector<int32_t> counts = recommend::popularity_of(users.rows);
+  const std::vector<int32_t> items = recommend::items_in(real.rows);
+  const auto occurs = [&](int32_t item) { return counts[item] > 0; };
+  return share_of(std::ranges::count_if(items, occurs), std::ssize(items));
+}
+
+Figure item_mean_correlation(const Users& users, const Users& real) {
+  const auto items_of = [](const Users& source) { return std::span(source.rows.items); };
+  return item_correlation(users, real, items_of, ratings_of, 50, recommend::mean_of<Values>);
+}
+
+Figure item_time_correlation(const Users& users, const Users& real) {
+  const auto items_of = [](const Users& source) { return std::span(source.events.items); };
+  return item_correlation(users, real, items_of, times_of, 20, [](Values times) {
+    std::ranges::sort(times);
+    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  });
 }
 
 double ks_distance(Values a, Values b) {
@@ -61,16 +102,10 @@ double gini(Values values) {
 
 double top_share(Values values, double fraction) {
   std::ranges::sort(values, std::greater());
-  double left = fraction * static_cast<double>(values.size());
-  double top = 0;
-  for (const double value : values) top += value * std::clamp(left--, 0.0, 1.0);
-  return top / std::accumulate(values.begin(), values.end(), 0.0);
-}
-
-double median_of(const Values& unsorted) {
-  Values values = unsorted;
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  const int64_t top =
+      std::max<int64_t>(1, std::llround(fraction * static_cast<double>(values.size())));
+  return std::reduce(values.begin(), values.begin() + top) /
+         std::reduce(values.begin(), values.end());
 }
 
 Figure correlation(Values a, Values b) {
@@ -82,23 +117,6 @@ Figure correlation(Values a, Values b) {
     return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
   };
   return dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
-}
-
-Figure item_correlation(const ItemValues& synthetic, const ItemValues& real, size_t least,
-                        double (*statistic)(const Values&)) {
-  std::map<int32_t, std::pair<Values, Values>> by_item;
-  for (size_t entry = 0; entry < real.items.size(); ++entry)
-    by_item[real.items[entry]].first.push_back(real.values[entry]);
-  for (size_t entry = 0; entry < synthetic.items.size(); ++entry)
-    by_item[synthetic.items[entry]].second.push_back(synthetic.values[entry]);
-  Values of_real;
-  Values of_synthetic;
-  for (const auto& [item, values] : by_item) {
-    if (values.first.size() < least || values.second.empty()) continue;
-    of_real.push_back(statistic(values.first));
-    of_synthetic.push_back(statistic(values.second));
-  }
-  return of_real.size() < 3 ? std::nullopt : correlation(of_synthetic, of_real);
 }
 
 Curve rank_curve(Values values) {

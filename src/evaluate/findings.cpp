@@ -23,6 +23,11 @@ std::vector<Measure> Topic::measures() const {
   return all;
 }
 
+bool Topic::is_in(const Findings& findings) const {
+  return std::ranges::any_of(measures(),
+                             [&](auto& row) { return findings.figures.contains(row.key); });
+}
+
 Findings measure(std::span<const Topic> topics, Trial trial) {
   Findings found;
   for (const Topic& topic : topics) {

@@ -20,8 +20,7 @@ RatingErrors best_fixed_alpha(recommend::Neighbourhoods& neighbourhoods,
   return std::ranges::min(errors, {}, &RatingErrors::mae);
 }
 
-std::vector<RatingErrors> score_all_predictors(const RatingTrial& trial, double threshold,
-                                               uint64_t seed) {
+ErrorsByPredictor score_all_predictors(const RatingTrial& trial, double threshold, uint64_t seed) {
   using recommend::Sparsity;
   recommend::Neighbourhoods neighbourhoods(trial.known, threshold);
   const auto score = [&](const recommend::RatingPredictor& predictor) {
@@ -38,6 +37,19 @@ std::vector<RatingErrors> score_all_predictors(const RatingTrial& trial, double 
           score(with_sparsity(neighbourhoods, Sparsity::uis1)),
           score(with_sparsity(neighbourhoods, Sparsity::uis2)),
           score(with_unified_sparsity(neighbourhoods, seed))};
+}
+
+ErrorsByPredictor mean_errors(std::vector<ErrorsByPredictor> samples) {
+  std::erase_if(samples, std::ranges::empty);
+  ErrorsByPredictor means(samples.empty() ? 0 : rating_predictors.size());
+  const auto count = static_cast<double>(samples.size());
+  for (const ErrorsByPredictor& sample : samples) {
+    for (size_t predictor = 0; predictor < means.size(); ++predictor) {
+      means[predictor].mae += sample[predictor].mae / count;
+      means[predictor].rmse += sample[predictor].rmse / count;
+    }
+  }
+  return means;
 }
 
 }  // namespace
@@ -86,28 +98,22 @@ RatingTrial draw_trial(const Interactions& rows, int32_t given, uint64_t seed) {
   return trial;
 }
 
-std::vector<RatingErrors> run_rating_protocol(const Interactions& rows, int32_t given,
-                                              const RatingProtocol& protocol) {
-  Interactions rated = rows;
-  if (protocol.round_to_whole) {
-    for (float& rating : rated.values) rating = std::round(rating);
-  }
-  std::vector<std::vector<RatingErrors>> samples;
-  for (int32_t sample = 0; sample < protocol.samples; ++sample) {
-    const uint64_t seed = RandomStream(protocol.seed, Purpose("rating sample"), sample).bits();
-    const RatingTrial trial = draw_trial(rated, given, seed);
-    if (trial.hidden.users() == 0) continue;
-    samples.push_back(score_all_predictors(trial, protocol.similarity_threshold, seed));
-  }
-  std::vector<RatingErrors> means(samples.empty() ? 0 : rating_predictors.size());
-  const auto count = static_cast<double>(samples.size());
-  for (const std::vector<RatingErrors>& sample : samples) {
-    for (size_t predictor = 0; predictor < means.size(); ++predictor) {
-      means[predictor].mae += sample[predictor].mae / count;
-      means[predictor].rmse += sample[predictor].rmse / count;
+std::vector<ErrorsByPredictor> run_rating_protocol(Interactions rows,
+                                                   const RatingProtocol& protocol) {
+  for (float& rating : rows.values) rating = protocol.round_to_whole ? std::round(rating) : rating;
+  std::vector<ErrorsByPredictor> errors;
+  for (const int32_t given : given_counts) {
+    std::vector<ErrorsByPredictor> samples;
+    for (int32_t sample = 0; sample < protocol.samples; ++sample) {
+      const uint64_t seed = RandomStream(protocol.seed, Purpose("rating sample"), sample).bits();
+      const RatingTrial trial = draw_trial(rows, given, seed);
+      if (trial.hidden.users() > 0)
+        samples.push_back(score_all_predictors(trial, protocol.similarity_threshold, seed));
     }
+    errors.push_back(mean_errors(samples));
   }
-  return means;
+  errors.push_back(mean_errors(errors));
+  return errors;
 }
 
 RatingBins rating_bins(std::span<const float> real_ratings) {

@@ -38,28 +38,26 @@ std::string verdict_panel(const Column& column, const Report& report) {
 }
 
 std::string sweep_chart(const Report& report) {
-  std::vector<Line> lines{
-      {"Precision gap", "first"}, {"Users copied", "second"}, {"Gap + 2 × copied", "reference"}};
+  Findings gap;
+  Findings copied;
+  Findings cost;
   for (const Findings& candidate : report.candidates()) {
     const auto clusters = static_cast<double>(cluster_count(candidate));
-    lines[0].points.push_back({clusters, candidate.mean("precision_gap").value_or(0)});
-    lines[1].points.push_back({clusters, candidate.mean("copied_at_scale").value_or(0)});
-    lines[2].points.push_back({clusters, sweep_cost(candidate)});
+    gap.curves["K"].push_back({clusters, candidate.mean("precision_gap").value_or(0)});
+    copied.curves["K"].push_back({clusters, candidate.mean("copied_at_scale").value_or(0)});
+    cost.curves["K"].push_back({clusters, sweep_cost(candidate)});
   }
-  return line_chart("Realism against copies", {"Clusters, K", Scale::logarithmic},
-                    {"Lower is better", Scale::percent}, lines);
+  const Axis clusters{"Clusters, K", Scale::logarithmic};
+  return line_chart(
+      {"K", "Realism against copies", clusters, {"Lower is better", Scale::percent}, {}},
+      {{"Precision gap", "first", &gap},
+       {"Users copied", "second", &copied},
+       {"Gap + 2 × copied", "reference", &cost}});
 }
 
-std::string section_html(const Section& section, std::string panels, const Report& report) {
+std::string section_html(const Section& section, std::string panels) {
   const auto& [topic, columns] = section;
-  for (const Chart& chart : topic.charts) {
-    std::vector<Line> lines;
-    for (const auto& [title, style, findings] : columns) {
-      const Curve& points = findings->curves.at(chart.key);
-      if (!points.empty()) lines.push_back({title, style, points});
-    }
-    if (!lines.empty()) panels += line_chart(chart.title, chart.x, chart.y, lines);
-  }
+  for (const Chart& chart : topic.charts) panels += line_chart(chart, columns);
   std::string details;
   for (const Table& table : topic.tables) {
     if (table.bars) panels += bar_chart(table, columns);
@@ -69,7 +67,7 @@ std::string section_html(const Section& section, std::string panels, const Repor
     details = fmt::format(
         "<details><summary>More</summary><div class=\"panels\">{}</div></details>\n", details);
   return fmt::format("<h2>{}</h2>\n<p>{}</p>\n<div class=\"panels\">\n{}</div>\n{}", topic.title,
-                     escaped(spell_options(topic.explanation, report.spell)), panels, details);
+                     escaped(topic.explanation), panels, details);
 }
 
 /// Names without their folders, to keep it short.
@@ -105,7 +103,7 @@ std::string report_html(const Report& report) {
   const std::vector<Section> sections = sections_of(report);
   for (const Section& section : sections) {
     const bool is_sweep = report.candidates().size() > 1 && &section == &sections.back();
-    html += section_html(section, is_sweep ? sweep_chart(report) : "", report);
+    html += section_html(section, is_sweep ? sweep_chart(report) : "");
   }
   html += "</body>\n</html>\n";
   // A file's name need not be UTF-8. This replaces its stray bytes as report.json does.

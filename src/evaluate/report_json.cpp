@@ -28,10 +28,8 @@ Json& place_of(std::string_view key, Json& record) {
 }
 
 void put_topic(const Topic& topic, const Findings& findings, bool with_spreads, Json& record) {
-  const std::vector<Measure> measures = topic.measures();
-  const bool has_topic = std::ranges::any_of(
-      measures, [&](const Measure& row) { return findings.mean(row.key).has_value(); });
-  for (const Measure& row : measures) {
+  const bool has_topic = topic.is_in(findings);
+  for (const Measure& row : topic.measures()) {
     if (const size_t end = row.key.find('/'); !has_topic && end != std::string::npos) {
       record[row.key.substr(0, end)] = row.key[end + 1] == '{' ? Json::array() : Json();
       continue;

@@ -1,5 +1,7 @@
 #include "ratesynth/evaluate/sample.hpp"
 
+#include <unordered_map>
+
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/evaluate/splits.hpp"
 #include "ratesynth/recommend/item_counts.hpp"
@@ -71,14 +73,11 @@ Sample gather_sample(Collective& ranks, const Reference& reference,
 }
 
 std::vector<int32_t> match_ids(const Vocabulary& ids, const Vocabulary& known) {
-  std::vector<std::string_view> known_ids(known.size());
-  for (int64_t index = 0; index < known.size(); ++index) known_ids[index] = known[index];
+  std::unordered_map<std::string_view, int64_t> places;
+  for (int64_t index = 0; index < known.size(); ++index) places[known[index]] = index;
   std::vector<int32_t> numbers(ids.size());
-  int64_t next_new = known.size();
   for (int64_t index = 0; index < ids.size(); ++index) {
-    const auto place = std::lower_bound(known_ids.begin(), known_ids.end(), ids[index], id_before);
-    const bool found = place != known_ids.end() && *place == ids[index];
-    numbers[index] = narrowed(found ? place - known_ids.begin() : next_new++, "items");
+    numbers[index] = narrowed(places.try_emplace(ids[index], places.size()).first->second, "items");
   }
   return numbers;
 }

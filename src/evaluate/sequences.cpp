@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "ratesynth/core/random.hpp"
-#include "ratesynth/recommend/next_item.hpp"
+#include "ratesynth/recommend/recommender.hpp"
 
 namespace ratesynth::evaluate {
 namespace {
@@ -11,13 +11,13 @@ namespace {
 /// Over the users with something before their last event.
 double last_item_hit_rate(const Events& training, const Events& tested, bool offers_repeats) {
   constexpr int32_t offered_items = 20;
-  recommend::NextItem recommender(training, offers_repeats);
+  const auto recommender = recommend::train_next_item(training, offers_repeats);
   int64_t hits = 0;
   int64_t users = 0;
   for (int64_t user = 0; user < tested.users(); ++user) {
     const auto items = tested.items_of(user);
     if (items.size() < 2) continue;
-    const auto list = recommender.recommend(items.first(items.size() - 1), offered_items);
+    const auto list = recommender(items.first(items.size() - 1), offered_items);
     hits += std::ranges::count(list, items.back());
     ++users;
   }
@@ -73,22 +73,23 @@ Curve repeat_curve(const Users& users) {
   return curve;
 }
 
-Values gaps_of(const Events& events, double least) {
-  const Values times = values_of(events.times());
+Values gaps_of(const Users& users) {
+  const Events& events = users.events;
+  const Values times = times_of(users);
   Values gaps;
   for (int64_t user = 0; user < events.users(); ++user) {
     for (int64_t entry = events.offsets[user] + 1; entry < events.offsets[user + 1]; ++entry) {
-      gaps.push_back(std::max(least, times[entry] - times[entry - 1]));
+      gaps.push_back(times[entry] - times[entry - 1]);
     }
   }
   return gaps;
 }
 
-Curve activity_curve(const Events& events, const Events& real) {
-  const auto [first, last] = std::ranges::minmax(values_of(real.times()));
+Curve activity_curve(const Users& users, const Users& real) {
+  const auto [first, last] = std::ranges::minmax(times_of(real));
   const Values middles = equal_bins(first, last + 1, 40);
   Curve curve;
-  for (const double share : histogram(values_of(events.times()), middles)) {
+  for (const double share : histogram(times_of(users), middles)) {
     curve.push_back({middles[curve.size()], share});
   }
   return curve;

@@ -77,13 +77,10 @@ std::vector<int64_t> random_users(int64_t total, int64_t count, uint64_t seed) {
 
 Interactions unclustered_baseline(const Interactions& rows, uint64_t seed) {
   RandomStream random(seed, Purpose("unclustered baseline"), 0);
-  std::vector<int32_t> owners;
-  owners.reserve(rows.size());
-  for (int32_t user = 0; user < rows.users(); ++user) {
-    owners.insert(owners.end(), rows.degree(user), user);
-  }
   std::vector<int64_t> draws(rows.users());
-  for (int64_t draw = 0; draw < rows.size(); ++draw) ++draws[owners[random.below(rows.size())]];
+  for (int64_t draw = 0; draw < rows.size(); ++draw)
+    ++draws[std::ranges::upper_bound(rows.offsets, random.below(rows.size())) -
+            rows.offsets.begin() - 1];
 
   Interactions baseline;
   baseline.item_count = rows.item_count;

@@ -12,11 +12,11 @@ namespace {
 Section sweep_section(const Report& report) {
   const std::array shown{"clear_pairs_lost", "precision_gap", "transfer",
                          "highest_auc",      "most_found",    "copied_at_scale"};
-  Section section{{.title = "Choosing K", .explanation = sweep_advice(report), .tables = {{"K"}}},
-                  {}};
+  Section section{{"", "Choosing K", sweep_advice(report)}, {}};
+  Table& table = section.topic.table("K");
   for (const Topic& topic : report.study.topics) {
     std::ranges::copy_if(
-        topic.measures(), std::back_inserter(section.topic.tables[0].measures),
+        topic.measures(), std::back_inserter(table.measures),
         [&](const Measure& row) { return std::ranges::count(shown, row.key) > 0; });
   }
   for (const Findings& candidate : report.candidates()) {
@@ -47,11 +47,8 @@ std::vector<Section> sections_of(const Report& report) {
   std::vector<Section> sections;
   for (const Topic& topic : report.study.topics) {
     sections.push_back({topic, all});
-    std::erase_if(sections.back().columns, [&](const Column& column) {
-      return std::ranges::none_of(topic.measures(), [&](const Measure& row) {
-        return column.findings->mean(row.key).has_value();
-      });
-    });
+    std::erase_if(sections.back().columns,
+                  [&](auto& column) { return !topic.is_in(*column.findings); });
   }
   if (const auto& growth = report.growth) {
     sections.push_back({growth_topic(),
@@ -87,11 +84,9 @@ std::string figure_text(Figure figure, Unit unit) {
     const auto seconds = static_cast<std::time_t>(std::clamp(value, -1e15, 1e15));
     return fmt::format("{:%Y-%m-%d %H:%M}", fmt::gmtime(seconds));
   }
-  if (unit == Unit::percent)
-    return value < 0.001 ? fmt::format("{:.1g}%", 100 * value)
-                         : fmt::format("{:.1f}%", 100 * value);
-  return value < 10 ? fmt::format("{:.{}f}", value, unit == Unit::score ? 4 : 3)
-                    : fmt::format("{:.4g}", value);
+  if (unit == Unit::percent && value < 0.001) return fmt::format("{:.1g}%", 100 * value);
+  if (unit == Unit::percent) return fmt::format("{:.1f}%", 100 * value);
+  return fmt::format("{:.{}f}", value, unit == Unit::score ? 4 : value < 10 ? 3 : 1);
 }
 
 std::string_view key_of(Grade grade) {

@@ -60,21 +60,17 @@ Judgement judge_topic(const Topic& topic, const Findings& dataset, const Finding
 }
 
 std::string headline_of(const Verdict& verdict, const Findings& dataset) {
+  constexpr std::array on_recommenders{
+      "It can stand in for the real data when comparing recommenders.",
+      "It can stand in for ranking recommenders, but not for their scores.",
+      "It cannot stand in for the real data: recommenders rank differently on it.",
+      "There is too little real data to say whether this can stand in for it."};
   const Grade recommenders = verdict.grade("recommenders");
-  std::string headline;
-  if (dataset.too_large_to_score) {
-    headline = "Its catalogue is too large to say whether it can stand in for the real data.";
-  } else if (recommenders == Grade::unknown) {
-    headline = "There is too little real data to say whether this can stand in for it.";
-  } else if (recommenders == Grade::poor) {
-    headline = "It cannot stand in for the real data: recommenders rank differently on it.";
-  } else if (verdict.grade("tastes") == Grade::poor) {
+  std::string headline = on_recommenders[static_cast<size_t>(recommenders)];
+  if (recommenders < Grade::poor && verdict.grade("tastes") == Grade::poor)
     headline = "Recommenders rank as on the real data, but these are not the real preferences.";
-  } else if (recommenders == Grade::fair) {
-    headline = "It can stand in for ranking recommenders, but not for their scores.";
-  } else {
-    headline = "It can stand in for the real data when comparing recommenders.";
-  }
+  if (dataset.too_large_to_score)
+    headline = "Its catalogue is too large to say whether it can stand in for the real data.";
   if (verdict.grade("order") == Grade::poor) headline += " Its order is not the real one.";
   constexpr std::array on_privacy{" No attack exposed a real user.",
                                   " It gives a little away about real users.",

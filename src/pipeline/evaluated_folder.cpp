@@ -74,25 +74,22 @@ void study_folder(Collective& ranks, const store::DatasetReader& reader, const V
   const int32_t first_new = std::max(std::ranges::max(numbers) + 1, sample.users.rows.item_count);
   const int32_t item_count = narrowed(
       first_new + std::clamp<int64_t>(plan.grown_items - modelled, 0, new_item_numbers), "items");
-  const auto number_of = [&](int32_t variant) {
-    const int32_t item = variant / plan.catalog_scale;
-    return item < modelled ? numbers[item] : first_new + (item - modelled) % new_item_numbers;
+  const auto with_real_items = [&](const evaluate::Users& users) {
+    return evaluate::renumbered(users, item_count, [&](int32_t variant) {
+      const int32_t item = variant / plan.catalog_scale;
+      return item < modelled ? numbers[item] : first_new + (item - modelled) % new_item_numbers;
+    });
   };
   const Range all = plan.all_users();
-  const auto read_variants = [&](Range users, const evaluate::TakeUsers& take) {
-    reader.read_blocks({all.begin + users.begin, all.begin + users.end},
-                       [&](const UserBlock& block) {
-                         take({whole_rows(block), whole_events(block)});
-                       });
-  };
   const auto read = [&](Range users, const evaluate::TakeUsers& take) {
-    read_variants(users, [&](const evaluate::Users& block) {
-      take(evaluate::renumbered(block, item_count, number_of));
-    });
+    const auto join = [&](const UserBlock& block) {
+      take({whole_rows(block), whole_events(block)});
+    };
+    reader.read_blocks({all.begin + users.begin, all.begin + users.end}, join);
   };
   const bool shares_items = std::ranges::min(numbers) < sample.item_ids.size();
   report.study = evaluate::study_existing(
-      ranks, sample, {all.size(), read, shares_items, plan.catalog_scale, read_variants},
+      ranks, sample, {all.size(), read, with_real_items, shares_items, plan.catalog_scale},
       report.options, log);
   report.study.synthetic.front().method = plan.method;
   report.provenance.folder_users = all.size();

@@ -15,21 +15,15 @@ constexpr int padded_count = 12;
 constexpr int bias_place = factor_count;
 
 using Factor = Eigen::Matrix<float, padded_count, 1>;
-using Factors = std::vector<Factor>;
+/// One in each column.
+using Factors = Eigen::Matrix<float, padded_count, Eigen::Dynamic>;
 
-Factors initial_factors(int64_t count, RandomStream& random) {
-  Factors factors(count, Factor::Zero());
-  for (Factor& factor : factors) {
-    for (int place = 0; place < factor_count; ++place) {
-      factor[place] = static_cast<float>(0.1 * random.normal());
-    }
-  }
-  return factors;
-}
-
-Eigen::MatrixXf as_columns(const Factors& factors) {
-  Eigen::MatrixXf columns(padded_count, factors.size());
-  for (int64_t index = 0; index < std::ssize(factors); ++index) columns.col(index) = factors[index];
+/// With zeros in the rows past `factors`.
+Eigen::MatrixXf initial_factors(int64_t rows, int64_t factors, int64_t count,
+                                RandomStream& random) {
+  Eigen::MatrixXf columns = Eigen::MatrixXf::Zero(rows, count);
+  for (float& value : columns.topRows(factors).reshaped())
+    value = static_cast<float>(0.1 * random.normal());
   return columns;
 }
 
@@ -46,23 +40,17 @@ Recommender by_dot_product(const Interactions& rows, Eigen::MatrixXf users,
 }
 
 /// 1 / (1 + e^x) from a table, to within 0.001: far finer than the noise of a gradient step.
-class FallingSigmoid {
- public:
-  FallingSigmoid() {
-    for (size_t step = 0; step < table_.size(); ++step) {
-      const double x = (static_cast<double>(step) + 0.5) / steps_a_unit - reach;
-      table_[step] = static_cast<float>(1 / (1 + portable_exp(x)));
-    }
-  }
-  float operator()(float x) const {
-    return table_[static_cast<int>((std::clamp<float>(x, -reach, reach) + reach) * steps_a_unit)];
-  }
-
- private:
-  static constexpr int reach = 12;
-  static constexpr int steps_a_unit = 128;
-  std::array<float, 2 * reach * steps_a_unit + 1> table_{};
-};
+auto tabled_sigmoid() {
+  static constexpr float reach = 12;
+  static constexpr float steps_a_unit = 128;
+  std::vector<float> table;
+  for (int step = 0; step <= 2 * reach * steps_a_unit; ++step)
+    table.push_back(
+        static_cast<float>(1 / (1 + portable_exp((step + 0.5) / steps_a_unit - reach))));
+  return [table](float x) {
+    return table[static_cast<int>((std::clamp(x, -reach, reach) + reach) * steps_a_unit)];
+  };
+}
 
 struct Triple {
   int32_t user;
@@ -124,7 +112,7 @@ void solve_least_squares(const Interactions& rows, const Factors& fixed, Factors
   using Column = Eigen::Matrix<double, factor_count, 1>;
 
   Square shared = regularization * Square::Identity();
-  for (const Factor& factor : fixed) {
+  for (const auto& factor : fixed.colwise()) {
     const Column wide = factor.head<factor_count>().cast<double>();
     shared.noalias() += wide * wide.transpose();
   }
@@ -133,17 +121,17 @@ void solve_least_squares(const Interactions& rows, const Factors& fixed, Factors
     products.setZero();
     Factor sum = Factor::Zero();
     for (const int32_t other : rows.row(row)) {
-      const Factor& factor = fixed[other];
+      const Factor factor = fixed.col(other);
       sum += factor;
       for (int place = 0; place < factor_count; ++place) {
         products.col(place) += factor[place] * factor;
       }
     }
-    solved[row].setZero();
+    solved.col(row).setZero();
     if (rows.degree(row) == 0) continue;
     const Square normal = shared + surplus * products.topRows<factor_count>().cast<double>();
     const Column target = (1 + surplus) * sum.head<factor_count>().cast<double>();
-    solved[row].head<factor_count>() = normal.llt().solve(target).cast<float>();
+    solved.col(row).head<factor_count>() = normal.llt().solve(target).cast<float>();
   }
 }
 
@@ -181,49 +169,47 @@ Recommender train_bprmf(const Interactions& training, uint64_t seed) {
   const Factor negative_decay = Factor::Ones() - rate * 0.00025F * learnt;
 
   RandomStream random(seed, Purpose("bprmf"), 0);
-  Factors users = initial_factors(training.users(), random);
-  Factors items = initial_factors(training.item_count, random);
-  for (Factor& user : users) user[bias_place] = 1;
+  Factors users = initial_factors(padded_count, factor_count, training.users(), random);
+  Factors items = initial_factors(padded_count, factor_count, training.item_count, random);
+  users.row(bias_place).setOnes();
 
   const TripleSampler sampler(training);
-  const FallingSigmoid falling_sigmoid;
+  const auto falling_sigmoid = tabled_sigmoid();
   std::vector<Triple> batch;
   for (int64_t left = sampler.empty() ? 0 : epochs * training.size(); left > 0;
        left -= std::ssize(batch)) {
     batch.resize(std::min<int64_t>(left, 256));
     sampler.draw(random, batch);
     for (const Triple& triple : batch) {
-      const Factor user = users[triple.user];
-      Factor& positive = items[triple.positive];
-      Factor& negative = items[triple.negative];
+      const Factor user = users.col(triple.user);
+      auto positive = items.col(triple.positive);
+      auto negative = items.col(triple.negative);
       const Factor difference = positive - negative;
       const float step = rate * falling_sigmoid(user.dot(difference));
-      users[triple.user] = user.cwiseProduct(decay) + step * difference.cwiseProduct(learnt);
+      users.col(triple.user) = user.cwiseProduct(decay) + step * difference.cwiseProduct(learnt);
       positive = positive.cwiseProduct(decay) + step * user;
       negative = negative.cwiseProduct(negative_decay) - step * user;
     }
   }
-  return by_dot_product(training, as_columns(users), as_columns(items));
+  return by_dot_product(training, users, items);
 }
 
 Recommender train_wrmf(const Interactions& training, uint64_t seed) {
   RandomStream random(seed, Purpose("wrmf"), 0);
-  Factors users(training.users());
-  Factors items = initial_factors(training.item_count, random);
+  Factors users(padded_count, training.users());
+  Factors items = initial_factors(padded_count, factor_count, training.item_count, random);
   const Interactions columns = transposed(training);
   for (int sweep = 0; sweep < wrmf_sweeps; ++sweep) {
     solve_least_squares(training, items, users);
     solve_least_squares(columns, users, items);
   }
-  return by_dot_product(training, as_columns(users), as_columns(items));
+  return by_dot_product(training, users, items);
 }
 
 Recommender train_sized_wrmf(const Interactions& training, int32_t factors, uint64_t seed) {
   RandomStream random(seed, Purpose("wrmf"), 0);
   Eigen::MatrixXf users = Eigen::MatrixXf::Zero(factors, training.users());
-  Eigen::MatrixXf items(factors, training.item_count);
-  for (float& value : std::span(items.data(), items.size()))
-    value = static_cast<float>(0.1 * random.normal());
+  Eigen::MatrixXf items = initial_factors(factors, factors, training.item_count, random);
   const Interactions columns = transposed(training);
   for (int sweep = 0; sweep < wrmf_sweeps; ++sweep) {
     approach_least_squares(training, items, users);

@@ -13,29 +13,17 @@ struct Vote {
   double deviation;
 };
 
-bool is_nearer(const Vote& a, const Vote& b) {
-  if (a.similarity != b.similarity) return a.similarity > b.similarity;
-  if (a.local_similarity != b.local_similarity) return a.local_similarity > b.local_similarity;
-  return a.user < b.user;
-}
-
 /// The weighted mean deviation of the 30 most similar voters; 0 without any.
-double tally(const std::vector<Vote>& votes) {
-  constexpr size_t heard = 30;
-  // Only the cut is taken from the selection, whose order differs between standard libraries.
-  Vote first_unheard{};
-  if (votes.size() > heard) {
-    std::vector<Vote> ranked = votes;
-    std::nth_element(ranked.begin(), ranked.begin() + heard, ranked.end(),
-                     [](const Vote& a, const Vote& b) { return is_nearer(a, b); });
-    first_unheard = ranked[heard];
-  }
+double tally(std::vector<Vote>& votes) {
+  const auto heard = std::span(votes).first(std::min<size_t>(votes.size(), 30));
+  std::ranges::partial_sort(votes, votes.begin() + std::ssize(heard), {}, [](const Vote& vote) {
+    return std::tuple(-vote.similarity, -vote.local_similarity, vote.user);
+  });
   double weighted = 0;
   double weights = 0;
-  for (const Vote& vote : votes) {
-    const double weight = is_nearer(vote, first_unheard) ? vote.similarity : 0;
-    weighted += weight * vote.deviation;
-    weights += weight;
+  for (const Vote& vote : heard) {
+    weighted += vote.similarity * vote.deviation;
+    weights += vote.similarity;
   }
   return votes.empty() ? 0 : weighted / weights;
 }
@@ -69,25 +57,18 @@ RatingPredictor blended(Neighbourhoods& neighbourhoods, auto alpha) {
 Neighbourhoods::Neighbourhoods(const KnownRatings& known, double threshold)
     : known_(known),
       threshold_(threshold),
-      range_(rating_range(known)),
+      range_(std::ranges::minmax(known.all().values)),
       local_(known.training),
-      global_(among(known.training, local_)),
+      global_(global_similarity(among(known.training, local_))),
       consulted_(known.given.users()) {
-  for (int64_t user = 0; user < known.training.users(); ++user) {
+  for (int64_t user = 0; user < known.training.users(); ++user)
     training_means_.push_back(mean_of(known.training.row_values(user)));
-    most_ratings_ = std::max<int64_t>(most_ratings_, known.training.degree(user));
-  }
-  for (int64_t user = 0; user < known.given.users(); ++user) {
+  for (int64_t user = 0; user < known.given.users(); ++user)
     profiles_.push_back(profile_of(known.given.row(user), known.given.row_values(user)));
-    most_ratings_ = std::max<int64_t>(most_ratings_, known.given.degree(user));
-  }
-  const std::vector<int32_t> given_counts = popularity_of(known.given);
-  int64_t rated_items = 0;
-  for (int32_t item = 0; item < known.training.item_count; ++item) {
-    rated_items += given_counts[item] + local_.raters().degree(item) > 0 ? 1 : 0;
-  }
-  overall_sparsity_ = missing_share(known.training.size() + known.given.size(),
-                                    (known.training.users() + known.given.users()) * rated_items);
+  const Interactions all = known.all();
+  for (int64_t user = 0; user < all.users(); ++user)
+    most_ratings_ = std::max(most_ratings_, all.degree(user));
+  overall_sparsity_ = missing_share(all.size(), all.users() * std::ssize(items_in(all)));
 }
 
 Neighbourhoods::Profile Neighbourhoods::profile_of(std::span<const int32_t> items,
@@ -96,7 +77,7 @@ Neighbourhoods::Profile Neighbourhoods::profile_of(std::span<const int32_t> item
   profile.mean = mean_of(ratings);
   profile.ratings = std::ssize(ratings);
   profile.local = local_.to(items, ratings);
-  profile.global = global_.to(profile.local);
+  profile.global = global_(profile.local);
   profile.local_neighbours =
       std::ranges::count_if(profile.local, [&](double value) { return value > threshold_; });
   return profile;

@@ -4,12 +4,6 @@
 #include <limits>
 
 namespace ratesynth::recommend {
-namespace {
-
-/// A dense column is quicker than a list of users once one user in this many has the item.
-constexpr int64_t dense_from_one_in = 20;
-
-}  // namespace
 
 Overlaps::Overlaps(const Interactions& users)
     : users_of_item_(transposed(users)),
@@ -17,7 +11,8 @@ Overlaps::Overlaps(const Interactions& users)
       byte_counts_(users.users()),
       counts_(users.users()) {
   for (int32_t item = 0; item < users.item_count; ++item) {
-    if (users_of_item_.degree(item) * dense_from_one_in < users.users()) continue;
+    // A dense column is quicker than a list of users once one user in 20 has the item.
+    if (int64_t{20} * users_of_item_.degree(item) < users.users()) continue;
     dense_columns_[item].resize(users.users());
     for (const int32_t user : users_of_item_.row(item)) dense_columns_[item][user] = 1;
   }
@@ -26,6 +21,11 @@ Overlaps::Overlaps(const Interactions& users)
 std::span<const int32_t> Overlaps::with(std::span<const int32_t> row) {
   std::fill(counts_.begin(), counts_.end(), 0);
   int columns_in_bytes = 0;
+  const auto flush_bytes = [&] {
+    std::ranges::transform(byte_counts_, counts_, counts_.begin(), std::plus<int32_t>());
+    std::ranges::fill(byte_counts_, 0);
+    columns_in_bytes = 0;
+  };
   for (const int32_t item : row) {
     if (item >= users_of_item_.users()) break;
     const std::vector<uint8_t>& column = dense_columns_[item];
@@ -33,21 +33,11 @@ std::span<const int32_t> Overlaps::with(std::span<const int32_t> row) {
       for (const int32_t user : users_of_item_.row(item)) ++counts_[user];
       continue;
     }
-    std::transform(column.begin(), column.end(), byte_counts_.begin(), byte_counts_.begin(),
-                   std::plus<uint8_t>());
-    if (++columns_in_bytes == std::numeric_limits<uint8_t>::max()) {
-      flush_bytes();
-      columns_in_bytes = 0;
-    }
+    std::ranges::transform(column, byte_counts_, byte_counts_.begin(), std::plus<uint8_t>());
+    if (++columns_in_bytes == std::numeric_limits<uint8_t>::max()) flush_bytes();
   }
   if (columns_in_bytes > 0) flush_bytes();
   return counts_;
-}
-
-void Overlaps::flush_bytes() {
-  std::transform(byte_counts_.begin(), byte_counts_.end(), counts_.begin(), counts_.begin(),
-                 std::plus<int32_t>());
-  std::fill(byte_counts_.begin(), byte_counts_.end(), 0);
 }
 
 }  // namespace ratesynth::recommend

@@ -7,13 +7,6 @@
 namespace ratesynth::recommend {
 namespace {
 
-/// The active users first, so that they keep their numbers.
-Interactions all_known(const KnownRatings& known) {
-  Interactions rows = known.given;
-  rows.add_rows(known.training, {0, known.training.users()});
-  return rows;
-}
-
 /// Of a user or an item.
 struct BiasedFactors {
   float bias = 0;
@@ -49,7 +42,7 @@ RatingPredictor train_user_mean(const KnownRatings& known) {
 }
 
 RatingPredictor train_item_mean(const KnownRatings& known) {
-  const Interactions columns = transposed(all_known(known));
+  const Interactions columns = transposed(known.all());
   std::vector<double> means(columns.users(), mean_of(columns.values));
   for (int64_t item = 0; item < columns.users(); ++item) {
     if (columns.degree(item) > 0) means[item] = mean_of(columns.row_values(item));
@@ -60,7 +53,7 @@ RatingPredictor train_item_mean(const KnownRatings& known) {
 // It learns standard scores, so that one learning rate suits stars and play counts alike.
 RatingPredictor train_biased_mf(const KnownRatings& known, uint64_t seed) {
   constexpr int epochs = 20;
-  const Interactions rows = all_known(known);
+  const Interactions rows = known.all();
   const double mean = mean_of(rows.values);
   double squares = 0;
   for (const float rating : rows.values) squares += (rating - mean) * (rating - mean);
@@ -81,14 +74,10 @@ RatingPredictor train_biased_mf(const KnownRatings& known, uint64_t seed) {
     for (const auto& [user, item, score] : examples)
       descend_towards(score, users[user], items[item]);
   }
-  return [=, range = rating_range(known)](int64_t user, int32_t item) {
+  return [=, range = std::ranges::minmax(rows.values)](int64_t user, int32_t item) {
     const double rating = mean + deviation * standard_score(users[user], items[item]);
     return std::clamp<double>(rating, range.min, range.max);
   };
-}
-
-std::ranges::minmax_result<float> rating_range(const KnownRatings& known) {
-  return std::ranges::minmax(all_known(known).values);
 }
 
 }  // namespace ratesynth::recommend

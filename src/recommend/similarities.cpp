@@ -62,32 +62,37 @@ std::vector<double> LocalSimilarity::to(std::span<const int32_t> items,
   return similarities;
 }
 
-// Prim's algorithm, from user 0.
-GlobalSimilarity::GlobalSimilarity(const std::vector<std::vector<double>>& local) {
+// A maximum spanning tree holds a best path for every pair. Prim's algorithm puts parents first.
+GlobalSimilarity global_similarity(const std::vector<std::vector<double>>& among_training) {
+  struct Edge {
+    size_t parent;
+    size_t child;
+    double similarity;
+  };
+  std::vector<Edge> tree;
   std::vector<Edge> frontier;
-  for (size_t user = 1; user < local.size(); ++user) frontier.push_back({0, user, local[0][user]});
+  for (size_t user = 1; user < among_training.size(); ++user)
+    frontier.push_back({0, user, among_training[0][user]});
   while (!frontier.empty()) {
     const auto strongest = std::ranges::max_element(frontier, {}, &Edge::similarity);
-    const size_t joined = strongest->child;
-    tree_.push_back(*strongest);
+    const size_t joined = tree.emplace_back(*strongest).child;
     frontier.erase(strongest);
     for (Edge& edge : frontier) {
-      const double similarity = local[joined][edge.child];
+      const double similarity = among_training[joined][edge.child];
       if (similarity > edge.similarity) edge = {joined, edge.child, similarity};
     }
   }
-}
-
-// A path in the tree climbs and then descends, so one pass each way finds them all.
-std::vector<double> GlobalSimilarity::to(std::vector<double> local) const {
-  for (double& similarity : local) similarity = std::max(similarity, 0.0);
-  const auto extend = [&](size_t from, size_t onto, double similarity) {
-    local[onto] = std::max(local[onto], std::min(local[from], similarity));
+  // A path in the tree climbs and then descends, so one pass each way finds them all.
+  return [tree](std::vector<double> local) {
+    for (double& similarity : local) similarity = std::max(similarity, 0.0);
+    const auto extend = [&](size_t from, size_t onto, double similarity) {
+      local[onto] = std::max(local[onto], std::min(local[from], similarity));
+    };
+    for (auto edge = tree.rbegin(); edge != tree.rend(); ++edge)
+      extend(edge->child, edge->parent, edge->similarity);
+    for (const Edge& edge : tree) extend(edge.parent, edge.child, edge.similarity);
+    return local;
   };
-  std::for_each(tree_.rbegin(), tree_.rend(),
-                [&](const Edge& edge) { extend(edge.child, edge.parent, edge.similarity); });
-  for (const Edge& edge : tree_) extend(edge.parent, edge.child, edge.similarity);
-  return local;
 }
 
 }  // namespace ratesynth::recommend

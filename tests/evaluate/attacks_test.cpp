@@ -126,7 +126,9 @@ class Audits : public testing::Test {
     Published dataset{synthetic, std::vector<int32_t>(synthetic.users()),
                       std::vector(shape.items, listed)};
     std::iota(dataset.clusters.begin(), dataset.clusters.end(), 0);
-    return run_attack(scores, halves, dataset, 1);
+    return run_attacks(
+        halves, dataset,
+        1)[std::ranges::find(all_attacks, scores, &Attack::scores) - all_attacks.begin()];
   }
 };
 
@@ -164,9 +166,10 @@ TEST_F(Audits, PassNewUsersWithTheSameTastes) {
   others.seed = 2;
   const Interactions fresh = test::planted_rows(others);
   EXPECT_EQ(copies_in(distinctive, fresh), 0);
-  for (AttackScores* scores : {nearest_scores, catalogue_scores, cover_scores, pair_scores}) {
-    EXPECT_NEAR(attack(scores, fresh).auc, 0.5, 0.06);
-    EXPECT_LT(attack(scores, fresh).found, 0.05);
+  const Published dataset{fresh, std::vector(500, 0), std::vector(shape.items, true)};
+  for (const auto [auc, found] : run_attacks(halves, dataset, 1)) {
+    EXPECT_NEAR(auc, 0.5, 0.06);
+    EXPECT_LT(found, 0.05);
   }
   EXPECT_NEAR(*transfer(halves, fresh, 1), 1, 0.1);
 }

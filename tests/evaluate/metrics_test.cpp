@@ -104,7 +104,7 @@ TEST(Distributions, DistanceGiniAndCorrelation) {
   EXPECT_DOUBLE_EQ(ks_distance({3, 1, 2, 2}, {2, 4}), 0.5);
   EXPECT_EQ(ks_distance({1, 2}, {2, 1, 1, 2}), 0);
   EXPECT_EQ(ks_distance({5}, {1, 2}), 1);
-  EXPECT_DOUBLE_EQ(top_share({1, 4, 2, 1}, 0.375), 5.0 / 8);
+  EXPECT_DOUBLE_EQ(top_share({1, 4, 2, 1}, 0.4), 6.0 / 8);
   EXPECT_EQ(gini({4, 4, 4}), 0);
   EXPECT_DOUBLE_EQ(gini({0, 8, 0, 0}), 0.75);
   EXPECT_DOUBLE_EQ(*correlation(std::vector{1.0, 2.0, 3.0}, std::vector{1.0, 3.0, 2.0}), 0.5);
@@ -179,9 +179,9 @@ TEST(RatingProtocol, SkipsGivensThatNobodyExceedsAndRoundsOnRequest) {
     for (int32_t item = 0; item < 15; ++item) ratings[item] = item % 2 == 0 ? 2.75 : 3.25;
   }
   const Interactions rows = make_rated_rows(15, users);
-  EXPECT_GT(run_rating_protocol(rows, 10, {.samples = 2})[0].mae, 0.2);
-  EXPECT_TRUE(run_rating_protocol(rows, 15, {.samples = 2}).empty());
-  EXPECT_EQ(run_rating_protocol(rows, 10, {.samples = 2, .round_to_whole = true})[0].mae, 0);
+  EXPECT_GT(run_rating_protocol(rows, {.samples = 2})[0][0].mae, 0.2);
+  EXPECT_TRUE(run_rating_protocol(rows, {.samples = 2})[1].empty());
+  EXPECT_EQ(run_rating_protocol(rows, {.round_to_whole = true, .samples = 2})[0][0].mae, 0);
 }
 
 TEST(RatingProtocol, TheBestFixedAlphaIsNoWorseThanAHalf) {
@@ -190,8 +190,7 @@ TEST(RatingProtocol, TheBestFixedAlphaIsNoWorseThanAHalf) {
   constexpr size_t half = 3;
   constexpr size_t best = 4;
   int better = 0;
-  for (const int32_t given : given_counts) {
-    const auto errors = run_rating_protocol(rows, given, {.samples = 1});
+  for (const auto& errors : run_rating_protocol(rows, {.samples = 1})) {
     EXPECT_LE(errors[best].mae, errors[half].mae);
     better += errors[best].mae < errors[half].mae ? 1 : 0;
   }

@@ -31,7 +31,7 @@ Recipe copying_recipe() {
               for (int64_t user = range.begin; user < range.end; ++user) {
                 users.add(real, {user % real.count(), user % real.count() + 1});
               }
-              return Generated{users};
+              return Generated{users, std::vector<int32_t>(range.size())};
             };
             return FittedModel{generate, std::vector(real.rows.item_count, true)};
           }};
@@ -39,13 +39,13 @@ Recipe copying_recipe() {
 
 /// Ignores the real users, and walks in its own `direction`.
 Recipe walking_recipe(std::string name, int32_t direction) {
-  return {
-      {std::move(name)}, [=](const Users& real, uint64_t seed) {
-        const auto generate = [=](Range range) {
-          return Generated{test::walking_users(range.size(), seed + range.begin + 9, direction)};
-        };
-        return FittedModel{generate, std::vector(real.rows.item_count, true)};
-      }};
+  return {{std::move(name)}, [=](const Users& real, uint64_t seed) {
+            const auto generate = [=](Range range) {
+              return Generated{test::walking_users(range.size(), seed + range.begin + 9, direction),
+                               std::vector<int32_t>(range.size())};
+            };
+            return FittedModel{generate, std::vector(real.rows.item_count, true)};
+          }};
 }
 
 Recipe failing_recipe(bool dispensable) {
@@ -82,7 +82,8 @@ Findings with_precisions(const Values& precisions, double copied = 0) {
       .method = "paper",
       .figures = {{"users", {1000}}, {"copied_at_scale", {copied}}, {"membership_auc", {0.5}}}};
   for (size_t index = 0; index < precisions.size(); ++index)
-    findings.figures[algorithm_key(index) + "/precision"] = {precisions[index]};
+    findings.figures[algorithm_key(recommend::all_algorithms[index]) + "/precision"] = {
+        precisions[index]};
   return findings;
 }
 
@@ -197,7 +198,7 @@ TEST(Study, FindsACopyFarIntoExistingUsersOnAnyRank) {
   const auto copied_among = [&](int size, int64_t users) {
     const Study study = test::result_on_ranks(size, [&](Collective& ranks) {
       Log silent;
-      return study_existing(ranks, test::as_sample({real}), {1000, read},
+      return study_existing(ranks, test::as_sample({real}), {1000, read, std::identity()},
                             {.repeats = 1, .audit_users = users}, silent);
     });
     EXPECT_EQ(study.synthetic[0].mean("membership_auc"), std::nullopt);
@@ -307,8 +308,8 @@ TEST(Verdict, GradesTuningByWhatItsChoiceLosesOnRealData) {
   const auto swept = [](const Values& precisions) {
     Findings findings = with_precisions({});
     for (size_t size = 0; size < precisions.size(); ++size) {
-      findings.figures[entry_key("wrmf_sweep", "factors", std::to_string(8 << size)) +
-                       "/precision"] = {precisions[size]};
+      findings.figures[entry_key("wrmf_sweep", "factors", 8 << size) + "/precision"] = {
+          precisions[size]};
     }
     return findings;
   };

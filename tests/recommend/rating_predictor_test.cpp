@@ -60,8 +60,8 @@ TEST(GlobalSimilarity, AgreesWithFloydWarshall) {
         widest[a][b] = widest[b][a] = static_cast<double>(random.below(12) - 7) / 8;
       }
     }
-    const std::vector<double> found = GlobalSimilarity({widest.begin(), widest.end() - 1})
-                                          .to({widest[active].begin(), widest[active].end() - 1});
+    const std::vector<double> found = global_similarity({widest.begin(), widest.end() - 1})(
+        {widest[active].begin(), widest[active].end() - 1});
     for (size_t via = 0; via <= active; ++via) {
       for (auto& from : widest) {
         for (size_t to = 0; to <= active; ++to) {

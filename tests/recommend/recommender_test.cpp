@@ -7,7 +7,6 @@
 
 #include <cmath>
 #include "ratesynth/recommend/item_counts.hpp"
-#include "ratesynth/recommend/next_item.hpp"
 #include "ratesynth/recommend/overlaps.hpp"
 #include "recommend/scoring.hpp"
 #include "support/fixtures.hpp"
@@ -149,13 +148,13 @@ TEST(SizedWrmf, TakesMoreFactorsThanThereAreItems) {
 
 TEST(NextItem, WeighsStepsAndKeepsToEachUsersHistory) {
   const Events events{{0, 5, 7}, {0, 1, 2, 3, 4, 5, 3}};
-  NextItem recommender(events, false);
-  EXPECT_THAT(recommender.recommend(std::array{0}, 9), ElementsAre(1, 2, 3));
-  EXPECT_THAT(recommender.recommend(std::array{4}, 9), IsEmpty());
+  const NextItem recommender = train_next_item(events, false);
+  EXPECT_THAT(recommender(std::array{0}, 9), ElementsAre(1, 2, 3));
+  EXPECT_THAT(recommender(std::array{4}, 9), IsEmpty());
   // Item 3 has 1 from item 5 and 1/3 x 1/2 from item 0, and item 99 is unknown.
-  EXPECT_THAT(recommender.recommend(std::array{2, 99, 0, 5}, 9), ElementsAre(3, 1));
-  EXPECT_THAT(NextItem(events, true).recommend(std::array{2, 99, 0, 5}, 9), ElementsAre(3, 1, 2));
-  EXPECT_THAT(recommender.recommend(std::array{0}, 2), ElementsAre(1, 2));
+  EXPECT_THAT(recommender(std::array{2, 99, 0, 5}, 9), ElementsAre(3, 1));
+  EXPECT_THAT(train_next_item(events, true)(std::array{2, 99, 0, 5}, 9), ElementsAre(3, 1, 2));
+  EXPECT_THAT(recommender(std::array{0}, 2), ElementsAre(1, 2));
 }
 
 TEST(BestScores, AgreesWithAStableSort) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "ratesynth/evaluate/splits.hpp"
 
 // What synthetic users give away of real ones. Both number their items alike, and ratings play no
@@ -19,7 +21,8 @@ Interactions distinctive_users(const Interactions& real);
 class CopyFinder {
  public:
   explicit CopyFinder(const Interactions& distinctive);
-  void look_at(const Interactions& synthetic);
+  /// Returns the share copied so far, unless nobody is distinctive.
+  Figure look_at(const Interactions& synthetic);
 
   /// 1 for each copied user and 0 for the others, in an order that follows from `distinctive`.
   std::vector<int64_t> copied;
@@ -54,6 +57,17 @@ AttackScores cover_scores;
 /// log((users with both + 0.5) / (as many as independence gives + 0.5)).
 AttackScores pair_scores;
 
+struct Attack {
+  std::string key;
+  std::string title;
+  AttackScores* scores;
+};
+
+inline const std::array<Attack, 4> all_attacks{{{"membership", "Nearest", nearest_scores},
+                                                {"catalogue", "Catalogue", catalogue_scores},
+                                                {"cover", "Cover", cover_scores},
+                                                {"rare_pair", "Pairs", pair_scores}}};
+
 struct AttackResult {
   /// The chance that a member scores above an outsider; a tie counts half.
   double auc = 0;
@@ -68,7 +82,6 @@ AttackResult separation(std::span<const double> members, std::vector<double> out
 constexpr int64_t most_attacked_people = 5000;
 
 /// On a dataset that was learnt from the members. Neither half is empty.
-AttackResult run_attack(AttackScores* score, const Halves& real, const Published& dataset,
-                        uint64_t seed);
+std::vector<AttackResult> run_attacks(const Halves& real, const Published& dataset, uint64_t seed);
 
 }  // namespace ratesynth::evaluate

@@ -7,9 +7,17 @@ namespace ratesynth::evaluate {
 using Values = std::vector<double>;
 
 Values values_of(const auto& numbers) { return {numbers.begin(), numbers.end()}; }
-Values degrees_of(const Interactions& rows);
+Values degrees_of(const Users& users);
 /// The users of each item that has any.
-Values item_users_of(const Interactions& rows);
+Values item_users_of(const Users& users);
+inline Values ratings_of(const Users& users) { return values_of(users.rows.values); }
+inline Values times_of(const Users& users) { return values_of(users.events.times()); }
+
+/// The share of the real items that occur.
+double coverage(const Users& users, const Users& real);
+// Over the items with 50 real ratings, or with 20 real events, if there are 3.
+Figure item_mean_correlation(const Users& users, const Users& real);
+Figure item_time_correlation(const Users& users, const Users& real);
 
 /// The Kolmogorov-Smirnov distance: the widest gap between two cumulative distributions.
 double ks_distance(Values a, Values b);
@@ -19,20 +27,8 @@ double total_variation(const Values& a, const Values& b);
 double gini(Values values);
 /// The share of the total that this `fraction` of the values has, the largest first.
 double top_share(Values values, double fraction);
-/// Of at least one value.
-double median_of(const Values& values);
 /// Pearson's; nothing if either side is constant.
 Figure correlation(Values a, Values b);
-
-/// Entries' items, and a value for each.
-struct ItemValues {
-  std::span<const int32_t> items;
-  Values values;
-};
-
-/// Of each item's `statistic`, over the items with `least` real entries, if there are 3.
-Figure item_correlation(const ItemValues& synthetic, const ItemValues& real, size_t least,
-                        double (*statistic)(const Values&));
 
 struct Point {
   double x = 0;

@@ -36,8 +36,8 @@ struct Trial {
   // What a topic's `prepare` leaves for its measures.
   std::vector<TopNScores> scores = {};
   std::vector<AttackResult> attacks = {};
-  std::map<int32_t, std::vector<RatingErrors>> errors_by_given = {};
-  Values rating_shares = {};
+  std::vector<ErrorsByPredictor> errors = {};
+  Values shares = {};
 };
 
 /// All the repeats of one dataset.
@@ -92,7 +92,7 @@ struct Measure {
   std::optional<Bounds> bounds = {};
 };
 
-/// A duration is in seconds, 1 or more, and a date in Unix seconds.
+/// A duration is in seconds, and a date in Unix seconds.
 enum class Scale { linear, percent, logarithmic, duration, date };
 
 struct Axis {
@@ -119,7 +119,7 @@ struct Chart {
 
 struct Topic {
   /// In the verdict. A topic without one has no grade.
-  std::string key = {};
+  std::string key;
   std::string title;
   std::string explanation;
   /// In a few words: good, fair and poor.
@@ -135,7 +135,19 @@ struct Topic {
   std::vector<Table> tables = {};
   std::vector<Chart> charts = {};
 
+  Table& table(std::string heading) { return tables.emplace_back(Table{std::move(heading)}); }
+  /// A row of the latest table.
+  void add(std::string path, std::string name, Unit unit, std::variant<OfTrial, OfFindings> figure,
+           std::optional<Bounds> bounds = {}) {
+    tables.back().measures.push_back(
+        {std::move(path), std::move(name), unit, std::move(figure), std::move(bounds)});
+  }
+  void chart(std::string path, std::string name, Axis x, Axis y, decltype(Chart::curve) curve) {
+    charts.push_back(
+        {std::move(path), std::move(name), std::move(x), std::move(y), std::move(curve)});
+  }
   std::vector<Measure> measures() const;
+  bool is_in(const Findings& findings) const;
 };
 
 /// Ratings, order and times are among the topics if the sample has them.

@@ -8,22 +8,19 @@
 
 namespace ratesynth::evaluate {
 
-struct PredictorName {
-  const char* key;
-  const char* title;
-};
-
-inline constexpr std::array<PredictorName, 11> rating_predictors{{{"user_mean", "User mean"},
-                                                                  {"item_mean", "Item mean"},
-                                                                  {"biased_mf", "Biased MF"},
-                                                                  {"fixed_half", "Alpha 0.5"},
-                                                                  {"fixed_best", "Best alpha"},
-                                                                  {"os", "OS"},
-                                                                  {"uss", "USS"},
-                                                                  {"lgr", "LGR"},
-                                                                  {"uis1", "UIS1"},
-                                                                  {"uis2", "UIS2"},
-                                                                  {"ums", "UMS"}}};
+/// Keys and titles.
+inline constexpr std::array<std::pair<const char*, const char*>, 11> rating_predictors{
+    {{"user_mean", "User mean"},
+     {"item_mean", "Item mean"},
+     {"biased_mf", "Biased MF"},
+     {"fixed_half", "Alpha 0.5"},
+     {"fixed_best", "Best alpha"},
+     {"os", "OS"},
+     {"uss", "USS"},
+     {"lgr", "LGR"},
+     {"uis1", "UIS1"},
+     {"uis2", "UIS2"},
+     {"ums", "UMS"}}};
 inline constexpr std::array<int32_t, 4> given_counts{10, 15, 20, 25};
 
 struct RatingErrors {
@@ -46,17 +43,20 @@ struct RatingTrial {
 RatingTrial draw_trial(const Interactions& rows, int32_t given, uint64_t seed);
 
 struct RatingProtocol {
-  int32_t samples = 10;
   /// For continuous scales, as the paper does with Jester.
   bool round_to_whole = false;
   double similarity_threshold = 0;
   uint64_t seed = default_seed;
+  int32_t samples = 10;
 };
 
-/// For each of `rating_predictors`, the means over the samples; empty if no active user had more
-/// ratings than are `given`. `rows` has values and no empty row.
-std::vector<RatingErrors> run_rating_protocol(const Interactions& rows, int32_t given,
-                                              const RatingProtocol& protocol);
+/// Empty where no active user had more ratings than are given.
+using ErrorsByPredictor = std::vector<RatingErrors>;
+
+/// The means over the samples for each of `given_counts`, and last the mean of those. `rows` has
+/// values and no empty row.
+std::vector<ErrorsByPredictor> run_rating_protocol(Interactions rows,
+                                                   const RatingProtocol& protocol);
 
 struct RatingBins {
   /// A bin for each value of a scale that has at most 20; otherwise 20 of equal width.

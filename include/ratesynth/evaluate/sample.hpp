@@ -25,7 +25,7 @@ struct Sample {
 Sample gather_sample(Collective& ranks, const Reference& reference,
                      std::optional<int64_t> most_users, uint64_t seed);
 
-/// For each of `ids`, its index in `known`, which is in canonical order. Those that are not there
+/// For each of `ids`, its index in `known`. Those that are not there
 /// get new numbers from `known.size()` on.
 std::vector<int32_t> match_ids(const Vocabulary& ids, const Vocabulary& known);
 

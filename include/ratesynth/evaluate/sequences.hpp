@@ -17,14 +17,18 @@ Events shuffled_items(const Events& events, uint64_t seed);
 /// members and has as many users, over that after learning from them. Nothing if the latter is 0.
 Figure next_item_transfer(const Halves& real, const Events& synthetic, bool offers_repeats);
 
+/// Of the events, those whose item the user had before.
+inline double repeat_share(const Users& users) {
+  return 1 - share_of(users.rows.size(), users.events.size());
+}
 /// The place in a history, from 1 and in doubling steps, against the share of repeats there.
 Curve repeat_curve(const Users& users);
 
-/// The seconds between each user's consecutive events, raised to at `least` that.
-Values gaps_of(const Events& events, double least = 0);
+/// The seconds between each user's consecutive events.
+Values gaps_of(const Users& users);
 /// The middle of each of 40 equal periods of the real span, against its share of the events. Those
 /// outside the span count in its first or its last period.
-Curve activity_curve(const Events& events, const Events& real);
+Curve activity_curve(const Users& users, const Users& real);
 
 /// The time by which four fifths of the events have happened. There are some.
 int64_t split_moment(const Events& real);

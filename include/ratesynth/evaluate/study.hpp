@@ -7,8 +7,8 @@ namespace ratesynth::evaluate {
 
 struct Generated {
   Users users;
-  /// For each user; without any, all are in one.
-  std::vector<int32_t> clusters = {};
+  /// For each user.
+  std::vector<int32_t> clusters;
 };
 
 struct FittedModel {
@@ -21,29 +21,30 @@ struct FittedModel {
   bool copies_lone_users = false;
 };
 
+/// On one rank, and on some or all of the real users.
+using FitUsers = std::function<FittedModel(const Users& real, uint64_t seed)>;
+
 /// A way to make synthetic users from real ones.
 struct Recipe {
   /// With no figures yet.
   Findings findings;
-  /// On one rank, and on some or all of the real users.
-  std::function<FittedModel(const Users& real, uint64_t seed)> fit;
+  FitUsers fit;
   /// If so, an `Error` from it is recorded in its findings and the study goes on.
   bool dispensable = false;
 };
 
 using TakeUsers = std::function<void(const Users&)>;
-using ReadUsers = std::function<void(Range users, const TakeUsers& take)>;
 
 /// Synthetic users that already exist, numbered from 0 and independent of one another.
 struct ExistingUsers {
   int64_t count = 0;
-  /// In blocks. The items of the real users keep their numbers, and any others follow them.
-  ReadUsers read;
+  /// In blocks.
+  std::function<void(Range users, const TakeUsers& take)> read;
+  /// Gives an item and its variants the number that it has among the real users. Others follow.
+  std::function<Users(const Users&)> with_real_items;
   /// Without this, nothing that compares items one by one is measured.
   bool shares_items = true;
-  /// How many variants an item has. `read` counts them as that item, and `read_variants` does not.
   int32_t variants = 1;
-  ReadUsers read_variants = {};
 };
 
 struct StudyOptions {

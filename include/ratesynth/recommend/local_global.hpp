@@ -65,7 +65,7 @@ class Neighbourhoods {
   GlobalSimilarity global_;
   std::vector<double> training_means_;
   double overall_sparsity_ = 0;
-  int64_t most_ratings_ = 0;
+  int32_t most_ratings_ = 0;
   std::vector<Profile> profiles_;
   std::vector<std::unordered_map<int32_t, Evidence>> consulted_;
 };

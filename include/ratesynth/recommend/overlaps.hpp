@@ -13,8 +13,6 @@ class Overlaps {
   std::span<const int32_t> with(std::span<const int32_t> row);
 
  private:
-  void flush_bytes();
-
   Interactions users_of_item_;
   /// Popular items also have a byte for each user, which the processor adds many at a time.
   std::vector<std::vector<uint8_t>> dense_columns_;

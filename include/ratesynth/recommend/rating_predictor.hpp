@@ -14,6 +14,13 @@ struct KnownRatings {
   Interactions training;
   /// The given ratings of the active users, whose other ratings are to be predicted.
   Interactions given;
+
+  /// The active users first, so that they keep their numbers.
+  Interactions all() const {
+    Interactions rows = given;
+    rows.add_rows(training, {0, training.users()});
+    return rows;
+  }
 };
 
 /// For a row of `KnownRatings::given` and any item, a rating within the range of the known ones. It
@@ -25,8 +32,6 @@ RatingPredictor train_user_mean(const KnownRatings& known);
 RatingPredictor train_item_mean(const KnownRatings& known);
 /// Mean, user bias, item bias and 10 factors, by stochastic gradient descent.
 RatingPredictor train_biased_mf(const KnownRatings& known, uint64_t seed);
-
-std::ranges::minmax_result<float> rating_range(const KnownRatings& known);
 
 /// Of at least one value.
 double mean_of(const auto& values) {

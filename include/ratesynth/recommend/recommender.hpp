@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "ratesynth/core/events.hpp"
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth::recommend {
@@ -29,6 +30,13 @@ Recommender train_bprmf(const Interactions& training, uint64_t seed);
 Recommender train_wrmf(const Interactions& training, uint64_t seed);
 /// WRMF with any number of factors. Each sweep takes one step in place of an exact solve.
 Recommender train_sized_wrmf(const Interactions& training, int32_t factors, uint64_t seed);
+
+/// As a `Recommender`, but it offers only items that have followed one of the history's last 3.
+using NextItem =
+    std::function<std::vector<int32_t>(std::span<const int32_t> history, int32_t count)>;
+/// Counts which item follows which within 3 steps, weighted by 1 / step, and scores from the last 3
+/// items in the same way. With `offers_repeats`, an item of the history may be recommended again.
+NextItem train_next_item(const Events& training, bool offers_repeats);
 
 struct Algorithm {
   std::string_view key;

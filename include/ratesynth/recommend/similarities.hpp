@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "ratesynth/core/interactions.hpp"
 
 // The local and global user similarities of Luo, Niu, Shen and Ullrich (2008).
@@ -32,23 +34,10 @@ class LocalSimilarity {
   std::vector<double> surprisals_;
 };
 
-/// The highest, over all paths between two users, of the lowest local similarity on the path.
-class GlobalSimilarity {
- public:
-  /// From the symmetric matrix of the training users' local similarities.
-  explicit GlobalSimilarity(const std::vector<std::vector<double>>& local);
-
-  /// For a further user with these local similarities. A result is 0 where no path is positive.
-  std::vector<double> to(std::vector<double> local) const;
-
- private:
-  struct Edge {
-    size_t parent;
-    size_t child;
-    double similarity;
-  };
-  /// A maximum spanning tree, which holds a best path for every pair. Parents come first.
-  std::vector<Edge> tree_;
-};
+/// From a further user's local similarities to the training users, their global ones: the highest,
+/// over all paths, of the lowest local similarity on the path, or 0 where no path is positive.
+using GlobalSimilarity = std::function<std::vector<double>(std::vector<double> local)>;
+/// From the symmetric matrix of the training users' local similarities.
+GlobalSimilarity global_similarity(const std::vector<std::vector<double>>& among_training);
 
 }  // namespace ratesynth::recommend
