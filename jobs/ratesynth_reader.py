@@ -13,28 +13,34 @@ import bisect
 import json
 import os
 from pathlib import Path
-from types import TracebackType
-from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple, Type, Union
+from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple, Union
 
 import h5py
 import numpy as np
 from scipy import sparse
 
-FORMAT_VERSIONS = (1, 2)
-FEATURES = {"has_order", "has_times", "has_repeats", "test_after", "items"}
+FORMAT_VERSIONS = (1, 2, 3)
 GROUPS = {"train": "X", "test": "layers/test"}
 EVENT_GROUPS = {"train": "events", "test": "test_events"}
+COLUMN_NAMES = {"ratings": "rating", "times": "timestamp"}
 # Room for a few chunks, so that small consecutive reads inflate each one only once.
 CHUNK_CACHE_BYTES = 16 << 20
 
 
-class Events(NamedTuple):
-    """Row r has `items[offsets[r]:offsets[r + 1]]`, oldest first. Times are in Unix seconds."""
-
+class _EventArrays(NamedTuple):
     offsets: np.ndarray
     items: np.ndarray
     times: Optional[np.ndarray] = None
     ratings: Optional[np.ndarray] = None
+
+
+class Events(_EventArrays):
+    """Row r has `items[offsets[r]:offsets[r + 1]]`, oldest first. Times are in Unix seconds.
+
+    `columns` has every array beside those two, under its name in a table.
+    """
+
+    columns: Dict[str, np.ndarray]
 
 
 def open_hdf5(path: Path) -> h5py.File:
@@ -53,8 +59,6 @@ class Dataset:
         options, totals = self.manifest["options"], self.manifest["totals"]
         if self.manifest["format_version"] not in FORMAT_VERSIONS:
             raise ValueError(f"{folder} has a format version that this reader does not know")
-        if unknown := set(self.manifest.get("features", [])) - FEATURES:
-            raise ValueError(f"{folder} needs a later reader: this one lacks {sorted(unknown)}")
         if options["format"] != "hdf5":
             raise ValueError(f"{folder} is in the {options['format']} format, not hdf5")
 
@@ -63,7 +67,8 @@ class Dataset:
         self.first_user: int = options["first_user"]
         self.catalog_scale: int = options["catalog_scale"]
         self.has_split = bool(
-            options["leave_one_out"] or options["test_fraction"] or "test_after" in options
+            options["leave_one_out"] or options["test_fraction"]
+            or options.get("test_after") is not None
         )
         self.has_order: bool = self.manifest.get("has_order", False)
         self.has_repeats: bool = self.manifest.get("has_repeats", False)
@@ -117,12 +122,7 @@ class Cursor:
     def __enter__(self) -> "Cursor":
         return self
 
-    def __exit__(
-        self,
-        kind: Optional[Type[BaseException]],
-        error: Optional[BaseException],
-        traceback: Optional[TracebackType],
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
@@ -141,7 +141,9 @@ class Cursor:
                 f"{self._dataset.folder} has no events: fit with --keep-times or --keep-order"
             )
         offsets, arrays = self._gather(EVENT_GROUPS, start, stop, split)
-        return Events(offsets, **arrays)
+        events = Events(offsets, arrays.pop("items"), arrays.get("times"), arrays.get("ratings"))
+        events.columns = {COLUMN_NAMES.get(name, name): array for name, array in arrays.items()}
+        return events
 
     def _gather(
         self, groups: Dict[str, str], start: int, stop: int, split: str

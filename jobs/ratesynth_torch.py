@@ -10,6 +10,7 @@ This file is both `ratesynth.torch` and jobs/ratesynth_torch.py, so it imports n
 """
 
 import copy
+import functools
 import hashlib
 from typing import Any, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple, Union
 
@@ -34,12 +35,14 @@ class Rows(NamedTuple):
 
 class Sequences(NamedTuple):
     """A row for each user, oldest first. Where `present` is false, `items` has the dataset's number
-    of items, which is no item's, and `times` and `ratings` have 0. A model may lack those two."""
+    of items, which is no item's, and the `columns` have 0. `times` and `ratings` are two of
+    those, or None."""
 
     items: torch.Tensor
     present: torch.Tensor
     times: Optional[torch.Tensor]
     ratings: Optional[torch.Tensor]
+    columns: Dict[str, torch.Tensor]
 
 
 class Batch(NamedTuple):
@@ -69,12 +72,9 @@ def to_sequences(events: Any, length: int, padding: int, latest: bool) -> Sequen
         matrix[present] = values[places[present]]
         return torch.from_numpy(matrix)
 
-    return Sequences(
-        padded(events.items, padding).long(),
-        torch.from_numpy(present),
-        None if events.times is None else padded(events.times, 0),
-        None if events.ratings is None else padded(events.ratings, 0),
-    )
+    columns = {name: padded(values, 0) for name, values in events.columns.items()}
+    return Sequences(padded(events.items, padding).long(), torch.from_numpy(present),
+                     columns.get("timestamp"), columns.get("rating"), columns)
 
 
 def keyed_number(*key: int) -> int:
@@ -93,11 +93,15 @@ def permuted(index: int, count: int, *key: int) -> int:
             return index
 
 
-def joined(first: Any, second: Any) -> Union[Rows, Sequences]:
+def joined(first: Any, second: Any) -> Any:
+    """Two batches, or like parts of them, as one."""
     if isinstance(first, Rows):
         second = second._replace(offsets=second.offsets[1:] + first.offsets[-1])
-    pairs = zip(first, second)
-    return type(first)(*(None if pair[0] is None else torch.cat(pair) for pair in pairs))
+    if isinstance(first, tuple):
+        return type(first)(*map(joined, first, second))
+    if isinstance(first, dict):
+        return {name: joined(first[name], second[name]) for name in first}
+    return None if first is None else torch.cat([first, second])
 
 
 class UserBatches(IterableDataset):
@@ -221,11 +225,8 @@ class UserBatches(IterableDataset):
         # Files are opened here, after the fork: their handles cannot be shared between processes.
         with self.dataset.cursor() as cursor:
             for step in steps:
-                batch, *more = (self._batch(cursor, *run) for run in self._runs(epoch, step))
-                for users, train, test in more:
-                    batch = Batch(torch.cat([batch.users, users]), joined(batch.train, train),
-                                  test and joined(batch.test, test))
-                yield batch
+                parts = (self._batch(cursor, *run) for run in self._runs(epoch, step))
+                yield functools.reduce(joined, parts)
 
     def _batch(self, cursor: Any, start: int, stop: int) -> Batch:
         return Batch(

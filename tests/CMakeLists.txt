@@ -32,12 +32,12 @@ ratesynth_module_tests(sampling)
 ratesynth_module_tests(model)
 ratesynth_module_tests(methods ratesynth_generate ratesynth_store)
 ratesynth_module_tests(generate ratesynth_methods)
-ratesynth_module_tests(store)
+ratesynth_module_tests(store ratesynth_methods)
 ratesynth_module_tests(recommend)
 ratesynth_module_tests(evaluate)
 
 add_executable(comm_tests comm/mpi_collective_test.cpp)
-target_link_libraries(comm_tests PRIVATE ratesynth_comm ratesynth_methods test_support)
+target_link_libraries(comm_tests PRIVATE ratesynth_comm ratesynth_pipeline test_support)
 target_compile_options(comm_tests PRIVATE -O0)
 set(mpi_test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1

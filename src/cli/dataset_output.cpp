@@ -40,14 +40,14 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
         {"seconds_on_one_rank", forecast.rank_seconds},
         {"fits", !forecast.lacks_room()},
         {"warnings", warnings}};
-    if (plan.timeline.order) json["events"] = forecast.events;
+    if (plan.schema.order) json["events"] = forecast.events;
     console.result(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
   } else {
     console.result(fmt::format(
         "users          {}\nitems          {}\ninteractions   {}\n{}shards         {} of {}\n"
         "bytes          {}\nto write now   {}\nfree space     {}\nmemory a rank  {}",
         with_commas(plan.users), with_commas(plan.items), with_commas(forecast.interactions),
-        plan.timeline.order ? fmt::format("events         {}\n", with_commas(forecast.events)) : "",
+        plan.schema.order ? fmt::format("events         {}\n", with_commas(forecast.events)) : "",
         with_commas(plan.shards()), counted(plan.shard_users, "user"), in_bytes(forecast.bytes),
         in_bytes(forecast.bytes_to_write), in_bytes(forecast.free_bytes),
         in_bytes(forecast.memory_bytes)));
@@ -89,7 +89,7 @@ std::string totals_text(const store::Manifest& manifest) {
     return counted(all, noun) +
            (manifest.plan.splits() ? fmt::format(" ({} held out)", with_commas(held_out)) : "");
   };
-  const std::string events = manifest.plan.timeline.order
+  const std::string events = manifest.plan.schema.order
                                  ? " from " + part_text(totals.events, totals.test_events, "event")
                                  : "";
   return fmt::format(

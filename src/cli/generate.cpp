@@ -1,5 +1,6 @@
 #include "cli/dataset_output.hpp"
 #include "ratesynth/flags/flags.hpp"
+#include "ratesynth/pipeline/load_model.hpp"
 
 namespace ratesynth::cli {
 namespace {
@@ -7,6 +8,9 @@ namespace {
 ExitStatus run_generate(const Arguments& arguments, Job& job) {
   const std::string& model_path = arguments.operand("MODEL.h5");
   const pipeline::DatasetRequest request = output_request(arguments);
+  if (const auto& folder = request.target.folder; !folder.empty()) {
+    on_root(job.ranks, [&] { pipeline::check_apart("the model", model_path, folder); });
+  }
   return make_dataset(pipeline::load_model(job.ranks, model_path, job.console), request, arguments,
                       job);
 }

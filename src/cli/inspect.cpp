@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/methods/table.hpp"
 #include "ratesynth/pipeline/verify.hpp"
 #include "ratesynth/store/model_file.hpp"
 
@@ -13,9 +14,9 @@ namespace {
 
 using Facts = nlohmann::ordered_json;
 
-Facts model_facts(const model::Model& model) {
+Facts model_facts(const model::Model& model, int64_t format_version) {
   const std::vector<float>& levels = model.rating_scale.levels;
-  Facts facts{{"format_version", store::format_version(model)},
+  Facts facts{{"format_version", format_version},
               {"model_hash", store::hash_text(store::model_hash(model))},
               {"method", model.method->name},
               {"users", model.users},
@@ -53,7 +54,7 @@ Facts dataset_facts(const store::FolderState& state) {
   Facts facts{{"complete", state.has_manifest}};
   const Facts manifest = Facts::parse(to_json(state.manifest));
   for (const char* key : {"users", "items", "interactions"}) facts[key] = manifest["totals"][key];
-  if (state.manifest.plan.timeline.order) facts["events"] = manifest["totals"]["events"];
+  if (state.manifest.plan.schema.order) facts["events"] = manifest["totals"]["events"];
   facts["finished_shards"] = state.manifest.shards.size();
   facts.update(manifest);
   return facts;
@@ -89,7 +90,8 @@ ExitStatus run_inspect(const Arguments& arguments, Job& job) {
   };
   on_root(job.ranks, [&] {
     if (std::error_code missing; !std::filesystem::is_directory(path, missing)) {
-      return show(model_facts(store::read_model(path)));
+      const model::Model model = store::read_model(path, methods::all());
+      return show(model_facts(model, store::model_format_version(path)));
     }
     const store::FolderState state = store::read_folder_state(path);
     show(dataset_facts(state));

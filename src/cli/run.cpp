@@ -7,14 +7,14 @@ namespace {
 ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
   const pipeline::DatasetRequest request = output_request(arguments);
   pipeline::FitRequest fit = fit_request(arguments);
-  pipeline::check(request, fit.source.reading.timeline);
+  pipeline::check(request, schema_of(fit.source.reading.timeline, false));
   pipeline::check(fit);
   fit.model_path = arguments.text("save-model");
   if (const auto& folder = request.target.folder; !folder.empty()) {
     on_root(job.ranks, [&] {
-      if (fit.model_path) pipeline::check_apart("save_model", *fit.model_path, folder);
-      if (fit.ids_path) pipeline::check_apart("save_ids", *fit.ids_path, folder);
-      pipeline::check_folder(request, !arguments.has("dry-run"));
+      if (fit.model_path) pipeline::check_apart(option("save_model"), *fit.model_path, folder);
+      if (fit.ids_path) pipeline::check_apart(option("save_ids"), *fit.ids_path, folder);
+      pipeline::check_folder(request, fit.source.paths, !arguments.has("dry-run"));
     });
   }
   if (arguments.has("dry-run")) fit.model_path = fit.ids_path = std::nullopt;

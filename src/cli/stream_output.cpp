@@ -3,8 +3,8 @@
 
 #include "cli/dataset_output.hpp"
 #include "ratesynth/flags/flags.hpp"
-#include "ratesynth/pipeline/stream.hpp"
-#include "ratesynth/store/stream.hpp"
+#include "ratesynth/pipeline/generate.hpp"
+#include "ratesynth/store/shard_writer.hpp"
 
 namespace ratesynth::cli {
 namespace {

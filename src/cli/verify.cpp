@@ -11,6 +11,12 @@ namespace ratesynth::cli {
 namespace {
 
 std::string repair_advice(const std::string& folder, const pipeline::Verification& found) {
+  if (!pipeline::is_repairable(found.manifest.plan)) {
+    return fmt::format(
+        "It was made with generator revision {}, and this ratesynth draws other users, so nothing "
+        "was removed. Repair it with the release that made it, or make it anew with --overwrite",
+        found.manifest.plan.generator_revision);
+  }
   const std::string removal = fmt::format(
       "delete the altered ones, or have it done with\n  ratesynth verify {} --remove-damaged\nand "
       "then ",

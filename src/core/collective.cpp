@@ -1,6 +1,9 @@
 #include "ratesynth/core/collective.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "ratesynth/core/errors.hpp"
@@ -33,6 +36,10 @@ void agree(Collective& ranks, const std::function<void()>& work) {
   }
   const auto speaker = reduce(ranks, failure.empty() ? ranks.size() : ranks.rank(), Reduction::min);
   if (speaker == ranks.size()) return;
+  const std::string host = host_prefix(ranks);
+  if (!failure.empty() && failure.front() != static_cast<char>(ErrorKind::usage)) {
+    failure.insert(1, host);
+  }
   share_from(ranks, failure, static_cast<int>(speaker));
   throw Error(failure.substr(1), static_cast<ErrorKind>(failure.front()));
 }
@@ -41,6 +48,15 @@ void on_root(Collective& ranks, const std::function<void()>& work) {
   agree(ranks, [&] {
     if (ranks.rank() == 0) work();
   });
+}
+
+std::string host_prefix(Collective& ranks) {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  const std::string own = name.data();
+  std::string first = own;
+  share_from(ranks, first);
+  return reduce(ranks, own == first ? 0 : 1) > 0 ? "on " + own + ": " : "";
 }
 
 void barrier(Collective& ranks) { reduce(ranks, 0); }

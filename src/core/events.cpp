@@ -54,8 +54,8 @@ void Events::add_user(const Events& other, std::span<const int64_t> entries) {
 
 void Events::add_users(const Events& other, Range other_users) {
   pair_arrays(other, *this, [&](const auto& source, auto& target) {
-    target.insert(target.end(), source.begin() + other.offsets[other_users.begin],
-                  source.begin() + other.offsets[other_users.end]);
+    append(target, std::span(source.begin() + other.offsets[other_users.begin],
+                             source.begin() + other.offsets[other_users.end]));
   });
   for (int64_t user = other_users.begin; user < other_users.end; ++user)
     offsets.push_back(size() + other.length(user));

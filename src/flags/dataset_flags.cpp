@@ -74,7 +74,8 @@ FlagGroup dataset_flags() {
        seed_flag(),
        {"format", "NAME", formats},
        {"compress", "", "compress the shards; smaller, and slower to write"},
-       {"item-ids", "", "in tables, write the reference's item ids in place of numbers from 0"},
+       {"item-ids", "",
+        "in tables, write the items' ids in place of numbers from 0, as RecBole's always do"},
        {"row-group-rows", "N",
         "the most rows in a Parquet row group (default 1M); users stay whole"},
        {"test-fraction", "F",
@@ -115,7 +116,7 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   plan.seed = seed_of(arguments);
   plan.format = chosen(arguments, "format", store::formats());
   plan.compress = arguments.has("compress");
-  plan.item_ids = arguments.has("item-ids");
+  plan.item_ids = arguments.has("item-ids") || plan.format->item_ids == store::ItemIds::always;
   plan.test_fraction = arguments.number("test-fraction").value_or(0);
   plan.leave_one_out = arguments.has("leave-one-out");
   plan.catalog_scale =
@@ -125,7 +126,8 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   request.target.part = part_of(arguments).value_or(store::Part());
   request.target.overwrite = arguments.has("overwrite");
   request.test_after = arguments.text("test-after");
-  request.row_group_rows = arguments.count("row-group-rows", 1, int32_limit);
+  plan.row_group_rows =
+      arguments.count("row-group-rows", 1, int32_limit).value_or(plan.row_group_rows);
   request.shard_users = arguments.count("shard-users", 1, most_users);
   if (arguments.has("json") && !arguments.has("dry-run")) {
     throw UsageError(option("json") + " goes with " + option("dry_run"));

@@ -6,11 +6,10 @@
 #include <numbers>
 #include <numeric>
 
-#include "generate/lineage.hpp"
+#include "generate/catalogue.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/model/method.hpp"
 
-// Users depend on every number here, and unfinished datasets are resumed: none may change.
 namespace ratesynth::generate {
 namespace {
 

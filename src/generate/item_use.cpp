@@ -1,31 +1,24 @@
 #include <cmath>
-#include <map>
-
 #include <numeric>
-#include "generate/lineage.hpp"
+
+#include "generate/catalogue.hpp"
 #include "ratesynth/generate/growth.hpp"
 #include "ratesynth/model/method.hpp"
 
 namespace ratesynth::generate {
 namespace {
 
-/// By the users that they are expected to have in a dataset of the reference's size.
-using ItemsByRate = std::map<double, double>;
-
+/// The users that each item is expected to have in a dataset of the reference's size.
 /// A method may flatten the head, so a trial gives the rates of the items that it sees often. The
 /// others share the rest as they do in the reference.
 std::vector<double> real_item_rates(const model::Model& model, uint64_t seed) {
   constexpr double trial_interactions = 1'000'000;
   constexpr double least_telling_count = 200;
   const auto users = 1 + static_cast<int64_t>(trial_interactions / model.mean_degree());
-  const int64_t step = std::min(block_users(model), users);
   std::vector<double> rates(model.items());
-  Generator generator(model, {.seed = seed});
-  UserBlock block;
-  for (int64_t first = 0; first < users; first += step) {
-    generator.generate(overlap({first, first + step}, {0, users}), block);
+  Generator(model, {.seed = seed}).for_each_block({0, users}, [&](const UserBlock& block) {
     for (const int32_t item : block.rows.items) ++rates[item];
-  }
+  });
   const std::vector<int64_t> item_users = model.tastes->item_users(model);
   const double unit =
       static_cast<double>(model.interactions) / std::reduce(rates.begin(), rates.end());
@@ -44,31 +37,6 @@ std::vector<double> real_item_rates(const model::Model& model, uint64_t seed) {
       rates[item] = static_cast<double>(item_users[item]) * rare_seen / std::max(rare_real, 1.0);
   }
   return rates;
-}
-
-ItemsByRate rates_of(const model::Model& model, const GeneratorOptions& options) {
-  std::vector<double> rates = real_item_rates(model, options.seed);
-  ItemsByRate items;
-  if (options.items > model.items()) {
-    const Lineage lineage = lineage_of(model, options.items);
-    ItemsByRate parents;
-    for (const auto [item, yield] : lineage.parents) {
-      // Rounded, to leave few kinds of parent.
-      ++parents[std::round(rates[item] * yield * 256) / 256];
-      rates[item] *= 1 - yield;
-    }
-    const double generations = static_cast<double>(options.items - model.items()) /
-                               static_cast<double>(lineage.parents.size());
-    for (const auto [band, share] : lineage.bands) {
-      const double children =
-          std::min(generations, static_cast<double>(band.end)) - static_cast<double>(band.begin);
-      for (const auto& [yielded, count] : parents) {
-        items[yielded * share / children] += count * children;
-      }
-    }
-  }
-  for (const double rate : rates) items[rate / options.catalog_scale] += options.catalog_scale;
-  return items;
 }
 
 }  // namespace
@@ -98,7 +66,8 @@ ItemUse expected_use(const model::Model& model, const GeneratorOptions& options,
   constexpr int most_spread_count = 100;
   std::vector<LikeItems> catalogue;
   for (int count = 0; count <= most_spread_count; ++count) catalogue.push_back({1.0 * count, 0});
-  for (const auto& [rate, items] : rates_of(model, options)) {
+  for (const auto& [rate, items] :
+       Catalogue(model, options).items_by_rate(real_item_rates(model, options.seed))) {
     const double mean = rate * static_cast<double>(users) / static_cast<double>(model.users);
     if (mean > most_spread_mean) {
       catalogue.push_back({mean, items});

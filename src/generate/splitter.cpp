@@ -39,8 +39,9 @@ void Splitter::split_events(UserBlock& block) {
   Events& held = block.held_out_events;
   if (options_.test_after) {
     held.offsets.resize(events.users() + 1);
+    const std::span<const int64_t> all_times = events.times();
     for (int64_t user = 0; user < events.users(); ++user) {
-      const std::span<const int64_t> times = events.times_of(user);
+      const std::span<const int64_t> times = events.part_of(all_times, user);
       held.offsets[user + 1] =
           held.offsets[user] +
           (times.end() - std::ranges::upper_bound(times, *options_.test_after));
@@ -60,8 +61,14 @@ void Splitter::split_events(UserBlock& block) {
     all.resize(kept);
   };
   move_latest(events.items, held.items);
-  move_latest(events.times(), held.times());
-  move_latest(events.ratings(), held.ratings());
+  for (auto& column : events.columns) {
+    std::visit(
+        [&]<class Values>(Values& all) {
+          auto& latest = held.columns.try_emplace(column.first, Values()).first->second;
+          move_latest(all, std::get<Values>(latest));
+        },
+        column.second);
+  }
   for (size_t user = 0; user < events.offsets.size(); ++user)
     events.offsets[user] -= held.offsets[user];
   derive_rows(block);

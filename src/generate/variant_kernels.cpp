@@ -1,4 +1,4 @@
-#include "generate/stages.hpp"
+#include "generate/catalogue.hpp"
 
 #include <bit>
 
@@ -62,14 +62,6 @@ HWY_AFTER_NAMESPACE();
 namespace ratesynth::generate {
 
 HWY_EXPORT(choose_variants);
-
-void copy_variants(const Interactions& rows, int32_t scale, Events& events) {
-  for (int64_t user = 0; user < events.users(); ++user) {
-    for (int64_t entry = events.offsets[user]; entry < events.offsets[user + 1]; ++entry) {
-      events.items[entry] = *std::ranges::lower_bound(rows.row(user), events.items[entry] * scale);
-    }
-  }
-}
 
 void choose_variants(const sampling::UserKeys& keys, int32_t scale, Interactions& rows) {
   HWY_DYNAMIC_DISPATCH(choose_variants)(keys, scale, rows);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ratesynth/flags/named_options.hpp"
+#include "ratesynth/methods/table.hpp"
 #include "ratesynth/pipeline/user_source.hpp"
 #include "ratesynth/store/hdf5_library.hpp"
 #include "ratesynth/store/model_file.hpp"
@@ -29,8 +30,8 @@ struct Model::State : model::Model {};
 
 Model::Model(const std::filesystem::path& file) {
   store::silence_hdf5();
-  state_ =
-      std::make_shared<State>(State{with_standard_errors([&] { return store::read_model(file); })});
+  state_ = std::make_shared<State>(
+      State{with_standard_errors([&] { return store::read_model(file, methods::all()); })});
 }
 
 int32_t Model::items() const { return state_->items(); }
@@ -79,16 +80,21 @@ Block Users::fill(int64_t start, int64_t stop) {
     pipeline::check_room(users.size(), generate::entries_for_each_user(*state_->model));
     users.empty() ? void(made = {}) : state_->generator.generate(users, made);
   });
-  const auto view = [&](const auto& part, std::span<const int64_t> times = {}) {
-    return Rows{part.offsets, part.items,
-                part.ratings().first(plan.has_ratings ? part.ratings().size() : 0),
-                times.first(plan.timeline.times ? times.size() : 0)};
+  const auto view = [&](BlockPart part) {
+    Rows rows;
+    if (!plan.has(part)) return rows;
+    const std::vector<ColumnSpec> columns = plan.columns_of(part);
+    const Entries entries = made.entries(part, columns);
+    rows.offsets = entries.offsets;
+    rows.items = entries.items;
+    for (size_t place = 0; place < columns.size(); ++place) {
+      const ColumnView& values = rows.columns[columns[place].name] = entries.columns[place];
+      if (columns[place] == rating_column) rows.ratings = std::get<0>(values);
+      if (columns[place] == time_column) rows.times = std::get<1>(values);
+    }
+    return rows;
   };
-  const bool has_order = plan.timeline.order;
-  return {view(made.rows), plan.splits() ? view(made.held_out) : Rows(),
-          has_order ? view(made.events, made.events.times()) : Rows(),
-          has_order && plan.splits() ? view(made.held_out_events, made.held_out_events.times())
-                                     : Rows()};
+  return {view({false, false}), view({false, true}), view({true, false}), view({true, true})};
 }
 
 }  // namespace ratesynth

@@ -54,13 +54,13 @@ store::Disclosure disclosure_of(const model::Model& model, const store::DatasetP
         "Items that {} or more had in common{} come together here too, so a rare pair can show "
         "that someone known to have it took part.",
         counted(reveals.min_support, "real user"),
-        plan.timeline.order ? ", or one after the other," : ""));
+        plan.schema.order ? ", or one after the other," : ""));
   }
   say("The numbers of items that real users had recur, including the highest.");
-  if (plan.has_ratings) {
+  if (plan.schema.has(rating_column)) {
     say("An item's ratings follow its real ones, which for a rare item are those of a few people.");
   }
-  if (plan.timeline.times) {
+  if (plan.schema.has(time_column)) {
     say("Times show the real log's span, its busy periods and when each item was in use.");
   }
   return reveals;

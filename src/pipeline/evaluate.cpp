@@ -116,9 +116,7 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
     check_report_folder(request);
     store::make_folder(request.folder);
     for (const auto& [name, opening, text] : report_files) {
-      store::replace_file(request.folder / name, text(report));
-      permissions(request.folder / name, std::filesystem::perms::others_all,
-                  std::filesystem::perm_options::remove);
+      store::replace_file(request.folder / name, text(report), store::Access::confidential);
     }
   });
   return report;

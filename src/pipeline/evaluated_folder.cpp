@@ -94,7 +94,7 @@ void study_folder(Collective& ranks, const store::DatasetReader& reader, const V
   report.study.synthetic.front().method = plan.method;
   report.provenance.folder_users = all.size();
   note_folder_study(plan.catalog_scale, report);
-  note_schemas(sample.schema, schema_of(plan.timeline, plan.has_ratings), report.notes);
+  note_schemas(sample.schema, plan.schema, report.notes);
 }
 
 }  // namespace ratesynth::pipeline

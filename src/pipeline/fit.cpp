@@ -9,15 +9,6 @@
 namespace ratesynth::pipeline {
 namespace {
 
-void warn_of_copies(const model::Model& model, Log& log) {
-  if (!model.method->copies_lone_users || model.single_user_clusters() == 0) return;
-  log.warn(fmt::format(
-      "{} of {} clusters hold a single user, and each reproduces that real user exactly. Before "
-      "you publish, fit with {} or with {}",
-      model.single_user_clusters(), model.clusters(), option("method", methods::advised().name),
-      option("min_cluster_size", "10")));
-}
-
 std::filesystem::path resolved(const std::filesystem::path& path) {
   std::error_code unreachable;
   return std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreachable);
@@ -93,23 +84,21 @@ model::Model fit(Collective& ranks, const FitRequest& request, Log& log) {
   if (request.model_path || request.ids_path) log.phase("save");
   on_root(ranks, [&] {
     if (request.model_path) store::write_model(*request.model_path, model, request.overwrite);
-    if (request.ids_path) store::replace_file(*request.ids_path, mapping);
+    if (request.ids_path)
+      store::replace_file(*request.ids_path, mapping, store::Access::confidential);
   });
   log.note(fmt::format("fitted {} in {}", counted(model.clusters(), "cluster"),
                        counted(model.iterations, "iteration")));
   return model;
 }
 
-model::Model load_model(Collective& ranks, const std::filesystem::path& path, Log& log) {
-  log.phase("load");
-  model::Model model;
-  const NodeTables node(ranks);
-  agree(ranks, [&] {
-    if (node.leads()) model = store::read_model(path);
-  });
-  model::share_on_node(model, methods::all(), node);
-  warn_of_copies(model, log);
-  return model;
+void warn_of_copies(const model::Model& model, Log& log) {
+  if (!model.method->copies_lone_users || model.single_user_clusters() == 0) return;
+  log.warn(fmt::format(
+      "{} of {} clusters hold a single user, and each reproduces that real user exactly. Before "
+      "you publish, fit with {} or with {}",
+      model.single_user_clusters(), model.clusters(), option("method", methods::advised().name),
+      option("min_cluster_size", "10")));
 }
 
 }  // namespace ratesynth::pipeline

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include "pipeline/trial.hpp"
-#include "ratesynth/core/errors.hpp"
+#include <ctime>
+
+#include "pipeline/size_estimate.hpp"
 #include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/generate/generator.hpp"
 #include "ratesynth/pipeline/generate.hpp"
-#include "ratesynth/store/folder_survey.hpp"
+#include "ratesynth/store/shard_writer.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
@@ -44,23 +44,42 @@ Forecast estimate(const model::Model& model, generate::Generator& generator,
                   const store::DatasetTarget& target, bool is_thorough) {
   const store::DatasetPlan& plan = target.plan;
   const store::FolderSurvey survey = store::survey_folder(target);
-  const Sizes sizes = probe_sizes(model, generator, plan, is_thorough);
-  const double degree = sizes.mean_degree;
+  const SizeEstimate sizes = estimate_size(model, generator, plan, is_thorough);
 
   double to_write = 0;
   for (const int64_t shard : store::missing_shards(survey.finished, target.part.shards_of(plan))) {
     to_write += sizes.of_shards(1, plan.users_of(shard).size());
   }
-  Forecast expected{.interactions = capped(static_cast<double>(plan.users) * degree),
-                    .events = capped(static_cast<double>(plan.users) * degree *
-                                     (static_cast<double>(model.events) /
-                                      static_cast<double>(model.interactions))),
+  Forecast expected{.interactions = capped(sizes.interactions),
+                    .events = capped(sizes.events),
                     .bytes = capped(sizes.of_dataset(plan)),
                     .bytes_to_write = capped(to_write),
                     .free_bytes = store::room_for(target, survey),
                     .memory_bytes = peak_resident_bytes()};
   expected.warnings = warnings_of(expected, target);
   return expected;
+}
+
+/// The processor's seconds to make and encode one user. It takes all the memory that writing would.
+double probe_seconds(const model::Model& model, generate::Generator& generator,
+                     const store::DatasetPlan& plan) {
+  constexpr double trial_seconds = 0.2;
+  const store::ItemNames names(plan, model.item_ids);
+  const int64_t block_users = std::min(plan.shard_users, generate::block_users(model));
+  UserBlock block;
+  // The first block pays for the sampler's tables.
+  generator.generate({0, block_users}, block);
+  const std::clock_t start = std::clock();
+  double seconds = 0;
+  int64_t done = 0;
+  for (; done < plan.users && seconds < trial_seconds; done += block_users) {
+    const int64_t first = plan.first_user + std::max<int64_t>(0, plan.users / 2 - done);
+    generator.count({first, first + block_users});
+    generator.generate({first, first + block_users}, block);
+    store::encoded_bytes(plan, names, block);
+    seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  }
+  return seconds / static_cast<double>(done);
 }
 
 }  // namespace

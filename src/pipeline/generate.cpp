@@ -3,74 +3,50 @@
 #include <fmt/format.h>
 
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/generate/generator.hpp"
-#include "ratesynth/store/dataset_job.hpp"
 #include "ratesynth/store/shard_writer.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
 
-struct ShardWork {
-  Collective& ranks;
-  const store::DatasetTarget& target;
+/// Unwinds the shard in hand when the front end asks to stop.
+struct StopRequested {};
 
-  const Stopping& stopping;
-  Log& log;
-  std::vector<int64_t> pending = {};
-  std::vector<store::ShardRecord> lost = {};
-  std::string scratch = {};
-};
-
-/// Writes this rank's share of the pending shards, without communication. False if it was stopped.
-bool write_own_shards(const ShardWork& work, store::ShardWriter& writer,
-                      generate::Generator& generator, int64_t block_users) {
-  const store::DatasetPlan& plan = work.target.plan;
-  std::vector<int64_t> own_shards;
-  double own_users = 0;
+/// Writes this rank's share of the `pending` shards, without communication.
+void write_own_shards(const Collective& ranks, const store::DatasetPlan& plan,
+                      const std::vector<int64_t>& pending, store::ShardWriter& writer,
+                      generate::Generator& generator, const Stopping& stopping, Log& log) {
   int64_t all_users = 0;
-  for (int64_t place = 0; place < std::ssize(work.pending); ++place) {
-    const int64_t users = plan.users_of(work.pending[place]).size();
-    all_users += users;
-    if (place % work.ranks.size() != work.ranks.rank()) continue;
-    own_shards.push_back(work.pending[place]);
-    own_users += static_cast<double>(users);
-  }
-
-  UserBlock block;
+  for (const int64_t shard : pending) all_users += plan.users_of(shard).size();
+  // Ranks have equal shares, so this one's progress stands for the job's.
+  const double share = static_cast<double>(divide_up(std::ssize(pending), ranks.size())) /
+                       static_cast<double>(std::max<size_t>(1, pending.size()));
   double done = 0;
-  bool is_finished = true;
-  for (const int64_t shard : own_shards) {
-    Range left = plan.users_of(shard);
-    const auto next_block = [&]() -> const UserBlock* {
-      if (work.stopping.is_requested()) return nullptr;
-      generator.generate(overlap(left, {left.begin, left.begin + block_users}), block);
-      left.begin += block.rows.users();
-      done += static_cast<double>(block.rows.users());
-      // Ranks have equal shares, so this one's progress stands for the job's.
-      work.log.progress(static_cast<int64_t>(done / own_users * static_cast<double>(all_users)),
-                        all_users, "users");
-      return &block;
-    };
-    is_finished = writer.write(shard, generator.count(left), next_block).has_value();
-    if (!is_finished) break;
+  for (size_t place = ranks.rank(); place < pending.size(); place += ranks.size()) {
+    const Range users = plan.users_of(pending[place]);
+    if (stopping.is_requested()) throw StopRequested();
+    writer.write(pending[place], generator.count(users), [&](const TakeBlock& take) {
+      generator.for_each_block(users, [&](const UserBlock& block) {
+        if (stopping.is_requested()) throw StopRequested();
+        take(block);
+        done += static_cast<double>(block.rows.users()) / share;
+        log.progress(std::min(all_users, static_cast<int64_t>(done)), all_users, "users");
+      });
+    });
   }
-  writer.close();
-  return is_finished;
 }
 
-void announce(const ShardWork& work) {
-  const int64_t shards = work.target.part.shards_of(work.target.plan).size();
-  const int64_t pending = std::ssize(work.pending);
+void announce(const store::DatasetTarget& target, int64_t pending, int ranks, Log& log) {
+  const int64_t shards = target.part.shards_of(target.plan).size();
   if (pending < shards) {
-    work.log.note(fmt::format("resuming: {} of {} already finished", with_commas(shards - pending),
-                              counted(shards, "shard")));
+    log.note(fmt::format("resuming: {} of {} already finished", with_commas(shards - pending),
+                         counted(shards, "shard")));
   }
   if (pending == 0) return;
-  work.log.note(fmt::format("writing {} of {}", counted(pending, "shard"),
-                            counted(work.target.plan.shard_users, "user")));
-  if (pending < work.ranks.size()) {
-    work.log.note(fmt::format("only {} of {} ranks have a shard; a lower {} uses more", pending,
-                              work.ranks.size(), option("shard_users")));
+  log.note(fmt::format("writing {} of {}", counted(pending, "shard"),
+                       counted(target.plan.shard_users, "user")));
+  if (pending < ranks) {
+    log.note(fmt::format("only {} of {} ranks have a shard; a lower {} uses more", pending, ranks,
+                         option("shard_users")));
   }
 }
 
@@ -82,33 +58,35 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
   const NodeTables node(ranks);
   generator.build_tables(node);
   std::optional<store::DatasetJob> claim;
-  ShardWork work{ranks, target, stopping, log};
+  store::Assignment work;
   on_root(ranks, [&] {
     const Forecast expected = quick_forecast(model, generator, target);
     if (expected.lacks_room()) throw Error(expected.warnings.back());
-    claim.emplace(target, model.item_ids, log);
-    work.pending = claim->pending();
-    work.lost = claim->lost();
-    work.scratch = claim->scratch();
+    work = claim.emplace(target, model.item_ids, log).assignment();
   });
   stopping.defer();
   share_from(ranks, work.pending);
   share_from(ranks, work.lost);
   share_from(ranks, work.scratch);
-  announce(work);
+  agree(ranks, [&] {
+    require(work.pending.empty() || store::file_exists(work.scratch),
+            fmt::format("{} is not the folder that rank 0 has claimed; {} must be on a file system "
+                        "that all nodes share",
+                        target.folder.string(), option("out")));
+  });
+  announce(target, std::ssize(work.pending), ranks.size(), log);
 
   log.phase("generate");
-  store::ShardWriter writer(target.folder, work.scratch, target.plan, model.item_ids, work.lost,
-                            node);
-  bool finished = false;
-  try {
-    agree(ranks, [&] {
-      finished = write_own_shards(work, writer, generator, generate::block_users(model));
-    });
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::altered) on_root(ranks, [&] { claim->put_manifest_back(); });
-    throw;
-  }
+  store::ShardWriter writer(target, work, model.item_ids, node);
+  bool finished = true;
+  agree(ranks, [&] {
+    try {
+      write_own_shards(ranks, target.plan, work.pending, writer, generator, stopping, log);
+    } catch (const StopRequested&) {
+      finished = false;
+    }
+    writer.close();
+  });
   Generated result{.was_stopped = reduce(ranks, finished ? 0 : 1) > 0};
 
   log.phase("manifest");
@@ -123,6 +101,20 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
     result.finished_shards = finished_shards;
   });
   return result;
+}
+
+void stream_dataset(const model::Model& model, const store::DatasetTarget& target, Log& log) {
+  log.phase("generate");
+  const store::DatasetPlan& plan = target.plan;
+  const Range share = even_share(plan.users, target.part.count, target.part.index);
+  const Range users{plan.first_user + share.begin, plan.first_user + share.end};
+  generate::Generator generator(model, generator_options(plan));
+  store::stream_text(plan, model.item_ids, users, [&](const TakeBlock& take) {
+    generator.for_each_block(users, [&](const UserBlock& block) {
+      log.progress(block.first_user - users.begin, users.size(), "users");
+      take(block);
+    });
+  });
 }
 
 }  // namespace ratesynth::pipeline

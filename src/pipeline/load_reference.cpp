@@ -27,9 +27,10 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
       require(!is_lacking, fmt::format("{}: {} needs {}, but this dataset has none",
                                        folder.string(), name, what));
     };
-    check(options.needs_ratings() && !plan.has_ratings, options.rating_option(), "ratings");
-    check(options.timeline.times && !plan.timeline.times, option("keep_times"), "times");
-    check(options.timeline.order && !plan.timeline.order,
+    check(options.needs_ratings() && !plan.schema.has(rating_column), options.rating_option(),
+          "ratings");
+    check(options.timeline.times && !plan.schema.has(time_column), option("keep_times"), "times");
+    check(options.timeline.order && !plan.schema.order,
           option(options.timeline.repeats ? "keep_repeats" : "keep_order"), "order");
   });
   const Range all = dataset->manifest().plan.all_users();

@@ -1,7 +1,7 @@
 #include "ratesynth/pipeline/user_source.hpp"
 
 #include <fmt/format.h>
-#include "ratesynth/core/errors.hpp"
+
 #include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/store/dataset_reader.hpp"
@@ -22,13 +22,9 @@ UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
                        const DatasetRequest& request, Log& log) {
   const store::DatasetPlan plan = plan_dataset(request, *model, log).plan;
   const auto open = [model, options = generator_options(plan)]() -> UserSource::Reader {
-    return [model, generator = std::make_shared<generate::Generator>(*model, options),
-            step = generate::block_users(*model),
-            block = UserBlock()](Range users, const auto& take) mutable {
-      for (int64_t first = users.begin; first < users.end; first += step) {
-        generator->generate(overlap(users, {first, first + step}), block);
-        take(block);
-      }
+    const auto generator = std::make_shared<generate::Generator>(*model, options);
+    return [model, generator](Range users, const TakeBlock& take) {
+      generator->for_each_block(users, take);
     };
   };
   return {.plan = plan,
@@ -50,7 +46,7 @@ UserSource stored_users(const std::filesystem::path& folder) {
       .plan = plan,
       .entries_for_each_user = static_cast<double>(std::max(totals.interactions, totals.events)) /
                                static_cast<double>(plan.users),
-      .uses_hdf5 = plan.format->is_container,
+      .uses_hdf5 = plan.format->is_container(),
       .item_ids = [dataset] { return dataset->item_ids(); },
       .open = open};
 }

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "ratesynth/generate/generator.hpp"
 #include "ratesynth/store/dataset_reader.hpp"
 #include "ratesynth/store/files.hpp"
 
@@ -41,16 +42,18 @@ store::Manifest own_share(Collective& ranks, const store::Manifest& whole) {
 
 /// Checks the files of this rank's `manifest`. Returns a line for each bad one.
 std::string check_own_files(const Collective& ranks, const VerifyRequest& request,
-                            const store::Manifest& manifest, Verification& result, Log& log) {
+                            const store::Manifest& manifest, const std::string& host,
+                            Verification& result, Log& log) {
   const store::DatasetPlan& plan = manifest.plan;
+  const bool removes = request.remove_damaged && is_repairable(plan);
   std::string faults;
   const auto check = [&](const std::vector<std::string>& files, const std::function<void()>& read) {
     try {
       read();
     } catch (const Error& fault) {
-      faults += fmt::format("{}: {}\n", fmt::join(files, " with "), fault.what());
-      result.has_altered |= fault.kind() == ErrorKind::altered && !request.remove_damaged;
-      if (!request.remove_damaged) return;
+      faults += fmt::format("{}{}: {}\n", host, fmt::join(files, " with "), fault.what());
+      result.has_altered |= fault.kind() == ErrorKind::altered && !removes;
+      if (!removes) return;
       for (const std::string& name : files) store::check_is_no_model(request.folder / name);
       for (const std::string& name : files) store::remove_file(request.folder / name);
     }
@@ -73,22 +76,21 @@ std::string check_own_files(const Collective& ranks, const VerifyRequest& reques
   return faults;
 }
 
-/// A reader that takes every shard-* file would take these too.
-std::vector<std::string> stray_file_lines(const std::filesystem::path& folder,
-                                          const store::DatasetPlan& plan) {
-  std::vector<std::string> lines;
-  for (const std::string& name : store::names_in(folder)) {
-    const size_t dash = name.find('-');
-    if (!store::is_dataset_file(name) || dash == std::string::npos) continue;
-    const int64_t shard = std::strtoll(&name[dash + 1], nullptr, 10);
-    if (shard >= plan.shards() || std::ranges::count(plan.files_of(shard), name) == 0) {
-      lines.push_back(name + ": not part of this dataset; move it away");
-    }
-  }
-  return lines;
+/// Otherwise a node with a folder of its own would judge, and remove, another dataset's files.
+void check_same_folder(const VerifyRequest& request, const store::DatasetPlan& plan) {
+  const store::FolderState found =
+      store::read_folder_state(request.folder, request.part.value_or(store::Part()));
+  const std::string difference = store::first_difference(found.manifest.plan, plan);
+  require(difference.empty(),
+          fmt::format("{} is not the folder that rank 0 read: it was made with {}",
+                      request.folder.string(), difference));
 }
 
 }  // namespace
+
+bool is_repairable(const store::DatasetPlan& plan) {
+  return plan.generator_revision == generate::revision;
+}
 
 Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
   log.phase("verify");
@@ -100,16 +102,19 @@ Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
     const Range shards = part.shards_of(state.manifest.plan);
     std::erase_if(state.manifest.shards,
                   [&](auto& record) { return !shards.contains(record.shard); });
-    store::check_compression(request.folder, state.manifest);
     faults = missing_shard_lines(state, shards);
   });
   const store::Manifest own = own_share(ranks, state.manifest);
   Verification result{std::move(state.manifest)};
 
   // Apart from the checks, or a missing library would pass for damage.
-  agree(ranks, [&] { own.plan.format->load(); });
+  agree(ranks, [&] {
+    own.plan.format->load();
+    if (ranks.rank() > 0 && ranks.node().rank() == 0) check_same_folder(request, own.plan);
+  });
+  const std::string host = host_prefix(ranks);
   std::string own_faults;
-  agree(ranks, [&] { own_faults = check_own_files(ranks, request, own, result, log); });
+  agree(ranks, [&] { own_faults = check_own_files(ranks, request, own, host, result, log); });
   const Buffer<char> all_faults = gather_all(ranks, own_faults).values;
   result.has_altered = reduce(ranks, result.has_altered ? 1 : 0) > 0;
 
@@ -118,7 +123,11 @@ Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
     for (std::string line; std::getline(lines, line);) faults.push_back(line);
     // One part lists the folder for all.
     if (part.index == 0) {
-      std::ranges::copy(stray_file_lines(request.folder, own.plan), std::back_inserter(faults));
+      for (const std::string& name : store::dataset_files_in(request.folder)) {
+        // A reader that takes every shard-* file would take it too.
+        if (own.plan.has_file(name)) continue;
+        faults.push_back(name + ": not part of this dataset; move it away");
+      }
     }
     std::ranges::sort(faults);
     faults.erase(std::unique(faults.begin(), faults.end()), faults.end());

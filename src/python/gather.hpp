@@ -4,14 +4,10 @@
 
 namespace ratesynth::python {
 
-/// Rows or events of many users, in arrays of their own.
-struct Gathered {
-  Events training;
-  Events held_out;
-};
-
-/// Joins the blocks of `users`, and calls `between_blocks`, which may throw to stop it.
-Gathered gather(const pipeline::UserSource& source, const pipeline::UserSource::Reader& reader,
-                Range users, bool as_events, const std::function<void()>& between_blocks);
+/// Joins the rows or events of `users` into arrays of their own: the training part, and then any
+/// held-out one. It calls `between_blocks`, which may throw to stop it.
+std::vector<Events> gather(const pipeline::UserSource& source,
+                           const pipeline::UserSource::Reader& reader, Range users, bool as_events,
+                           const std::function<void()>& between_blocks);
 
 }  // namespace ratesynth::python

@@ -46,33 +46,19 @@ class PythonLog final : public Log {
 };
 
 /// One rank. Each round of a fit ends in a reduction, which makes that the place to notice Ctrl-C.
-class InterruptibleRank final : public Collective {
+class InterruptibleRank final : public SingleRank {
  public:
   explicit InterruptibleRank(PythonLog& log) : log_(log) {}
 
-  int rank() const override { return 0; }
-  int size() const override { return 1; }
   void allreduce(std::span<int64_t>, Reduction) override { log_.check_signals(); }
-  void broadcast(std::span<std::byte>, int) override {}
   void allgather(std::span<const std::byte> mine, std::span<std::byte> all,
                  std::span<const int64_t> offsets) override {
     log_.check_signals();
-    alone_.allgather(mine, all, offsets);
+    SingleRank::allgather(mine, all, offsets);
   }
-  void transpose(std::span<int64_t>) override {}
-  void alltoall(std::span<const std::byte> sent, std::span<const int64_t> sent_offsets,
-                std::span<std::byte> received, std::span<const int64_t> received_offsets) override {
-    alone_.alltoall(sent, sent_offsets, received, received_offsets);
-  }
-  Collective& node() override { return *this; }
-  std::shared_ptr<uint32_t> allocate_on_node(int64_t count) override {
-    return alone_.allocate_on_node(count);
-  }
-  void sum_across_nodes(std::span<uint32_t>) override {}
 
  private:
   PythonLog& log_;
-  SingleRank alone_;
 };
 
 }  // namespace ratesynth::python

@@ -8,6 +8,8 @@
 #include "python/interpreter.hpp"
 #include "python/ones.hpp"
 #include "ratesynth/flags/named_options.hpp"
+#include "ratesynth/methods/table.hpp"
+#include "ratesynth/pipeline/load_model.hpp"
 #include "ratesynth/store/hdf5_library.hpp"
 #include "ratesynth/store/item_names.hpp"
 #include "ratesynth/store/model_file.hpp"
@@ -35,9 +37,13 @@ Array as_array(Values values) {
   return {owner, owner->data(), owner->size() * sizeof(typename Values::value_type)};
 }
 
-py::tuple as_arrays(Events part) {
-  return py::make_tuple(as_array(std::move(part.offsets)), as_array(std::move(part.items)),
-                        as_array(std::move(part.times())), as_array(std::move(part.ratings())));
+py::tuple as_arrays(Events part, const std::vector<ColumnSpec>& columns) {
+  py::dict named;
+  for (const ColumnSpec& column : columns) {
+    named[as_text(column.name)] =
+        std::visit([](auto& values) { return as_array(std::move(values)); }, part.column(column));
+  }
+  return py::make_tuple(as_array(std::move(part.offsets)), as_array(std::move(part.items)), named);
 }
 
 /// Of a contiguous array that outlives the view, or of None.
@@ -93,7 +99,7 @@ SharedModel load(const std::string& path, bool may_warn) {
   PythonLog log;
   SingleRank rank;
   return std::make_shared<model::Model>(may_warn ? pipeline::load_model(rank, path, log)
-                                                 : store::read_model(path));
+                                                 : store::read_model(path, methods::all()));
 }
 
 void save(const model::Model& model, const std::string& path, bool overwrite) {
@@ -107,21 +113,27 @@ void save(const model::Model& model, const std::string& path, bool overwrite) {
   }
 }
 
+py::dict schema_facts(const Schema& schema) {
+  py::dict kinds;
+  for (const auto& [name, kind] : schema.columns) {
+    kinds[as_text(name)] = kind_names[static_cast<size_t>(kind)];
+  }
+  return py::dict("columns"_a = kinds, "has_ratings"_a = schema.has(rating_column),
+                  "has_order"_a = schema.order, "has_times"_a = schema.has(time_column),
+                  "has_repeats"_a = schema.repeats);
+}
+
 py::dict model_facts(const model::Model& model) {
-  const Timeline timeline = model.timeline();
   return py::dict("method"_a = model.method->name, "users"_a = model.users,
                   "items"_a = model.items(), "interactions"_a = model.interactions,
-                  "has_ratings"_a = model.has_ratings(), "has_order"_a = timeline.order,
-                  "has_times"_a = timeline.times, "has_repeats"_a = timeline.repeats);
+                  **schema_facts(model.schema()));
 }
 
 py::dict source_facts(const UserSource& source) {
   const store::DatasetPlan& plan = source.plan;
   return py::dict("users"_a = plan.users, "items"_a = plan.items, "first_user"_a = plan.first_user,
                   "catalog_scale"_a = plan.catalog_scale, "has_split"_a = plan.splits(),
-                  "has_ratings"_a = plan.has_ratings, "has_order"_a = plan.timeline.order,
-                  "has_times"_a = plan.timeline.times, "has_repeats"_a = plan.timeline.repeats,
-                  "has_item_ids"_a = plan.item_ids);
+                  "has_item_ids"_a = plan.item_ids, **schema_facts(plan.schema));
 }
 
 Vocabulary item_ids(const UserSource& source) {
@@ -150,17 +162,19 @@ struct Reader {
   UserSource::Reader read = source->open();
 };
 
-py::tuple read(const Reader& reader, int64_t first_user, int64_t end_user, bool as_events) {
-  Gathered parts;
+py::list read(const Reader& reader, int64_t first_user, int64_t end_user, bool as_events) {
+  std::vector<Events> parts;
   {
     const Unlocked unlocked(reader.source->uses_hdf5);
     PythonLog log;
     parts = gather(*reader.source, reader.read, {first_user, end_user}, as_events,
                    [&] { log.check_signals(); });
   }
-  const py::tuple training = as_arrays(std::move(parts.training));
-  if (!reader.source->plan.splits()) return py::make_tuple(training);
-  return py::make_tuple(training, as_arrays(std::move(parts.held_out)));
+  py::list arrays;
+  for (Events& part : parts) {
+    arrays.append(as_arrays(std::move(part), reader.source->plan.columns_of({as_events})));
+  }
+  return arrays;
 }
 
 py::dict described(const std::vector<flags::Flag>& options) {

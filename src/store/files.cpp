@@ -12,19 +12,30 @@
 #include <random>
 #include <utility>
 
-#include "ratesynth/core/errors.hpp"
-
 namespace ratesynth::store {
 
 namespace {
 
 std::atomic<const char*> latest_pending_path = nullptr;
 
-/// False only if another process holds it, so always true on a file system without locks.
-bool try_lock(const File& file) {
-  struct flock whole {};
-  whole.l_type = F_WRLCK;
-  return fcntl(file.descriptor(), F_OFD_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
+bool try_lock(const File& file) { return file.lock(F_OFD_SETLK, F_WRLCK, {0, 1}); }
+
+/// The `PendingFile`s that killed processes left beside `target`.
+void remove_abandoned_versions(const std::filesystem::path& target) {
+  const std::string stem = target.filename();
+  for (const std::string& name : names_in(folder_of(target))) {
+    if (!name.starts_with(stem) ||
+        name.size() != stem.size() + sizeof(".0123456789abcdef.partial") - 1 ||
+        fnmatch(".+([0-9a-f]).partial", &name[stem.size()], FNM_EXTMATCH) != 0) {
+      continue;
+    }
+    const std::filesystem::path path = folder_of(target) / name;
+    try {
+      if (try_lock(File(path, O_WRONLY))) remove_file(path);
+    } catch (const Error&) {
+      continue;  // It is someone else's, or has just been committed.
+    }
+  }
 }
 
 }  // namespace
@@ -34,8 +45,9 @@ void throw_file_error(std::string_view action, const std::filesystem::path& path
   throw Error(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(cause)));
 }
 
-File::File(std::filesystem::path path, int flags)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+File::File(std::filesystem::path path, int flags, Access access)
+    : path_(std::move(path)),
+      descriptor_(open(path_.c_str(), flags | O_CLOEXEC, static_cast<mode_t>(access))) {
   if (descriptor_ < 0) throw_file_error((flags & O_CREAT) != 0 ? "write" : "open", path_);
 }
 
@@ -51,6 +63,15 @@ void File::write(std::string_view bytes) {
   }
 }
 
+bool File::lock(int command, int type, Range bytes) const {
+  struct flock request {};
+  request.l_type = static_cast<short>(type);
+  request.l_start = bytes.begin;
+  request.l_len = bytes.size();
+  return bytes.empty() || fcntl(descriptor_, command, &request) == 0 ||
+         (errno != EAGAIN && errno != EACCES);
+}
+
 void File::sync() {
   // EINVAL: the file system has nothing to sync for this kind of file.
   if (fsync(descriptor_) != 0 && errno != EINVAL) throw_file_error("write", path_);
@@ -62,11 +83,12 @@ void File::close() {
 
 PendingFile::PendingFile(std::filesystem::path target, const std::filesystem::path& scratch)
     : target_(std::move(target)),
-      path_((scratch.empty() ? target_.parent_path() : scratch) /
-            fmt::format("{}.{}.partial", target_.filename().string(), unique_name())) {
-  if (!scratch.empty()) return;
+      path_(scratch / fmt::format("{}.{}.partial", target_.filename().string(), unique_name())) {}
+
+PendingFile::PendingFile(const std::filesystem::path& target, Access access)
+    : PendingFile(target, target.parent_path()) {
   remove_abandoned_versions(target_);
-  try_lock(held_.emplace(path_, O_WRONLY | O_CREAT | O_EXCL));
+  try_lock(held_.emplace(path_, O_WRONLY | O_CREAT | O_EXCL, access));
   latest_pending_path = path_.c_str();
 }
 
@@ -87,6 +109,11 @@ void PendingFile::commit() {
   sync_folder(target_.parent_path());
 }
 
+void PendingFile::commit(std::string_view bytes) {
+  write_file(path_, bytes);
+  commit();
+}
+
 bool PendingFile::commit_if_absent() {
   File(path_, O_RDONLY).sync();
   // Only a link fails atomically on an existing name everywhere, NFS included.
@@ -98,23 +125,6 @@ bool PendingFile::commit_if_absent() {
   if (file_exists(target_)) return false;
   commit();
   return true;
-}
-
-void remove_abandoned_versions(const std::filesystem::path& target) {
-  const std::string stem = target.filename();
-  for (const std::string& name : names_in(folder_of(target))) {
-    if (!name.starts_with(stem) ||
-        name.size() != stem.size() + sizeof(".0123456789abcdef.partial") - 1 ||
-        fnmatch(".+([0-9a-f]).partial", &name[stem.size()], FNM_EXTMATCH) != 0) {
-      continue;
-    }
-    const std::filesystem::path path = folder_of(target) / name;
-    try {
-      if (try_lock(File(path, O_WRONLY))) remove_file(path);
-    } catch (const Error&) {
-      continue;  // It is someone else's, or has just been committed.
-    }
-  }
 }
 
 void remove_pending_file() noexcept {
@@ -203,17 +213,9 @@ void read_pieces(const std::filesystem::path& path, size_t limit,
 }
 
 std::string read_file(const std::filesystem::path& path) {
-  // In one piece where the size is known, since a manifest may be long.
-  const File file(path, O_RDONLY);
   std::string bytes;
-  for (size_t step = std::max<int64_t>(size_of_file(path), 1 << 12); true; step = 1 << 12) {
-    const size_t before = bytes.size();
-    bytes.resize(before + step);
-    const ssize_t count = read(file.descriptor(), &bytes[before], step);
-    if (count < 0) throw_file_error("read", path);
-    bytes.resize(before + count);
-    if (count == 0) return bytes;
-  }
+  read_pieces(path, std::string::npos, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
@@ -222,11 +224,8 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   file.close();
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view bytes,
-                  const std::filesystem::path& scratch) {
-  PendingFile pending(path, scratch);
-  write_file(pending.path(), bytes);
-  pending.commit();
+void replace_file(const std::filesystem::path& path, std::string_view bytes, Access access) {
+  PendingFile(path, access).commit(bytes);
 }
 
 }  // namespace ratesynth::store

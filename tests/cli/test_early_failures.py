@@ -69,7 +69,16 @@ def test_a_fit_stopped_as_it_saves_leaves_no_users_behind(
     fit = ("fit", sample, "--clusters", 4, "--out", tmp_path / "model.h5")
     run(*tracer, "-e", f"inject=fsync:signal={name}:when=1", *ratesynth.command(*fit),
         status=status, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    assert len(os.listdir(tmp_path)) == left
+    assert [path.stat().st_mode & 0o007 for path in tmp_path.iterdir()] == left * [0]
     (tmp_path / "model.h5.mine.partial").touch()
     ratesynth(*fit)
     assert sorted(os.listdir(tmp_path)) == ["model.h5", "model.h5.mine.partial"]
+
+
+def test_others_can_read_a_dataset_but_no_model_or_ids(ratesynth, sample, tmp_path):
+    model, ids = tmp_path / "model.h5", tmp_path / "ids.csv"
+    model.touch(0o666)
+    ratesynth("run", sample, "--clusters", 2, "--hide-ids", "--save-ids", ids, "--overwrite",
+              "--save-model", model, "--users", 9, "--out", tmp_path / "dataset", umask=0)
+    assert [path.stat().st_mode & 0o777 for path in (model, ids)] == [0o640, 0o640]
+    assert all(path.stat().st_mode & 0o004 for path in (tmp_path / "dataset").iterdir())

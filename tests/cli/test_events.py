@@ -95,6 +95,9 @@ def test_every_format_holds_the_same_events(ratesynth, model, dataset, tmp_path,
     else:
         table = pd.concat(pd.read_csv(file, sep="\t" if name == "recbole" else ",", dtype=str)
                           for file in files)
+    if name == "recbole":
+        with h5py.File(tmp_path / "items.h5") as items:
+            expected["item"] = items["ids"].asstr()[:][expected["item"]]
     if name == "sequences":
         lists = ["sequence_item_ids", "sequence_ratings", "sequence_timestamps"]
         table[lists] = table[lists].apply(lambda column: column.str.split(","))

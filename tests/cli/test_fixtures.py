@@ -1,5 +1,6 @@
-"""Files of every released format version open whole, and their models give the same users."""
+"""Files of every released format version open whole, and no dataset mixes two generators."""
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -9,65 +10,61 @@ from datasets import manifest_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 DATASETS = sorted(path.parent for path in FIXTURES.glob("v*/*/manifest.json"))
-MANIFESTS = sorted(FIXTURES.glob("v*/**/*manifest.json"))
-UNFINISHED = sorted(FIXTURES.glob("v*/unfinished"))
+MODELS = sorted(FIXTURES.glob("v*/*.h5"))
+PINNED = FIXTURES / "pinned-users.json"
+VARIATIONS = ["--items 5000 --test-fraction 0.2", "--catalog-scale 3 --leave-one-out"]
 
 
 def name_of(path):
     return str(path.relative_to(FIXTURES))
 
 
-def checksums_of(manifest):
-    return [shard["checksum"] for shard in manifest["shards"]]
-
-
-def require_format(request, manifest):
-    if manifest["options"]["format"] == "parquet":
-        request.getfixturevalue("parquet")
-
-
-def generate_again(ratesynth, fixture, manifest, folder):
-    version = FIXTURES / fixture.relative_to(FIXTURES).parts[0]
-    [model] = [path for path in version.glob("*.h5")
-               if ratesynth.inspect(path)["model_hash"] == manifest["model_hash"]]
-    flags = []
-    for name, value in {**manifest["options"], "seed": manifest["seed"]}.items():
-        flag = "--" + name.replace("_", "-")
-        flags += [flag] if value is True else [flag, value] if value else []
-    return ratesynth("generate", model, *flags, "--out", folder)
-
-
-def test_the_current_format_versions_have_fixtures(ratesynth, sample_model, tmp_path):
-    ratesynth("generate", sample_model, "--users", 1, "--out", tmp_path)
-    for made, kept in ((sample_model, FIXTURES.glob("v*/*.h5")), (tmp_path, DATASETS)):
-        assert ratesynth.inspect(made)["format_version"] in [
-            ratesynth.inspect(path)["format_version"] for path in kept]
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @pytest.mark.parametrize("folder", DATASETS, ids=name_of)
 def test_a_stored_dataset_verifies_and_reads_whole(ratesynth, folder, tmp_path, request):
-    require_format(request, manifest_of(folder))
+    if manifest_of(folder)["options"]["format"] == "parquet":
+        request.getfixturevalue("parquet")
     ratesynth("verify", folder)
+    assert ratesynth.inspect(folder)["format_version"] == manifest_of(folder)["format_version"]
     ratesynth("fit", folder, "--clusters", 2, "--out", tmp_path / "model.h5")
     read, totals = ratesynth.inspect(tmp_path / "model.h5"), manifest_of(folder)["totals"]
     assert (read["users"], read["interactions"]) == (totals["users"], totals["interactions"])
 
 
-@pytest.mark.parametrize("path", MANIFESTS, ids=name_of)
-def test_a_stored_model_gives_the_same_users(ratesynth, path, tmp_path, request):
-    stored = json.loads(path.read_text())
-    require_format(request, stored)
-    generate_again(ratesynth, path, stored, tmp_path)
-    assert checksums_of(manifest_of(tmp_path)) == checksums_of(stored)
+def test_the_users_of_stored_models_change_only_with_the_revision(ratesynth, tmp_path):
+    """To pin them anew: RATESYNTH_PIN=1 pytest tests/cli/test_fixtures.py -k stored_models"""
+    checksums = {}
+    for model in MODELS:
+        for flags in VARIATIONS:
+            ratesynth("generate", model, "--users", "5K", *flags.split(), "--overwrite",
+                      "--out", tmp_path)
+            ratesynth("verify", tmp_path)
+            manifest = manifest_of(tmp_path)
+            checksums[f"{name_of(model)} {flags}"] = manifest["shards"][0]["checksum"]
+    made = {"generator_revision": manifest["generator_revision"], "checksums": checksums}
+    if os.environ.get("RATESYNTH_PIN"):
+        PINNED.write_text(json.dumps(made, indent=2) + "\n")
+    assert made == json.loads(PINNED.read_text()), "raise generate::revision, and pin them anew"
 
 
-@pytest.mark.parametrize("folder", UNFINISHED, ids=name_of)
-def test_a_stored_unfinished_dataset_resumes(ratesynth, folder, tmp_path):
-    plan = ratesynth.inspect(folder)
-    shutil.copytree(folder, tmp_path / "resumed")
-    resumed = generate_again(ratesynth, folder, plan, tmp_path / "resumed")
-    assert "1 of 2 shards already finished" in resumed.stderr
-    ratesynth("verify", tmp_path / "resumed")
-    generate_again(ratesynth, folder, plan, tmp_path / "fresh")
-    assert checksums_of(manifest_of(tmp_path / "resumed")) == checksums_of(
-        manifest_of(tmp_path / "fresh"))
+@pytest.mark.parametrize("name, model, flags", [
+    ("v1/unfinished", "paper", ()), ("v1/hdf5", "paper", ("--test-fraction", 0.2)),
+    ("v2/unfinished", "events", ()), ("v2/hdf5", "events", ("--test-after", 1607000000))])
+def test_an_earlier_revisions_dataset_is_neither_resumed_nor_repaired(
+        ratesynth, tmp_path, name, model, flags):
+    folder = shutil.copytree(FIXTURES / name, tmp_path / "dataset")
+    os.truncate(folder / "shard-00000.h5", 100)
+    before = files_in(folder)
+    command = ("generate", (FIXTURES / name).with_name(f"{model}.h5"), "--users", 50,
+               "--shard-users", 30, *flags, "--out", folder)
+    for refused in [command, (*command, "--part", "1/2"), ("verify", folder, "--remove-damaged")]:
+        errors = ratesynth(*refused, status=1).stderr
+        assert "generator revision 0" in errors and "--overwrite" in errors
+    assert files_in(folder) == before
+
+    ratesynth(*command, "--overwrite")
+    ratesynth("verify", folder)
+    assert manifest_of(folder)["format_version"] == 3

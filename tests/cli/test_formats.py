@@ -78,6 +78,9 @@ def test_tables_hold_the_users_of_hdf5(
                               for shard in manifest_of(tmp_path)["shards"])
         assert list(table.columns) == columns
         users, items, ratings = table.to_numpy().T
+        if "recbole" in flags:
+            with h5py.File(tmp_path / "items.h5") as file:
+                items = pandas.Index(file["ids"].asstr()).get_indexer(items.astype(str))
         expected = matrix_of(rated, group)
         assert same_matrix(
             scipy.sparse.csr_matrix((ratings, (users - 95, items)), expected.shape), expected)
@@ -107,6 +110,41 @@ def test_a_dry_run_foretells_the_size_and_writes_nothing(ratesynth, rated_model,
     assert (plan["interactions"], plan["shards"]) == (totals["interactions"], totals["shards"])
     written = sum(path.stat().st_size for path in (tmp_path / "dataset").iterdir())
     assert numpy.isclose(plan["bytes"], written, rtol=0.03)
+
+
+@pytest.fixture(scope="module")
+def bot_model(ratesynth, tmp_path_factory):
+    """One of 300 users has nearly all the events."""
+    folder = tmp_path_factory.mktemp("bot")
+    rows = [f"{user},{(user + step) % 40}\n" for user in range(300) for step in range(8)]
+    (folder / "log.csv").write_text("user,item\n" + "".join(rows + rows[:8] * 12_500))
+    ratesynth("fit", folder / "log.csv", "--method", "links", "--keep-repeats",
+              "--out", folder / "model.h5")
+    return folder / "model.h5"
+
+
+@pytest.mark.parametrize("name", ["hdf5", "csv"])
+@pytest.mark.parametrize("size", [3_000_000, 20_000_000])
+def test_sizes_follow_the_events_of_a_rare_heavy_user(ratesynth, bot_model, tmp_path, name, size):
+    command = ("generate", bot_model, "--size", size, "--format", name, "--out", tmp_path)
+    plan = json.loads(ratesynth(*command, "--dry-run", "--json").stdout)
+    ratesynth(*command)
+    written = sum(path.stat().st_size for path in tmp_path.iterdir())
+    assert plan["events"] == manifest_of(tmp_path)["totals"]["events"] > 5 * plan["interactions"]
+    assert numpy.isclose(plan["bytes"], written, rtol=0.05)
+    # Half of one heavy user is as near as any number of users can come.
+    assert abs(written - size) < 0.05 * size + 500_000
+
+
+@pytest.mark.parametrize("flags", [("--leave-one-out",), ("--test-fraction", 0.2)])
+def test_a_split_that_holds_out_nothing_is_refused(ratesynth, tmp_path, flags):
+    log, model = tmp_path / "log.csv", tmp_path / "model.h5"
+    log.write_text("user,item\n" + "".join(f"{user},{user % 7}\n" for user in range(300)))
+    ratesynth("fit", log, "--out", model)
+    for command in [("run", log), ("generate", model)]:
+        result = ratesynth(*command, "--users", 99, *flags, "--out", tmp_path / "out", status=1)
+        assert f"{flags[0]} would hold out nothing" in result.stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_huge_run_is_warned_of_and_refused_before_it_starts(ratesynth, sample_model, tmp_path):

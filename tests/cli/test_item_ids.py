@@ -31,7 +31,8 @@ def test_each_row_has_its_items_id(ratesynth, model, tmp_path, request, name, va
     command = ("generate", model, *USERS, "--catalog-scale", variants, "--out")
     numbers, names = tmp_path / "numbers", tmp_path / "names"
     ratesynth(*command, numbers)
-    ratesynth(*command, names, "--format", name, "--item-ids")
+    # RecBole needs no flag, since it joins its tokens to the user's own .item file.
+    ratesynth(*command, names, "--format", name, *["--item-ids"] * (name != "recbole"))
     ratesynth("verify", names)
     assert len({manifest_of(folder)["shards"][0]["checksum"] for folder in (names, numbers)}) == 1
 

@@ -38,6 +38,32 @@ def test_each_task_can_run_a_command_of_its_own(ratesynth, sample_model, tmp_pat
     assert contents_of(tmp_path / "parts") == contents_of(tmp_path / "whole")
 
 
+def in_folders_of_their_own(ratesynth, tmp_path, *arguments, prefix=(), setup=""):
+    """Two ranks that see different files under one name."""
+    for rank in "01":
+        (tmp_path / rank).mkdir(exist_ok=True)
+    script = f'{setup}cd "$OMPI_COMM_WORLD_RANK" && exec "$@"'
+    return run(*mpirun(2), *prefix, "sh", "-c", script, "sh", *ratesynth.command(*arguments),
+               cwd=tmp_path, status=1).stderr
+
+
+def test_ranks_must_share_the_output_folder(ratesynth, sample_model, tmp_path):
+    (tmp_path / "1/out").mkdir(parents=True)
+    errors = in_folders_of_their_own(ratesynth, tmp_path, "generate", sample_model, "--users", 9,
+                                     "--out", "out")
+    assert "error: out is not the folder that rank 0 has claimed" in errors
+    assert not list(tmp_path.glob("*/out/shard-*"))
+
+
+def test_an_error_names_its_host_in_a_job_of_several(ratesynth, sample_model, tmp_path):
+    if run("unshare", "--uts", "true", status=None).returncode:
+        pytest.skip("a host name of its own needs a namespace, which this machine forbids")
+    errors = in_folders_of_their_own(
+        ratesynth, tmp_path, "generate", sample_model, "--users", 9, "--out", "out",
+        prefix=("unshare", "--uts"), setup='hostname "node$OMPI_COMM_WORLD_RANK" && ')
+    assert "error: on node1: out is not the folder" in errors
+
+
 @pytest.mark.parametrize("version", ["0::/slurm/job/task", "7:memory:/slurm/job/task"])
 @pytest.mark.parametrize("method", ["paper", "latent", "links"])
 def test_too_many_clusters_for_the_jobs_cgroup_are_refused(

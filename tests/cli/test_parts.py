@@ -80,10 +80,3 @@ def test_the_last_part_finishes_although_files_were_lost_meanwhile(ratesynth, tm
     assert not (folder / "manifest.json").exists()
     run_part("0/4")
     assert contents_of(folder) == contents_of(tmp_path / "whole")
-
-
-def test_one_part_finishes_what_the_first_release_began(ratesynth, tmp_path):
-    folder = shutil.copytree(RELEASE / "unfinished", tmp_path / "resumed")
-    ratesynth("generate", RELEASE / "paper.h5", "--users", 50, "--shard-users", 30,
-              "--part", "1/2", "--out", folder)
-    assert "verified 50 users" in ratesynth("verify", folder).stdout

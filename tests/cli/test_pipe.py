@@ -11,13 +11,21 @@ from harness import finish, start
     (["--format", "csv", "--item-ids"], True), (["--format", "adjacency"], False),
     (["--format", "recbole", "--first-user", "5B", "--catalog-scale", "3"], True)])
 def test_the_stream_is_the_shards_joined(ratesynth, sample_model, tmp_path, flags, has_header):
-    command = ["generate", sample_model, "--users", 3000, "--shard-users", 1100, *flags, "--out"]
+    command = ["generate", sample_model, "--users", 3000, "--shard-users", 1000, *flags, "--out"]
     streamed = ratesynth(*command, "-", cwd=tmp_path).stdout
     assert list(tmp_path.iterdir()) == []
     ratesynth(*command, tmp_path)
     first, *others = (path.read_text() for path in sorted(tmp_path.glob("shard-*")))
     assert streamed == first + "".join(text.split("\n", has_header)[-1] for text in others)
     assert ratesynth(*command, "-", "--part", "2/3").stdout == others[-1]
+
+
+def test_parts_share_the_users_evenly(ratesynth, sample_model):
+    command = ("generate", sample_model, "--users", 10, "--first-user", 5, "--format", "adjacency",
+               "--out", "-")
+    parts = [ratesynth(*command, "--part", f"{part}/3").stdout for part in range(3)]
+    assert [part.count("\n") for part in parts] == [3, 3, 4]
+    assert "".join(parts) == ratesynth(*command).stdout
 
 
 def test_run_ranks_and_gzip_give_the_same_stream(ratesynth, sample, tmp_path):

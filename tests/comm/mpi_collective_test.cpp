@@ -1,5 +1,5 @@
 // Runs under mpirun, with a message limit so low that every collective is split.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <iostream>
 #include <numeric>
@@ -7,7 +7,11 @@
 
 #include "ratesynth/comm/session.hpp"
 #include "ratesynth/methods/table.hpp"
-#include "support/fixtures.hpp"
+#include "ratesynth/pipeline/generate.hpp"
+#include "ratesynth/pipeline/load_model.hpp"
+#include "ratesynth/pipeline/verify.hpp"
+#include "ratesynth/store/model_file.hpp"
+#include "support/models.hpp"
 
 namespace ratesynth {
 namespace {
@@ -84,6 +88,27 @@ TEST(MpiCollective, FitsTheModelThatOneRankFits) {
   EXPECT_TRUE(
       model::fit(*world, test::share_of(*world, rows), *methods::all().front(), options, silent) ==
       model::fit(alone, test::share_of(alone, rows), *methods::all().front(), options, silent));
+}
+
+// A node is two ranks here, and each rank has a scratch folder of its own.
+TEST(Nodes, MustSeeOneModelAndOneDataset) {
+  const test::ScratchFolder scratch;
+  SingleRank alone;
+  Log silent;
+  model::Model model = test::fitted(test::planted_rows({}), {.clusters = 2});
+  const auto load = [&] { pipeline::load_model(*world, scratch / "model.h5", silent); };
+  store::write_model(scratch / "model.h5", model, false);
+  EXPECT_EQ(test::error_of(load), "no error");
+  if (world->size() <= 2) return;
+
+  if (world->rank() >= 2) ++model.seed;
+  store::write_model(scratch / "model.h5", model, true);
+  EXPECT_THAT(test::error_of(load), testing::HasSubstr("another model than the one that rank 0"));
+
+  const pipeline::DatasetRequest request{{scratch / "dataset", {.users = 9}, {}}, {}};
+  pipeline::write_dataset(alone, model, pipeline::plan_dataset(request, model, silent), {}, silent);
+  EXPECT_THAT(test::error_of([&] { pipeline::verify(*world, {scratch / "dataset"}, silent); }),
+              testing::HasSubstr("not the folder that rank 0 read"));
 }
 
 /// Brings every rank's failures to rank 0, which alone prints.

@@ -6,6 +6,8 @@
 namespace ratesynth::generate {
 namespace {
 
+const ColumnSpec step_column{"step", Kind::whole};
+
 /// Takes a user through their row backwards, an hour a step, from an hour of their own. With
 /// repeats they end by returning to their first item.
 struct BackwardTastes final : model::Tastes {
@@ -23,6 +25,7 @@ struct BackwardTastes final : model::Tastes {
           events.items.push_back(block.rows.row(user)[degree - 1 - step % degree]);
           events.ratings().push_back(block.rows.row_values(user)[degree - 1 - step % degree]);
           events.times().push_back(3600 * ((block.first_user + user) % 20 + step));
+          events.values<int64_t>(step_column).push_back(step);
         }
         events.offsets.push_back(std::ssize(events.items));
       }
@@ -68,7 +71,6 @@ class GeneratedEvents : public testing::TestWithParam<bool> {
     EXPECT_EQ(counts.held_out, block.held_out.size());
     EXPECT_EQ(counts.training_events, block.events.size());
     EXPECT_EQ(counts.held_out_events, block.held_out_events.size());
-    EXPECT_EQ(generator.count_interactions(users), counts.training + counts.held_out);
     return block;
   }
 
@@ -89,6 +91,11 @@ TEST_P(GeneratedEvents, HoldOutTheLatestOfTheSameEvents) {
   EXPECT_NEAR(share.held_out_events.size(), 0.25 * whole.events.size(), 150);
   for (int64_t user = 0; user < whole.events.users(); ++user) {
     ASSERT_GE(share.events.length(user), 1);
+    if (share.held_out_events.length(user) > 0) {
+      ASSERT_EQ(
+          share.held_out_events.values<int64_t>(step_column)[share.held_out_events.offsets[user]],
+          share.events.length(user));
+    }
     ASSERT_EQ(last.held_out_events.length(user), whole.events.length(user) > 1 ? 1 : 0);
   }
   // A return is to an item that training has.

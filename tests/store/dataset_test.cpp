@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "ratesynth/store/dataset_job.hpp"
@@ -19,6 +20,8 @@ std::vector<const Format*> built_formats() {
   return built;
 }
 
+const ColumnSpec quantity_column{"quantity", Kind::whole};
+
 class Dataset : public testing::Test {
  protected:
   Dataset() {
@@ -33,7 +36,7 @@ class Dataset : public testing::Test {
                    .shard_users = 64,
                    .leave_one_out = true,
                    .items = rows.item_count,
-                   .has_ratings = true,
+                   .schema = {.columns = {rating_column}},
                    .items_checksum = items_checksum(ids)};
   }
 
@@ -47,7 +50,7 @@ class Dataset : public testing::Test {
       block.rows.add_row(rows.row(user).first(kept), rows.row_values(user).first(kept));
       block.held_out.add_row(rows.row(user).subspan(kept), rows.row_values(user).subspan(kept));
     }
-    if (target.plan.timeline.order) add_events(block);
+    if (target.plan.schema.order) add_events(block);
     return block;
   }
 
@@ -60,8 +63,15 @@ class Dataset : public testing::Test {
         for (int64_t step = 0; step <= degree && degree > 0; ++step) {
           const int64_t entry = part->offsets[user + 1] - 1 - step % degree;
           events->items.push_back(part->items[entry]);
-          if (target.plan.has_ratings) events->ratings().push_back(part->values[entry]);
-          if (target.plan.timeline.times) events->times().push_back((step / 2 - 1) * 3'000'000'000);
+          if (target.plan.schema.has(rating_column))
+            events->ratings().push_back(part->values[entry]);
+          if (target.plan.schema.has(time_column))
+            events->times().push_back((step / 2 - 1) * 3'000'000'000);
+          if (target.plan.schema.has(quantity_column)) {
+            // Beyond what a double holds, and some below 0.
+            events->values<int64_t>(quantity_column)
+                .push_back((int64_t{1} << 55) * (step - 1) + part->items[entry]);
+          }
         }
         events->offsets.push_back(std::ssize(events->items));
       }
@@ -71,16 +81,17 @@ class Dataset : public testing::Test {
   /// Writes at most `most_shards`, and returns those that were pending.
   std::vector<int64_t> run_job(size_t most_shards = 100) {
     DatasetJob job(target, ids, silent);
-    ShardWriter writer(target.folder, job.scratch(), target.plan, ids, job.lost());
-    for (size_t done = 0; done < std::min(most_shards, job.pending().size()); ++done) {
-      const UserBlock block = block_for(target.plan.users_of(job.pending()[done]));
+    const std::vector<int64_t>& pending = job.assignment().pending;
+    ShardWriter writer(target, job.assignment(), ids);
+    for (size_t done = 0; done < std::min(most_shards, pending.size()); ++done) {
+      const UserBlock block = block_for(target.plan.users_of(pending[done]));
       InteractionCounts counts;
       counts.add(block);
-      writer.write(job.pending()[done], counts, [&] { return &block; });
+      writer.write(pending[done], counts, [&](const TakeBlock& take) { take(block); });
     }
     writer.close();
     job.finish();
-    return job.pending();
+    return pending;
   }
 
   Interactions read_back(Range users) const {
@@ -107,7 +118,7 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
   std::set<uint64_t> checksums;
   target.overwrite = true;
   for (const Format* format : built_formats()) {
-    if (!format->holds_ratings || format->needs_order) continue;
+    if (format->kinds.empty() || format->needs_order) continue;
     for (const bool compress : {false, true}) {
       target.plan.format = format;
       target.plan.compress = compress;
@@ -116,7 +127,7 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
       EXPECT_TRUE(read_back({first_user + 70, first_user + 135}) == middle);
       EXPECT_EQ(DatasetReader(target.folder).item_ids(), ids);
       checksums.insert(DatasetReader(target.folder).manifest().shards[1].checksum);
-      EXPECT_EQ(names_in(target.folder).size(), format->is_container ? 6 : 10);
+      EXPECT_EQ(names_in(target.folder).size(), format->is_container() ? 7 : 11);
     }
   }
   EXPECT_EQ(checksums.size(), 1);
@@ -142,7 +153,7 @@ TEST_F(Dataset, ReadsBackAwkwardItemIdsWithTheChecksumOfNumbers) {
     target.plan.catalog_scale = variants;
     target.plan.items_checksum = items_checksum(ids);
     for (const Format* format : built_formats()) {
-      if (!format->holds_item_ids) continue;
+      if (!format->holds_item_ids()) continue;
       SCOPED_TRACE(format->name);
       target.plan.format = format;
       run_job();
@@ -156,12 +167,12 @@ TEST_F(Dataset, ReadsBackAwkwardItemIdsWithTheChecksumOfNumbers) {
 TEST_F(Dataset, ResumesAndReadsBackEventsWithOneChecksumInEveryFormat) {
   target.overwrite = true;
   for (const bool is_full : {false, true}) {
-    target.plan.has_ratings = is_full;
     target.plan.compress = is_full;
-    target.plan.timeline = {.order = true, .times = is_full, .repeats = true};
+    target.plan.schema = {.order = true, .repeats = true};
+    if (is_full) target.plan.schema.columns = {rating_column, time_column};
     std::set<uint64_t> checksums;
     for (const Format* format : built_formats()) {
-      if (is_full && !format->holds_times) continue;
+      if (is_full && format->kinds.empty()) continue;
       SCOPED_TRACE(format->name);
       target.plan.format = format;
       run_job(1);
@@ -172,7 +183,6 @@ TEST_F(Dataset, ResumesAndReadsBackEventsWithOneChecksumInEveryFormat) {
         reader.read_events(users, [&](const Events& events) { read = events; });
         EXPECT_TRUE(read == whole_events(block_for(users)));
       }
-      EXPECT_EQ(reader.manifest().plan.format_version(), 2);
       EXPECT_EQ(reader.manifest().totals().events,
                 whole_events(block_for(target.plan.all_users())).size());
       checksums.insert(reader.manifest().shards[1].checksum);
@@ -182,12 +192,42 @@ TEST_F(Dataset, ResumesAndReadsBackEventsWithOneChecksumInEveryFormat) {
   }
 }
 
+// tests/python/test_columns.py has the datasets kept, and goes on with them.
+TEST_F(Dataset, CarriesAColumnThatNoFormatKnows) {
+  const char* kept = std::getenv("RATESYNTH_TEST_DATASETS");
+  const Schema schema{true, true, {rating_column, time_column, quantity_column}};
+  std::set<uint64_t> checksums;
+  for (const Format* format : built_formats()) {
+    SCOPED_TRACE(format->name);
+    if (format->kinds.empty()) {
+      EXPECT_THAT(test::error_of([&] { format->carried(schema); }),
+                  testing::HasSubstr("no place for the column \"quantity\""));
+      continue;
+    }
+    target.folder = (kept != nullptr ? kept : scratch / "") / format->name;
+    target.plan.format = format;
+    target.plan.schema = format->carried(schema);
+    run_job();
+    const DatasetReader reader(target.folder);
+    EXPECT_TRUE(reader.manifest().plan.schema == schema);
+    for (const Range users : {target.plan.users_of(0), Range{first_user + 70, first_user + 90}}) {
+      UserBlock read;
+      reader.read_blocks(users, [&](const UserBlock& block) { read = block; });
+      EXPECT_TRUE(read.events == block_for(users).events);
+      EXPECT_TRUE(read.held_out_events == block_for(users).held_out_events);
+    }
+    checksums.insert(reader.manifest().shards[1].checksum);
+  }
+  EXPECT_EQ(checksums.size(), 1);
+}
+
 TEST_F(Dataset, NeverReadsAChangedByteAsOtherEvents) {
   target.overwrite = true;
-  target.plan.timeline = {.order = true, .times = true, .repeats = true};
+  target.plan.schema = {
+      .order = true, .repeats = true, .columns = {rating_column, time_column, quantity_column}};
   const Range users = target.plan.users_of(3);
   for (const Format* format : built_formats()) {
-    if (!format->holds_times) continue;
+    if (format->kinds.empty()) continue;
     target.plan.format = format;
     run_job();
     const auto path = target.folder / target.plan.files_of(3).front();
@@ -307,29 +347,33 @@ TEST_F(Dataset, TellsMissingTruncatedAndAlteredFilesApartByKind) {
   EXPECT_EQ(kinds, (std::vector{ErrorKind::missing, ErrorKind::truncated, ErrorKind::altered}));
 }
 
-TEST_F(Dataset, PassesOverAnUnknownKeyAndRefusesAnUnknownFeatureByName) {
-  const std::string text = to_json({.plan = target.plan, .shards = {}, .has_checksum = false});
-  EXPECT_THAT(text, testing::StartsWith("{\n  \"format_version\": 1,"));
-  const auto with = [&](const std::string& keys) {
-    return "{" + keys + text.substr(text.find(','));
+TEST_F(Dataset, PassesOverAnUnknownKeyAndRefusesWhatItCannotRead) {
+  const std::string text = to_json({target.plan, {}});
+  const auto changed = [&](const std::string& key, const nlohmann::json& value) {
+    // As release 1.0 wrote it, without a checksum.
+    nlohmann::json json = nlohmann::json::parse(text);
+    json.erase("manifest_checksum");
+    json.erase("generator_revision");
+    json[nlohmann::json::json_pointer(key)] = value;
+    return manifest_from_json(json.dump());
   };
-  EXPECT_EQ(to_json(manifest_from_json(with(R"("format_version": 1, "colour": "red")"))), text);
-  const auto refusal = [&](const std::string& keys) {
-    return test::error_of([&] { manifest_from_json(with(keys)); });
-  };
-  EXPECT_THAT(refusal(R"("format_version": 2, "features": ["csv", "colour"])"),
-              testing::EndsWith("lacks \"colour\""));
-  EXPECT_THAT(refusal(R"("format_version": 3)"), testing::HasSubstr("format version is 3"));
+  EXPECT_EQ(to_json(changed("/colour", "red")), text);
+  using testing::HasSubstr;
+  EXPECT_THAT(test::error_of([&] { changed("/format_version", 4); }), HasSubstr("version is 4"));
+  EXPECT_THAT(test::error_of([&] { changed("/columns/0/kind", "hue"); }), HasSubstr("\"hue\""));
+  EXPECT_THAT(test::error_of([&] { changed("/totals/items", 4294967416); }), HasSubstr("2^31 - 1"));
+  EXPECT_THAT(test::error_of([&] { changed("/generator_revision", 1); }), HasSubstr("checksum"));
 }
 
-TEST_F(Dataset, RefusesAManifestWhoseItemsWouldWrapAround) {
-  std::string text = to_json({.plan = target.plan, .shards = {}, .has_checksum = false});
-  text.replace(text.find("\"items\": 120"), 12, "\"items\": 4294967416");
-  EXPECT_THAT(test::error_of([&] { manifest_from_json(text); }), testing::HasSubstr("2^31 - 1"));
+TEST_F(Dataset, IsNotResumedByAnotherRevision) {
+  run_job(1);
+  ++target.plan.generator_revision;
+  EXPECT_THAT(test::error_of([&] { run_job(); }), testing::HasSubstr("revision 0, not 1"));
 }
 
 TEST_F(Dataset, RefusesAShardPastInt32BeforeWritingIt) {
-  ShardWriter writer(target.folder, target.folder, target.plan, ids, {});
+  const Assignment work;
+  ShardWriter writer(target, work, ids);
   EXPECT_THAT(test::error_of([&] {
                 writer.write(0, {int64_t{1} << 31, 0}, {});
               }),

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "ratesynth/methods/table.hpp"
 #include "ratesynth/store/files.hpp"
 #include "support/models.hpp"
 
@@ -25,7 +26,7 @@ class ModelFile : public testing::Test {
 TEST_F(ModelFile, ReadsBackWhatWasWritten) {
   model.threshold = -0.5;
   write_model(path, model, false);
-  EXPECT_TRUE(read_model(path) == model);
+  EXPECT_TRUE(read_model(path, methods::all()) == model);
 }
 
 TEST_F(ModelFile, ReplacesADifferentModelOnlyWhenAsked) {
@@ -34,9 +35,9 @@ TEST_F(ModelFile, ReplacesADifferentModelOnlyWhenAsked) {
   model::Model other = model;
   other.seed = 7;
   EXPECT_THAT(test::error_of([&] { write_model(path, other, false); }), HasSubstr("--overwrite"));
-  EXPECT_TRUE(read_model(path) == model);
+  EXPECT_TRUE(read_model(path, methods::all()) == model);
   write_model(path, other, true);
-  EXPECT_TRUE(read_model(path) == other);
+  EXPECT_TRUE(read_model(path, methods::all()) == other);
   EXPECT_THAT(names_in(scratch / ""), testing::ElementsAre("model.h5"));
 }
 
@@ -50,7 +51,8 @@ TEST_F(ModelFile, NeverGivesAnotherModelForDamagedBytes) {
     // A new name each time, since HDF5 can keep a file that failed to open.
     const auto damaged = scratch / std::to_string(place);
     std::ofstream(damaged, std::ios::binary) << bytes;
-    const std::string error = test::error_of([&] { EXPECT_TRUE(read_model(damaged) == model); });
+    const std::string error =
+        test::error_of([&] { EXPECT_TRUE(read_model(damaged, methods::all()) == model); });
     refused += error.starts_with("cannot read the model") ? 1 : 0;
   }
   EXPECT_GT(refused, 100);
@@ -59,7 +61,8 @@ TEST_F(ModelFile, NeverGivesAnotherModelForDamagedBytes) {
 TEST_F(ModelFile, ValidatesAModelWhoseChecksumIsRight) {
   model.degrees.keys.back() = 1000;
   write_model(path, model, false);
-  EXPECT_THAT(test::error_of([&] { read_model(path); }), HasSubstr("degree histograms"));
+  EXPECT_THAT(test::error_of([&] { read_model(path, methods::all()); }),
+              HasSubstr("degree histograms"));
 }
 
 /// The default method's tastes, as a later release might have them.
@@ -93,10 +96,10 @@ TEST_F(ModelFile, GainsAFieldThatCostsNothingUntilItIsUsed) {
 
   dynamic_cast<GrownTastes&>(*grown.tastes).colours = {1, 2};
   EXPECT_NE(model_hash(grown), model_hash(model));
-  EXPECT_EQ(format_version(grown), 2);
   write_model(path, grown, true);
   EXPECT_TRUE(read_model(path, later_table) == grown);
-  EXPECT_THAT(test::error_of([&] { read_model(path); }), HasSubstr("lacks \"colours\""));
+  EXPECT_THAT(test::error_of([&] { read_model(path, methods::all()); }),
+              HasSubstr("lacks \"colours\""));
 }
 
 TEST_F(ModelFile, NamesAMethodThatItLacks) {
@@ -105,7 +108,8 @@ TEST_F(ModelFile, NamesAMethodThatItLacks) {
   later.code = 99;
   model.method = &later;
   write_model(path, model, false);
-  EXPECT_THAT(test::error_of([&] { read_model(path); }), HasSubstr("lacks \"oracle\""));
+  EXPECT_THAT(test::error_of([&] { read_model(path, methods::all()); }),
+              HasSubstr("lacks \"oracle\""));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -21,5 +22,12 @@ struct UninitializedAllocator : std::allocator<T> {
 /// A vector whose `resize(n)` leaves new elements unset, for arrays about to be overwritten.
 template <class T>
 using Buffer = std::vector<T, UninitializedAllocator<T>>;
+
+/// Not `insert`, which with this allocator copies element by element.
+template <class T, class Values>
+void append(Buffer<T>& buffer, const Values& values) {
+  buffer.resize(buffer.size() + values.size());
+  std::copy(values.begin(), values.end(), buffer.end() - values.size());
+}
 
 }  // namespace ratesynth

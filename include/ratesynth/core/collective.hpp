@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 
 #include "ratesynth/core/buffer.hpp"
 
@@ -49,7 +50,7 @@ class Collective {
 };
 
 /// A job of one rank, without MPI.
-class SingleRank final : public Collective {
+class SingleRank : public Collective {
  public:
   int rank() const override { return 0; }
   int size() const override { return 1; }
@@ -68,10 +69,12 @@ class SingleRank final : public Collective {
 // Everything below is collective.
 
 /// The failure protocol. Runs `work`, which must hold no collective. If it throws an `Error` on any
-/// rank, every rank throws the error of the lowest such rank.
+/// rank, every rank throws the error of the lowest such rank, after that rank's `host_prefix`.
 void agree(Collective& ranks, const std::function<void()>& work);
 /// `agree`, with the work done by rank 0 alone.
 void on_root(Collective& ranks, const std::function<void()>& work);
+/// "on node7: " in a job of several hosts, which may see different files. Otherwise nothing.
+std::string host_prefix(Collective& ranks);
 
 void barrier(Collective& ranks);
 int64_t reduce(Collective& ranks, int64_t value, Reduction reduction = Reduction::sum);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@ namespace ratesynth {
 
 /// A `real` is a float. A `whole` number is an int64, as is a `time` in Unix seconds.
 enum class Kind { real, whole, time };
+/// As files spell them.
+inline constexpr std::array<std::string_view, 3> kind_names{"real", "whole", "time"};
 
 /// Something that each entry has beside its user and item.
 struct ColumnSpec {

@@ -1,9 +1,29 @@
 #pragma once
 
+#include <functional>
+
 #include "ratesynth/core/events.hpp"
 #include "ratesynth/core/interactions.hpp"
 
 namespace ratesynth {
+
+/// One of a block's four tables.
+struct BlockPart {
+  bool is_events = false;
+  bool is_held_out = false;
+};
+
+using ColumnView = std::variant<std::span<const float>, std::span<const int64_t>>;
+
+/// A view of rows or of events.
+struct Entries {
+  std::span<const int64_t> offsets;
+  std::span<const int32_t> items;
+  std::vector<ColumnView> columns = {};
+
+  int64_t users() const { return std::ssize(offsets) - 1; }
+  Range of(int64_t user) const { return {offsets[user], offsets[user + 1]}; }
+};
 
 /// Consecutive synthetic users, on their way from a sampler to a file or back.
 struct UserBlock {
@@ -18,8 +38,13 @@ struct UserBlock {
   Events events;
   Events held_out_events;
 
+  /// With a view for each of `columns`, which is empty where the part lacks it.
+  Entries entries(BlockPart part, std::span<const ColumnSpec> columns) const;
+
   bool operator==(const UserBlock&) const = default;
 };
+
+using TakeBlock = std::function<void(const UserBlock&)>;
 
 struct InteractionCounts {
   int64_t training = 0;
@@ -27,6 +52,10 @@ struct InteractionCounts {
   int64_t training_events = 0;
   int64_t held_out_events = 0;
 
+  int64_t of(BlockPart part) const {
+    if (part.is_events) return part.is_held_out ? held_out_events : training_events;
+    return part.is_held_out ? held_out : training;
+  }
   void add(const UserBlock& block) {
     training += block.rows.size();
     held_out += block.held_out.size();

@@ -29,6 +29,10 @@ struct Vocabulary {
     id.copy(bytes.data() + offsets.back(), id.size());
     offsets.push_back(std::ssize(bytes));
   }
+  void clear() {
+    bytes.clear();
+    offsets.resize(1);
+  }
   bool operator==(const Vocabulary&) const = default;
 };
 

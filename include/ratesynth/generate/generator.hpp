@@ -7,6 +7,10 @@
 
 namespace ratesynth::generate {
 
+/// Raise it with any change to the users that a model and its options give. A dataset records it,
+/// and no other revision adds to that dataset. tests/cli/test_fixtures.py notices such a change.
+constexpr int64_t revision = 1;
+
 /// With the model, these decide every user.
 struct GeneratorOptions {
   uint64_t seed = default_seed;
@@ -39,10 +43,10 @@ class Generator {
 
   /// Replaces the contents of `block` with `users`, and reuses its memory.
   void generate(Range users, UserBlock& block);
-  /// What `generate` would make. It costs little, unless there are repeats or a cut in time.
+  /// Passes `users` to `take` in order, in blocks of `block_users`.
+  void for_each_block(Range users, const TakeBlock& take);
+  /// What `generate` would make. It costs little, unless a split depends on repeats or times.
   InteractionCounts count(Range users);
-  /// Training and held-out together, which always costs little.
-  int64_t count_interactions(Range users);
 
  private:
   struct Stages;

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 
 // The installed interface, and the only one that releases keep. It starts no MPI and prints
 // nothing. A wrong option throws `std::invalid_argument`, and other failures `std::runtime_error`.
@@ -21,6 +22,9 @@ struct Rows {
   std::span<const float> ratings;
   /// In Unix seconds. Only events have them.
   std::span<const std::int64_t> times;
+  /// Every column beside the items, those two included, under its name in a table.
+  std::map<std::string, std::variant<std::span<const float>, std::span<const std::int64_t>>>
+      columns;
 };
 
 /// Views of consecutive users.

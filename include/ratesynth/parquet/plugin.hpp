@@ -13,7 +13,7 @@ class ColumnTable;
 
 namespace ratesynth::parquet {
 
-struct ShardLayout;
+struct ShardRows;
 class ShardFileWriter;
 class ShardFileReader;
 
@@ -21,10 +21,10 @@ class ShardFileReader;
 struct Plugin {
   /// An empty path only counts the bytes.
   std::unique_ptr<ShardFileWriter> (*create_shard_file)(const std::filesystem::path& path,
-                                                        const ShardLayout& layout);
+                                                        const ShardRows& layout, bool compress);
   /// Refuses a file whose columns are not those of `layout`.
   std::unique_ptr<ShardFileReader> (*open_shard_file)(const std::filesystem::path& path,
-                                                      const ShardLayout& layout);
+                                                      const ShardRows& layout);
   /// Any Parquet file, as input.
   std::unique_ptr<ColumnTable> (*open_column_table)(const std::filesystem::path& path);
 };

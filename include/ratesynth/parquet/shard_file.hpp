@@ -1,39 +1,32 @@
 #pragma once
 
+#include <variant>
+
 #include "ratesynth/core/buffer.hpp"
 #include "ratesynth/core/vocabulary.hpp"
 
 namespace ratesynth::parquet {
 
-/// The columns are `user`, `item`, and perhaps `rating` and `timestamp`. None has nulls.
-struct ShardLayout {
-  bool has_item_ids = false;
-  bool has_ratings = false;
-  bool has_times = false;
-  bool compress = false;
+/// Consecutive values of a column. It has no nulls.
+struct ShardColumn {
+  std::string name;
+  std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary> values;
+  /// Milliseconds since 1970. Parquet has no timestamps in seconds.
+  bool is_time = false;
 };
 
-/// Consecutive rows, by column. A column that the layout lacks is empty.
+/// The first column has the users' numbers.
 struct ShardRows {
-  Buffer<int64_t> users;
-  Buffer<int32_t> items;
-  /// In place of `items`.
-  Vocabulary item_ids;
-  Buffer<float> ratings;
-  /// Since 1970. Parquet has no timestamps in seconds.
-  Buffer<int64_t> milliseconds;
+  std::vector<ShardColumn> columns;
 
-  int64_t size() const { return std::ssize(users); }
+  Buffer<int64_t>& users() { return std::get<Buffer<int64_t>>(columns[0].values); }
   /// Keeps the memory.
   void clear() {
-    users.clear();
-    items.clear();
-    item_ids.bytes.clear();
-    item_ids.offsets.resize(1);
-    ratings.clear();
-    milliseconds.clear();
+    for (ShardColumn& column : columns) std::visit([](auto& all) { all.clear(); }, column.values);
   }
 };
+
+constexpr int64_t rows_in_a_batch = 4096;
 
 /// Holds one encoded row group in memory. Rows must come sorted by user.
 class ShardFileWriter {

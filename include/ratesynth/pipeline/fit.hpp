@@ -35,8 +35,9 @@ void check(const FitRequest& request);
 /// Tells the log what it understood.
 Reference load_reference(Collective& ranks, const Source& source, Log& log);
 
-// Both warn of a model that reproduces real users.
 model::Model fit(Collective& ranks, const FitRequest& request, Log& log);
-model::Model load_model(Collective& ranks, const std::filesystem::path& path, Log& log);
+
+/// Warns of a model that reproduces real users. It is not collective.
+void warn_of_copies(const model::Model& model, Log& log);
 
 }  // namespace ratesynth::pipeline

@@ -24,10 +24,13 @@ struct Generated {
 Generated write_dataset(Collective& ranks, const model::Model& model,
                         const store::DatasetTarget& target, const Stopping& stopping, Log& log);
 
+/// Writes an even share of the users, by the target's part, to standard output. Not collective.
+void stream_dataset(const model::Model& model, const store::DatasetTarget& target, Log& log);
+
 /// What a dataset will come to, from counting some of its users and encoding a few in memory.
 struct Forecast {
   int64_t interactions = 0;
-  /// With order. With repeats it is the expected number.
+  /// With order.
   int64_t events = 0;
   /// Of the whole folder.
   int64_t bytes = 0;

@@ -8,8 +8,8 @@ namespace ratesynth::pipeline {
 /// collective.
 struct UserSource {
   /// Passes the users to its second argument in order, in blocks of bounded size. It serves one
-  /// thread. A block may have ratings or times that the plan leaves out.
-  using Reader = std::function<void(Range, const std::function<void(const UserBlock&)>&)>;
+  /// thread. A block may have columns that the plan leaves out.
+  using Reader = std::function<void(Range, const TakeBlock&)>;
 
   store::DatasetPlan plan;
   /// Interactions or, with repeats, events.

@@ -22,6 +22,9 @@ struct Verification {
   bool has_altered = false;
 };
 
+/// Whether this generator made the dataset. Otherwise `verify` removes nothing.
+bool is_repairable(const store::DatasetPlan& plan);
+
 /// Collective.
 Verification verify(Collective& ranks, const VerifyRequest& request, Log& log);
 

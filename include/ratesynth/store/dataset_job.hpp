@@ -7,6 +7,16 @@ namespace ratesynth::store {
 
 class FolderLock;
 
+/// What every rank of a job needs to know.
+struct Assignment {
+  /// The part's shards that are still to be written.
+  std::vector<int64_t> pending = {};
+  /// The records that the folder has of any of those.
+  std::vector<ShardRecord> lost = {};
+  /// The folder for the job's partial files.
+  std::string scratch = {};
+};
+
 struct JobOutcome {
   /// Once the dataset is complete.
   std::optional<Manifest> manifest = {};
@@ -24,22 +34,15 @@ class DatasetJob {
   DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& log);
   ~DatasetJob();
 
-  /// The part's shards that are still to be written.
-  const std::vector<int64_t>& pending() const { return pending_; }
-  /// The records that the folder has of any of those.
-  const std::vector<ShardRecord>& lost() const { return lost_; }
-  /// Where this job's ranks keep their partial files.
-  const std::filesystem::path& scratch() const { return scratch_; }
+  const Assignment& assignment() const { return work_; }
 
   /// Writes the manifest if every shard of every part is in place.
   JobOutcome finish();
-  /// Gives up a repair, and leaves the manifest as it was found.
-  void put_manifest_back();
 
  private:
   FolderSurvey wait_for_shards(Log& log);
   void clear_folder();
-  void withdraw_manifest();
+  void start_repair();
   void record_plan();
   JobOutcome survey_all_parts();
   void write_manifest(Manifest& manifest);
@@ -48,9 +51,7 @@ class DatasetJob {
   DatasetTarget target_;
   Range shards_;
   std::unique_ptr<FolderLock> lock_;
-  std::filesystem::path scratch_;
-  std::vector<int64_t> pending_;
-  std::vector<ShardRecord> lost_;
+  Assignment work_;
   std::optional<Manifest> complete_;
 };
 

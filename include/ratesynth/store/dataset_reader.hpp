@@ -27,8 +27,7 @@ class DatasetReader {
   /// Likewise their events, if the plan's timeline has order.
   void read_events(Range wanted, const std::function<void(const Events&)>& take) const;
   /// Likewise, with the held-out part kept apart.
-  void read_blocks(Range wanted, const std::function<void(const UserBlock&)>& take,
-                   Bookmark* bookmark = nullptr) const;
+  void read_blocks(Range wanted, const TakeBlock& take, Bookmark* bookmark = nullptr) const;
 
  private:
   std::filesystem::path folder_;
@@ -41,7 +40,7 @@ class DatasetReader {
 /// An `Error` is of the kind missing, truncated or altered, and does not name the shard.
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                 const ItemNames& names, const ShardRecord& record, Range wanted,
-                const std::function<void(const UserBlock&)>& take, Bookmark* bookmark = nullptr);
+                const TakeBlock& take, Bookmark* bookmark = nullptr);
 
 /// Reads and checks the folder's item ids, with errors like those of `read_shard`.
 Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/range.hpp"
 
 namespace ratesynth::store {
 
@@ -23,17 +24,23 @@ auto naming_failures(std::string_view action, const std::filesystem::path& path,
   }
 }
 
+/// Permissions, before the umask. What can reveal real users is kept to the owner's group.
+enum class Access { ordinary = 0666, confidential = 0640 };
+
 /// An open file whose every failure, the close included, is an `Error` that names it.
 class File {
  public:
   /// `flags` are those of open(2).
-  File(std::filesystem::path path, int flags);
+  File(std::filesystem::path path, int flags, Access access = Access::ordinary);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
 
   int descriptor() const { return descriptor_; }
   void write(std::string_view bytes);
+  /// As fcntl(2). False only if another process holds the bytes, so always true on a file system
+  /// without locks.
+  bool lock(int command, int type, Range bytes) const;
   void sync();
   void close();
 
@@ -46,15 +53,18 @@ class File {
 /// takes its real name only once it is whole and on disk. Without `commit` it is removed.
 class PendingFile {
  public:
-  /// `scratch` is a folder on the target's file system, which the caller tidies. Without one the
-  /// file lies beside the target, where `remove_abandoned_versions` finds it after a kill.
-  explicit PendingFile(std::filesystem::path target, const std::filesystem::path& scratch = {});
+  /// In `scratch`, a folder on the target's file system which the caller tidies.
+  PendingFile(std::filesystem::path target, const std::filesystem::path& scratch);
+  /// Beside the target, where the next writer of that target removes it after a kill.
+  PendingFile(const std::filesystem::path& target, Access access);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
 
   const std::filesystem::path& path() const { return path_; }
   void commit();
+  /// Writes the whole file first.
+  void commit(std::string_view bytes);
   /// A power failure may undo this until `sync_folder`, but never leaves a part under the name.
   void rename_into_place();
   /// Commits unless the target exists, and says whether it did.
@@ -67,8 +77,6 @@ class PendingFile {
   std::optional<File> held_;
 };
 
-/// Removes the `PendingFile`s that killed processes left beside `target`.
-void remove_abandoned_versions(const std::filesystem::path& target);
 /// For a signal handler that ends the process: removes the latest `PendingFile` beside its target.
 void remove_pending_file() noexcept;
 
@@ -99,7 +107,7 @@ void read_pieces(const std::filesystem::path& path, size_t limit,
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// Readers see the old contents or the new, never a part.
 void replace_file(const std::filesystem::path& path, std::string_view bytes,
-                  const std::filesystem::path& scratch = {});
+                  Access access = Access::ordinary);
 
 /// Call before MPI starts. Otherwise a file whose close failed, as on a full disk, makes HDF5 crash
 /// when it tidies up in MPI_Finalize or at exit.

@@ -36,14 +36,17 @@ struct FolderSurvey {
 };
 
 /// Only reads, and asks the file system only about the target's part. Throws an `Error` if the
-/// folder holds another dataset that may not be replaced.
+/// folder holds another dataset that may not be replaced, or if it is to be started afresh and has
+/// a dataset file that no manifest or plan there lists.
 FolderSurvey survey_folder(const DatasetTarget& target);
 
 /// The free space where the folder is or will be, with what the job will itself remove.
 int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey);
 
-/// Whether a dataset could have a file of this name. No other file is ever replaced or removed.
+/// Whether a dataset could have a file of this name, or a reader of shard-* take it for one.
 bool is_dataset_file(const std::string& name);
+/// Those in the folder.
+std::vector<std::string> dataset_files_in(const std::filesystem::path& folder);
 
 /// Throws an `Error` if this file, which is about to be replaced or removed, is someone's model.
 void check_is_no_model(const std::filesystem::path& path);
@@ -60,12 +63,10 @@ struct FolderState {
 /// Nothing if the folder has neither a manifest nor a plan. Safe while jobs write to it. Only the
 /// receipts of `part` are read.
 std::optional<FolderState> find_folder_state(const std::filesystem::path& folder, Part part = {});
+/// Likewise, but an `Error` also tells a job how to go on.
+std::optional<FolderState> find_own_state(const DatasetTarget& target);
 /// Throws an `Error` where `find_folder_state` finds nothing.
 FolderState read_folder_state(const std::filesystem::path& folder, Part part = {});
-
-/// Holds a manifest that has no checksum against its first sound shard, for the one option that the
-/// shards' checksums do not cover.
-void check_compression(const std::filesystem::path& folder, const Manifest& manifest);
 
 /// The summed size of the shard's files, or -1 if one is missing.
 int64_t bytes_on_disk(const std::filesystem::path& folder, const DatasetPlan& plan, int64_t shard);

@@ -3,39 +3,48 @@
 #include <filesystem>
 #include <memory>
 #include <span>
-#include <vector>
+
+#include "ratesynth/core/schema.hpp"
 
 namespace ratesynth::store {
 
-struct ShardFiles;
+using Path = std::filesystem::path;
+
+struct ShardFile;
 class ShardEncoder;
 class ShardDecoder;
+
+/// A `container` is one HDF5 file of the training rows, the held-out rows and the users' clusters.
+/// The others are tables: held-out rows have a file of their own, and clusters are left out.
+enum class Storage { container, text, parquet };
+/// When the items' ids stand in place of their numbers.
+enum class ItemIds { never, on_request, always };
+
+inline constexpr std::array every_kind{Kind::real, Kind::whole, Kind::time};
 
 /// A way to store shards. docs/architecture.md has the steps to add one.
 struct Format {
   std::string_view name;
   std::string_view ending;
-  bool holds_ratings = true;
-  bool holds_times = true;
-  /// In place of item numbers.
-  bool holds_item_ids = false;
+  Storage storage;
+  /// Of the columns that it carries.
+  std::span<const Kind> kinds = every_kind;
+  ItemIds item_ids = ItemIds::never;
   /// A model without order would give it an accidental one.
   bool needs_order = false;
-  /// One HDF5 file holds the training rows, the held-out rows and the users' clusters. Otherwise
-  /// held-out rows have a file of their own, and clusters are left out.
-  bool is_container = false;
-  /// Compression adds ".gz" to a file's name.
-  bool is_text = false;
-  /// It has row groups, and needs the Parquet module.
-  bool is_parquet = false;
-  /// Otherwise a manifest lists it as a feature.
-  bool is_in_version_1 = false;
   /// For the dataset card: a line of Python that makes `rows` of the shards in `files`, with only
   /// stock libraries. "{}" stands for more arguments of `read_csv`.
   std::string_view reader;
-  std::unique_ptr<ShardEncoder> (*make_encoder)(const ShardFiles& shard);
-  std::unique_ptr<ShardDecoder> (*make_decoder)(const ShardFiles& shard);
+  std::unique_ptr<ShardEncoder> (*make_encoder)(const ShardFile& file);
+  std::unique_ptr<ShardDecoder> (*make_decoder)(const ShardFile& file);
 
+  bool is_container() const { return storage == Storage::container; }
+  bool is_text() const { return storage == Storage::text; }
+  bool is_parquet() const { return storage == Storage::parquet; }
+  bool holds_item_ids() const { return item_ids != ItemIds::never; }
+  /// What it stores of `schema`. Only ratings and times may be left out, as its trainer has no use
+  /// for them. Throws an `Error` that names any other column that it cannot carry.
+  Schema carried(Schema schema) const;
   /// Whether this build can write and read it.
   bool is_built() const;
   /// Opens the libraries that it needs, or throws an `Error` that says how to get them.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <unordered_map>
 
 #include "ratesynth/core/node_tables.hpp"
 #include "ratesynth/store/manifest.hpp"
@@ -27,6 +26,8 @@ class ItemNames {
 
  private:
   bool is_quoted(std::string_view name) const { return is_text_ && name.starts_with('"'); }
+  /// The one that has this stem's item, or else the free one that would.
+  int32_t& slot_of(std::string_view stem) const;
 
   bool is_text_ = false;
   int32_t variants_ = 1;
@@ -36,9 +37,9 @@ class ItemNames {
   /// By real item: its names, short of the variant and the closing quote.
   Vocabulary stems_;
   int64_t longest_ = 0;
-  // Writers never need this.
+  // A hash table of the real items, by their stems, with -1 in free slots. Only readers build it.
   mutable std::once_flag is_indexed_;
-  mutable std::unordered_map<std::string_view, int32_t> item_by_stem_;
+  mutable std::vector<int32_t> slots_;
 };
 
 /// `id` as a cell of a CSV file, as `ItemNames` writes it.

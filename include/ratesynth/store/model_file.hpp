@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
-#include "ratesynth/methods/table.hpp"
+#include "ratesynth/model/method.hpp"
 
 namespace ratesynth::store {
 
 using Methods = std::span<const model::Method* const>;
 
-/// The lowest that can hold it.
-int64_t format_version(const model::Model& model);
+/// Of a file that `read_model` accepts.
+int64_t model_format_version(const std::filesystem::path& path);
 
 /// Of the contents, not of the file.
 uint64_t model_hash(const model::Model& model);
@@ -21,10 +21,11 @@ bool looks_like_a_model(const std::filesystem::path& path);
 /// Removes what killed fits left of it.
 void check_model_target(const std::filesystem::path& path, bool overwrite);
 
-/// Leaves an equal model as it is, and replaces anything else only with `overwrite`.
+/// Leaves an equal model as it is, and replaces anything else only with `overwrite`. The file is
+/// confidential from its first byte.
 void write_model(const std::filesystem::path& path, const model::Model& model, bool overwrite);
 
 /// The model is checked against its hash and validated.
-model::Model read_model(const std::filesystem::path& path, Methods methods = methods::all());
+model::Model read_model(const std::filesystem::path& path, Methods methods);
 
 }  // namespace ratesynth::store

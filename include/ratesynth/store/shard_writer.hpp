@@ -1,42 +1,46 @@
 #pragma once
 
-#include <optional>
-
 #include "ratesynth/core/user_block.hpp"
+#include "ratesynth/store/dataset_job.hpp"
 #include "ratesynth/store/files.hpp"
 #include "ratesynth/store/item_names.hpp"
 
 namespace ratesynth::store {
 
-/// Gives a shard's next block of users, or null to abandon the shard.
-using BlockSource = std::function<const UserBlock*()>;
+/// Passes on all of a shard's users, in order.
+using BlockSource = std::function<void(const TakeBlock&)>;
 
 /// Writes one rank's shards into a folder that a `DatasetJob` holds. Only making it is collective,
 /// if `node` is.
 class ShardWriter {
  public:
-  /// `scratch` and `lost` are the `DatasetJob`'s.
-  ShardWriter(std::filesystem::path folder, std::filesystem::path scratch, const DatasetPlan& plan,
-              const Vocabulary& item_ids, std::span<const ShardRecord> lost,
-              const NodeTables& node = {});
+  /// It keeps references to the first two.
+  ShardWriter(const DatasetTarget& target, const Assignment& work, const Vocabulary& item_ids,
+              const NodeTables& node = {})
+      : folder_(target.folder), plan_(target.plan), work_(work), names_(plan_, item_ids, node) {}
 
-  /// The shard appears whole or not at all. Returns nothing if it was abandoned. A lost
-  /// shard that would come back with other users is an `Error` of the kind altered.
-  std::optional<ShardRecord> write(int64_t shard, InteractionCounts counts,
-                                   const BlockSource& next_block);
+  /// The shard appears whole or not at all. A lost shard that would come back with other users is
+  /// an `Error`.
+  void write(int64_t shard, InteractionCounts counts, const BlockSource& source);
   /// Makes the receipts visible on other nodes.
   void close();
 
  private:
-  std::filesystem::path folder_;
-  std::filesystem::path scratch_;
+  const std::filesystem::path& folder_;
   const DatasetPlan& plan_;
+  const Assignment& work_;
   ItemNames names_;
-  std::span<const ShardRecord> lost_;
   std::optional<File> receipts_;
 };
 
 /// The bytes of a shard that holds just this block. Nothing is written to disk.
 int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& block);
+
+/// The path that stands for it.
+constexpr const char* standard_output = "-";
+
+/// Writes `users` to standard output as one shard. The plan has a text format, and no split.
+void stream_text(const DatasetPlan& plan, const Vocabulary& item_ids, Range users,
+                 const BlockSource& source);
 
 }  // namespace ratesynth::store

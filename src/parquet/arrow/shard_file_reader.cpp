@@ -5,14 +5,13 @@
 #include <algorithm>
 
 #include "parquet/arrow/calls.hpp"
-#include "ratesynth/parquet/shard_file.hpp"
 
 namespace ratesynth::parquet {
 namespace {
 
 class ArrowShardReader final : public ShardFileReader {
  public:
-  ArrowShardReader(const std::filesystem::path& path, const ShardLayout& layout) : layout_(layout) {
+  ArrowShardReader(const std::filesystem::path& path, const ShardRows& layout) {
     // Otherwise a whole column chunk is read at once, and a row group may be of any size.
     pq::ReaderProperties properties;
     properties.enable_buffered_stream();
@@ -31,21 +30,14 @@ class ArrowShardReader final : public ShardFileReader {
       const int64_t count = std::clamp<int64_t>(rows_left_, 0, rows_in_a_batch);
       rows_left_ -= count;
       rows.clear();
-      int column = 0;
-      read_numbers<pq::Int64Reader>(column++, count, rows.users);
-      if (layout_.has_item_ids) {
-        read_texts(column++, count, rows.item_ids);
-      } else {
-        read_numbers<pq::Int32Reader>(column++, count, rows.items);
+      for (size_t place = 0; place < columns_.size(); ++place) {
+        std::visit([&](auto& values) { read_values(*columns_[place], count, values); },
+                   rows.columns[place].values);
       }
-      if (layout_.has_ratings) read_numbers<pq::FloatReader>(column++, count, rows.ratings);
-      if (layout_.has_times) read_numbers<pq::Int64Reader>(column, count, rows.milliseconds);
     });
   }
 
  private:
-  static constexpr int64_t rows_in_a_batch = 4096;
-
   void start_group(int64_t first_user) {
     const auto group = file_->RowGroup(next_group_++);
     const auto users = std::dynamic_pointer_cast<pq::Int64Statistics>(
@@ -61,33 +53,29 @@ class ArrowShardReader final : public ShardFileReader {
   }
 
   /// Reads from 1 to `most` values: Arrow stops at the end of a page.
-  template <class ColumnReader>
-  int64_t read_some(int column, int64_t most, typename ColumnReader::T* values) {
+  template <class T>
+  static int64_t read_some(pq::ColumnReader& column, int64_t most, T* values) {
     int64_t count = 0;
-    dynamic_cast<ColumnReader&>(*columns_[column])
-        .ReadBatch(most, nullptr, nullptr, values, &count);
+    dynamic_cast<pq::TypedColumnReader<PhysicalType<T>>&>(column).ReadBatch(most, nullptr, nullptr,
+                                                                            values, &count);
     require(count > 0, "a column ends early");
     return count;
   }
 
-  template <class ColumnReader, class Number>
-  void read_numbers(int column, int64_t count, Buffer<Number>& values) {
+  template <class Number>
+  static void read_values(pq::ColumnReader& column, int64_t count, Buffer<Number>& values) {
     values.resize(count);
-    for (int64_t done = 0; done < count;) {
-      done += read_some<ColumnReader>(column, count - done, &values[done]);
-    }
+    for (int64_t done = 0; done < count;) done += read_some(column, count - done, &values[done]);
   }
 
-  void read_texts(int column, int64_t count, Vocabulary& texts) {
+  static void read_values(pq::ColumnReader& column, int64_t count, Vocabulary& texts) {
     std::vector<pq::ByteArray> views(count);
     while (texts.size() < count) {
-      const int64_t found =
-          read_some<pq::ByteArrayReader>(column, count - texts.size(), views.data());
+      const int64_t found = read_some(column, count - texts.size(), views.data());
       for (int64_t row = 0; row < found; ++row) texts.push_back(std::string_view(views[row]));
     }
   }
 
-  ShardLayout layout_;
   std::unique_ptr<pq::ParquetFileReader> file_;
   int next_group_ = 0;
   // Of the row group in hand.
@@ -99,7 +87,7 @@ class ArrowShardReader final : public ShardFileReader {
 }  // namespace
 
 std::unique_ptr<ShardFileReader> open_shard_file(const std::filesystem::path& path,
-                                                 const ShardLayout& layout) {
+                                                 const ShardRows& layout) {
   return calling_arrow([&] { return std::make_unique<ArrowShardReader>(path, layout); });
 }
 

@@ -4,28 +4,27 @@
 #include <parquet/file_writer.h>
 
 #include "parquet/arrow/calls.hpp"
-#include "ratesynth/parquet/shard_file.hpp"
 
 namespace ratesynth::parquet {
 namespace {
 
-std::shared_ptr<pq::WriterProperties> writer_properties(const ShardLayout& layout) {
+std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout, bool compress) {
   pq::WriterProperties::Builder properties;
-  // Row groups are sorted by user, so a reader skips by that column and no other range is narrow.
-  properties.disable_statistics()->enable_statistics("user")->enable_statistics("timestamp");
+  // Row groups are sorted by user, so a reader skips by that column, and at most by time.
+  const std::string& user = layout.columns[0].name;
+  properties.disable_statistics()->enable_statistics(user)->disable_dictionary(user);
   properties.set_sorting_columns({{.column_idx = 0, .descending = false, .nulls_first = false}});
-  properties.disable_dictionary("user");
-  properties.disable_dictionary("timestamp");
-  if (layout.compress) {
-    properties.compression(pq::Compression::ZSTD);
-    properties.encoding("timestamp", pq::Encoding::DELTA_BINARY_PACKED);
-  } else {
-    // Snappy shrinks a user's run several times as fast as Arrow's delta encoder does.
-    properties.compression("user", pq::Compression::SNAPPY);
+  for (const auto& [name, values, is_time] : layout.columns) {
+    if (is_time) properties.enable_statistics(name);
+    if (is_time && compress) properties.encoding(name, pq::Encoding::DELTA_BINARY_PACKED);
     // Looking numbers up in a dictionary would halve the speed.
-    properties.disable_dictionary("rating");
-    if (!layout.has_item_ids) properties.disable_dictionary("item");
+    if (is_time || !(compress || std::holds_alternative<Vocabulary>(values))) {
+      properties.disable_dictionary(name);
+    }
   }
+  // Snappy shrinks a user's run several times as fast as Arrow's delta encoder does.
+  compress ? properties.compression(pq::Compression::ZSTD)
+           : properties.compression(user, pq::Compression::SNAPPY);
   return properties.build();
 }
 
@@ -37,24 +36,18 @@ std::shared_ptr<arrow::io::OutputStream> open_sink(const std::filesystem::path& 
 
 class ArrowShardWriter final : public ShardFileWriter {
  public:
-  ArrowShardWriter(const std::filesystem::path& path, const ShardLayout& layout)
-      : layout_(layout),
-        sink_(open_sink(path)),
-        file_(pq::ParquetFileWriter::Open(sink_, shard_schema(layout), writer_properties(layout))) {
-  }
+  ArrowShardWriter(const std::filesystem::path& path, const ShardRows& layout, bool compress)
+      : sink_(open_sink(path)),
+        file_(pq::ParquetFileWriter::Open(sink_, shard_schema(layout),
+                                          writer_properties(layout, compress))) {}
 
   void write(const ShardRows& rows) override {
     calling_arrow([&] {
       if (group_ == nullptr) group_ = file_->AppendBufferedRowGroup();
-      int column = 0;
-      write_column<pq::Int64Writer>(column++, rows.users);
-      if (layout_.has_item_ids) {
-        write_column<pq::ByteArrayWriter>(column++, texts_of(rows.item_ids));
-      } else {
-        write_column<pq::Int32Writer>(column++, rows.items);
+      for (int place = 0; const ShardColumn& column : rows.columns) {
+        std::visit([&](const auto& values) { write_values(*group_->column(place++), values); },
+                   column.values);
       }
-      if (layout_.has_ratings) write_column<pq::FloatWriter>(column++, rows.ratings);
-      if (layout_.has_times) write_column<pq::Int64Writer>(column, rows.milliseconds);
     });
   }
 
@@ -71,52 +64,48 @@ class ArrowShardWriter final : public ShardFileWriter {
   }
 
  private:
-  template <class ColumnWriter, class Values>
-  void write_column(int column, const Values& values) {
-    dynamic_cast<ColumnWriter&>(*group_->column(column))
-        .WriteBatch(std::ssize(values), nullptr, nullptr, values.data());
+  template <class T>
+  static void write_values(pq::ColumnWriter& column, const Buffer<T>& values) {
+    dynamic_cast<pq::TypedColumnWriter<PhysicalType<T>>&>(column).WriteBatch(
+        std::ssize(values), nullptr, nullptr, values.data());
   }
 
-  const std::vector<pq::ByteArray>& texts_of(const Vocabulary& ids) {
-    texts_.resize(ids.size());
-    for (int64_t row = 0; row < ids.size(); ++row) texts_[row] = ids[row];
-    return texts_;
+  void write_values(pq::ColumnWriter& column, const Vocabulary& texts) {
+    texts_.resize(texts.size());
+    for (int64_t row = 0; row < texts.size(); ++row) texts_[row] = texts[row];
+    write_values(column, texts_);
   }
 
-  ShardLayout layout_;
   std::shared_ptr<arrow::io::OutputStream> sink_;
   std::unique_ptr<pq::ParquetFileWriter> file_;
   pq::RowGroupWriter* group_ = nullptr;
-  std::vector<pq::ByteArray> texts_;
+  Buffer<pq::ByteArray> texts_;
 };
 
 }  // namespace
 
-std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardLayout& layout) {
+std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardRows& layout) {
+  // As in `ShardColumn::values`.
+  constexpr std::array types{pq::Type::INT32, pq::Type::INT64, pq::Type::FLOAT,
+                             pq::Type::BYTE_ARRAY};
   pq::schema::NodeVector columns;
-  const auto add = [&](const char* name, pq::Type::type type,
-                       const std::shared_ptr<const pq::LogicalType>& meaning = nullptr) {
-    columns.push_back(
-        pq::schema::PrimitiveNode::Make(name, pq::Repetition::REQUIRED, meaning, type));
-  };
-  add("user", pq::Type::INT64);
-  if (layout.has_item_ids) {
-    add("item", pq::Type::BYTE_ARRAY, pq::LogicalType::String());
-  } else {
-    add("item", pq::Type::INT32);
-  }
-  if (layout.has_ratings) add("rating", pq::Type::FLOAT);
-  if (layout.has_times) {
-    add("timestamp", pq::Type::INT64,
-        pq::LogicalType::Timestamp(/*is_adjusted_to_utc=*/true, pq::LogicalType::TimeUnit::MILLIS));
+  for (const auto& [name, values, is_time] : layout.columns) {
+    std::shared_ptr<const pq::LogicalType> meaning;
+    if (std::holds_alternative<Vocabulary>(values)) meaning = pq::LogicalType::String();
+    if (is_time) {
+      meaning = pq::LogicalType::Timestamp(/*is_adjusted_to_utc=*/true,
+                                           pq::LogicalType::TimeUnit::MILLIS);
+    }
+    columns.push_back(pq::schema::PrimitiveNode::Make(name, pq::Repetition::REQUIRED, meaning,
+                                                      types[values.index()]));
   }
   return std::static_pointer_cast<pq::schema::GroupNode>(
       pq::schema::GroupNode::Make("schema", pq::Repetition::REQUIRED, columns));
 }
 
 std::unique_ptr<ShardFileWriter> create_shard_file(const std::filesystem::path& path,
-                                                   const ShardLayout& layout) {
-  return calling_arrow([&] { return std::make_unique<ArrowShardWriter>(path, layout); });
+                                                   const ShardRows& layout, bool compress) {
+  return calling_arrow([&] { return std::make_unique<ArrowShardWriter>(path, layout, compress); });
 }
 
 }  // namespace ratesynth::parquet

@@ -14,21 +14,27 @@ from ._errors import OptionError
 if TYPE_CHECKING:
     import pandas
 
-    from ._model import Model
-
 PathLike = Union[str, "os.PathLike[str]"]
 SPLITS = ("train", "test")
-# Offsets, items, times and values, as untyped buffers.
+DTYPES = {"real": np.float32, "whole": np.int64, "time": np.int64}
+# Offsets, items, and columns by name, as untyped buffers.
 Arrays = Tuple[Any, ...]
 
 
-class Events(NamedTuple):
-    """Row r has `items[offsets[r]:offsets[r + 1]]`, oldest first. Times are in Unix seconds."""
-
+class _EventArrays(NamedTuple):
     offsets: np.ndarray
     items: np.ndarray
     times: Optional[np.ndarray] = None
     ratings: Optional[np.ndarray] = None
+
+
+class Events(_EventArrays):
+    """Row r has `items[offsets[r]:offsets[r + 1]]`, oldest first. Times are in Unix seconds.
+
+    `columns` has every array beside those two, under its name in a table.
+    """
+
+    columns: Dict[str, np.ndarray]
 
 
 class Dataset:
@@ -48,6 +54,8 @@ class Dataset:
     has_times: bool
     has_repeats: bool
     has_item_ids: bool
+    # The kind of each column beside user and item, by its name.
+    columns: Dict[str, str]
 
     def __init__(self, folder: PathLike) -> None:
         if not os.path.isfile(os.path.join(folder, "manifest.json")):
@@ -56,9 +64,10 @@ class Dataset:
         self._adopt(_native.open_folder(os.fsencode(folder)), (Dataset, (folder,)), None)
 
     @classmethod
-    def _drawn(cls, source: _native.Source, model: "Model", options: Dict[str, bytes]) -> "Dataset":
+    def _drawn(cls, source: _native.Source, recipe: Tuple[Any, ...]) -> "Dataset":
+        """`recipe` is how pickle makes it again."""
         dataset = cls.__new__(cls)
-        dataset._adopt(source, (_redraw, (model, options)), [])
+        dataset._adopt(source, recipe, [])
         return dataset
 
     def _adopt(
@@ -111,7 +120,7 @@ class Dataset:
         split: str = "train",
         item_ids: Optional[bool] = None,
     ) -> "pandas.DataFrame":
-        """The same rows as a table of `user`, `item`, and perhaps `rating` and `timestamp`.
+        """The same rows as a table of `user`, `item`, and the dataset's `columns`.
 
         A model with order gives a line for each event. With `item_ids`, which defaults to the
         dataset's option, `item` has the reference's ids in place of numbers.
@@ -119,29 +128,24 @@ class Dataset:
         import pandas
 
         if self.has_order:
-            offsets, items, times, ratings = self.events(start, stop, split)
+            events = self.events(start, stop, split)
+            offsets, items, arrays = events.offsets, events.items, events.columns
         else:
             rows = self.read(start, stop, split)
-            offsets, items, times, ratings = rows.indptr, rows.indices, None, rows.data
+            offsets, items, arrays = rows.indptr, rows.indices, {"rating": rows.data}
         users = np.arange(len(offsets) - 1) + (self.first_user + int(start))
         columns: Dict[str, Any] = {"user": np.repeat(users, np.diff(offsets)), "item": items}
         if self.has_item_ids if item_ids is None else item_ids:
             self._names = self._names or self._source.item_names()
             places, distinct = pandas.factorize(items)
             columns["item"] = np.array(self._names.of(distinct.tolist()), object)[places]
-        if self.has_ratings:
-            columns["rating"] = ratings
-        if times is not None:
-            columns["timestamp"] = times.view("datetime64[s]")
+        for name, kind in self.columns.items():
+            columns[name] = arrays[name].view("datetime64[s]") if kind == "time" else arrays[name]
         return pandas.DataFrame(columns, copy=False)
 
     def cursor(self) -> "Cursor":
         """For many reads in rising order, which then share an open shard."""
         return Cursor(self)
-
-
-def _redraw(model: "Model", options: Dict[str, bytes]) -> Dataset:
-    return Dataset._drawn(model._native.source(options), model, options)
 
 
 @functools.lru_cache(maxsize=4)
@@ -183,10 +187,9 @@ class Cursor:
         self._idle, self._unread = [], {}
 
     def read(self, start: int, stop: int, split: str = "train") -> sparse.csr_matrix:
-        offsets, items, _, values = self._arrays(start, stop, False, split)
+        offsets, items, columns = self._arrays(start, stop, False, split)
         indices = np.frombuffer(items, np.int32)
-        if not self._dataset.has_ratings:
-            values = _native.ones(len(indices))
+        values = columns["rating"] if columns else _native.ones(len(indices))
         return _matrix(np.frombuffer(values, np.float32), indices, np.frombuffer(offsets, np.int64),
                        self._dataset.items)
 
@@ -194,13 +197,13 @@ class Cursor:
         dataset = self._dataset
         if not dataset.has_order:
             raise OptionError("there are no events: fit with keep_times or keep_order")
-        offsets, items, times, values = self._arrays(start, stop, True, split)
-        return Events(
-            np.frombuffer(offsets, np.int64),
-            np.frombuffer(items, np.int32),
-            np.frombuffer(times, np.int64) if dataset.has_times else None,
-            np.frombuffer(values, np.float32) if dataset.has_ratings else None,
-        )
+        offsets, items, buffers = self._arrays(start, stop, True, split)
+        columns = {name: np.frombuffer(buffers[name], DTYPES[kind])
+                   for name, kind in dataset.columns.items()}
+        events = Events(np.frombuffer(offsets, np.int64), np.frombuffer(items, np.int32),
+                        columns.get("timestamp"), columns.get("rating"))
+        events.columns = columns
+        return events
 
     def _arrays(self, start: int, stop: int, as_events: bool, split: str) -> Arrays:
         dataset, start, stop = self._dataset, operator.index(start), operator.index(stop)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from typing import Any, List, Tuple
+from typing import Any, Dict, List, Tuple
 
 from scipy import sparse
 
@@ -27,6 +27,7 @@ class Model:
     has_order: bool
     has_times: bool
     has_repeats: bool
+    columns: Dict[str, str]
 
     def __init__(self, native: _native.Model) -> None:
         self._native = native
@@ -50,13 +51,17 @@ class Model:
         Its flags are the options: `--test-fraction 0.2` is `test_fraction=0.2`.
         """
         texts = _options.encoded("dataset", {"users": users, **options}, _native.dataset_options)
-        return Dataset._drawn(self._native.source(texts), self, texts)
+        return _draw(self, texts)
 
     def __reduce__(self) -> Tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as folder:
             self.save(os.path.join(folder, "model.h5"))
             with open(os.path.join(folder, "model.h5"), "rb") as file:
                 return _unpickle, (file.read(),)
+
+
+def _draw(model: Model, options: Dict[str, bytes]) -> Dataset:
+    return Dataset._drawn(model._native.source(options), (_draw, (model, options)))
 
 
 def _unpickle(contents: bytes) -> Model:

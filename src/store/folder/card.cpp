@@ -113,8 +113,7 @@ void remove_card(const std::filesystem::path& folder) {
 
 void write_card(const std::filesystem::path& folder, const Manifest& manifest,
                 const std::filesystem::path& scratch) {
-  if (!manifest.plan.reveals) return;
-  const std::string text = card_text(manifest, *manifest.plan.reveals);
+  const std::string text = card_text(manifest, manifest.plan.reveals.value_or(Disclosure()));
   PendingFile card(folder / card_name, scratch);
   write_file(card.path(), text + seal_of(text));
   remove_card(folder);

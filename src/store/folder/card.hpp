@@ -11,7 +11,7 @@ bool has_foreign_readme(const std::filesystem::path& folder);
 
 void remove_card(const std::filesystem::path& folder);
 
-/// Does nothing if the plan lacks `reveals`, or the folder has a foreign file of that name.
+/// Does nothing if the folder has a foreign file of that name.
 void write_card(const std::filesystem::path& folder, const Manifest& manifest,
                 const std::filesystem::path& scratch);
 

@@ -21,10 +21,23 @@ void discard(const std::filesystem::path& path) {
   std::filesystem::remove_all(path, ignored);
 }
 
-void discard_all_but_the_lock(const std::filesystem::path& work) {
-  for (const std::string& name : names_in(work)) {
-    if (name != FolderLock::file_name) discard(work / name);
+/// All but the lock. The plan goes last, so that no receipt is left to pass for another's.
+void discard_work(const std::filesystem::path& folder) {
+  for (const std::string_view kind : {scratch_kind, receipts_kind, done_kind}) {
+    for (const WorkEntry& entry : work_entries(folder, kind)) discard(entry.path);
   }
+  discard(parts_path(folder));
+  discard(plan_path(folder));
+}
+
+/// The manifest becomes the plan, which still says which files are ours and what they must hold.
+void withdraw_manifest(const std::filesystem::path& folder) {
+  // There may be none. Without locks, another part may also have been quicker.
+  if (rename((folder / manifest_name).c_str(), plan_path(folder).c_str()) != 0 && errno != ENOENT) {
+    throw_file_error("remove", folder / manifest_name);
+  }
+  sync_folder(work_folder(folder));
+  sync_folder(folder);
 }
 
 void mark_done(const std::filesystem::path& folder, Range shards) {
@@ -39,12 +52,6 @@ int64_t count_done(const std::vector<WorkEntry>& marks, Range among) {
     among.begin = std::clamp(mark.shards.end, among.begin, among.end);
   }
   return count;
-}
-
-/// The first release marked nothing as done.
-bool has_unmarked_work(const std::filesystem::path& folder) {
-  return std::ranges::count(work_entries(folder, receipts_kind), every_shard, &WorkEntry::shards) >
-         0;
 }
 
 }  // namespace
@@ -65,19 +72,19 @@ DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& lo
                     "{} says what it can reveal",
                     (folder / card_name).string(), manifest_name));
   }
-  pending_ = missing_shards(survey.finished, shards_);
-  lost_ = std::move(survey.lost);
-  for (const int64_t shard : pending_) {
+  work_.pending = missing_shards(survey.finished, shards_);
+  work_.lost = std::move(survey.lost);
+  for (const int64_t shard : work_.pending) {
     for (const std::string& name : target_.plan.files_of(shard)) check_is_no_model(folder / name);
   }
   // This also fences off any rank that outlived its job: it can no longer make or rename a file.
   for (const WorkEntry& dead : work_entries(folder, scratch_kind, shards_)) discard(dead.path);
-  scratch_ = work_path(folder, scratch_kind, shards_).concat("-").concat(unique_name());
-  make_folder(scratch_);
-  if (!pending_.empty()) make_folder(receipts_beside(scratch_));
+  work_.scratch = work_path(folder, scratch_kind, shards_).concat("-").concat(unique_name());
+  make_folder(work_.scratch);
+  if (!work_.pending.empty()) make_folder(receipts_beside(work_.scratch));
   record_plan();
   if (!file_exists(folder / items_name)) {
-    PendingFile items(folder / items_name, scratch_);
+    PendingFile items(folder / items_name, work_.scratch);
     naming_failures("write", folder / items_name,
                     [&] { write_items(items.path(), target_.plan, item_ids); });
     items.commit();
@@ -86,7 +93,7 @@ DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& lo
 }
 
 DatasetJob::~DatasetJob() {
-  if (!scratch_.empty()) discard(scratch_);
+  if (!work_.scratch.empty()) discard(work_.scratch);
 }
 
 FolderSurvey DatasetJob::wait_for_shards(Log& log) {
@@ -98,7 +105,7 @@ FolderSurvey DatasetJob::wait_for_shards(Log& log) {
     make_folder(target_.folder);
     try {
       make_folder(work);
-      lock_ = std::make_unique<FolderLock>(target_.folder);
+      lock_ = std::make_unique<FolderLock>(lock_path(target_.folder));
     } catch (const Error&) {
       // A job that finishes at this moment takes the work folder away.
       if (++failures < 5) continue;
@@ -120,53 +127,37 @@ FolderSurvey DatasetJob::wait_for_shards(Log& log) {
 
 void DatasetJob::clear_folder() {
   const std::filesystem::path& folder = target_.folder;
-  std::vector<std::string> names = names_in(folder);
-  std::erase_if(names, std::not_fn(is_dataset_file));
+  const DatasetPlan plan = read_folder_state(folder).manifest.plan;
+  std::vector<std::string> names = dataset_files_in(folder);
+  std::erase_if(names, [&](const std::string& name) { return !plan.has_file(name); });
   for (const std::string& name : names) check_is_no_model(folder / name);
-  remove_file(folder / manifest_name);
+  withdraw_manifest(folder);
   remove_card(folder);
-  sync_folder(folder);
   // Shards before receipts and plan, so that no old file can be taken for one of the new dataset.
   for (const std::string& name : names) remove_file(folder / name);
   sync_folder(folder);
-  discard_all_but_the_lock(work_folder(folder));
+  discard_work(folder);
   lock_->unlock_shards({0, shards_.begin});
   lock_->unlock_shards({shards_.end, every_shard.end});
 }
 
-// It names files that are gone, so it becomes the plan, whose records the new files must match.
-void DatasetJob::withdraw_manifest() {
+void DatasetJob::start_repair() {
   const std::filesystem::path& folder = target_.folder;
   const Manifest manifest = read_folder_state(folder).manifest;
-  check_compression(folder, manifest);
   const std::filesystem::path items = folder / items_name;
   if (file_exists(items) && checksum_of(read_file(items)) != manifest.items_file_checksum) {
     check_is_no_model(items);
     remove_file(items);
   }
   mark_done(folder, {0, manifest.plan.shards()});
-  // Without locks, another part may have been quicker.
-  std::error_code gone;
-  std::filesystem::rename(folder / manifest_name, plan_path(folder), gone);
-  errno = gone.value();
-  if (gone && errno != ENOENT) throw_file_error("remove", folder / manifest_name);
-  sync_folder(work_folder(folder));
-  sync_folder(folder);
-}
-
-void DatasetJob::put_manifest_back() {
-  lock_->lock_bookkeeping();
-  const std::string plan = read_file(plan_path(target_.folder));
-  if (!manifest_from_json(plan).is_whole()) return;
-  replace_file(target_.folder / manifest_name, plan, scratch_);
-  if (lock_->try_lock_shards(every_shard)) remove_work_folder();
+  withdraw_manifest(folder);
 }
 
 void DatasetJob::record_plan() {
   const std::filesystem::path& folder = target_.folder;
-  if (file_exists(folder / manifest_name)) withdraw_manifest();
+  if (file_exists(folder / manifest_name)) start_repair();
   if (!file_exists(plan_path(folder))) {
-    PendingFile plan(plan_path(folder), scratch_);
+    PendingFile plan(plan_path(folder), work_.scratch);
     write_file(plan.path(), to_json({target_.plan, {}}));
     plan.commit_if_absent();
   }
@@ -178,7 +169,7 @@ void DatasetJob::record_plan() {
   }
   const std::string parts = std::to_string(target_.part.count);
   if (file_exists(parts_path(folder)) && read_file(parts_path(folder)) == parts) return;
-  replace_file(parts_path(folder), parts, scratch_);
+  PendingFile(parts_path(folder), work_.scratch).commit(parts);
 }
 
 JobOutcome DatasetJob::finish() {
@@ -194,7 +185,7 @@ JobOutcome DatasetJob::finish() {
       const std::vector<WorkEntry> marks = work_entries(folder, done_kind);
       outcome.finished_shards = count_done(marks, {0, all}) - count_done(marks, shards_) + own;
     }
-    if (target_.part.count == 1 || outcome.finished_shards == all || has_unmarked_work(folder) ||
+    if (target_.part.count == 1 || outcome.finished_shards == all ||
         file_exists(folder / manifest_name)) {
       outcome = survey_all_parts();
     }
@@ -240,21 +231,20 @@ JobOutcome DatasetJob::survey_all_parts() {
 
 void DatasetJob::write_manifest(Manifest& manifest) {
   manifest.items_file_checksum = checksum_of(read_file(target_.folder / items_name));
-  write_card(target_.folder, manifest, scratch_);
+  write_card(target_.folder, manifest, work_.scratch);
   // The one sync for the renames of all shards.
   sync_folder(target_.folder);
-  replace_file(target_.folder / manifest_name, to_json(manifest), scratch_);
+  PendingFile(target_.folder / manifest_name, work_.scratch).commit(to_json(manifest));
 }
 
 void DatasetJob::remove_work_folder() {
-  const std::filesystem::path work = work_folder(target_.folder);
   // The lock goes last, so that no new job starts among files that are being removed.
-  discard_all_but_the_lock(work);
-  discard(work / FolderLock::file_name);
+  discard_work(target_.folder);
+  discard(lock_path(target_.folder));
   // NFS keeps a removed file, and so its folder, for as long as it is open.
   lock_.reset();
   std::error_code in_use;
-  std::filesystem::remove(work, in_use);
+  std::filesystem::remove(work_folder(target_.folder), in_use);
 }
 
 }  // namespace ratesynth::store

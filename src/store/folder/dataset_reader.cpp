@@ -30,8 +30,7 @@ void DatasetReader::read_events(Range wanted,
   read_blocks(wanted, [&](const UserBlock& block) { take(whole_events(block)); });
 }
 
-void DatasetReader::read_blocks(Range wanted, const std::function<void(const UserBlock&)>& take,
-                                Bookmark* bookmark) const {
+void DatasetReader::read_blocks(Range wanted, const TakeBlock& take, Bookmark* bookmark) const {
   const DatasetPlan& plan = manifest_.plan;
   wanted = overlap(wanted, plan.all_users());
   for (int64_t user = wanted.begin; user < wanted.end;) {

@@ -4,9 +4,7 @@
 
 #include "ratesynth/store/files.hpp"
 #include "ratesynth/store/folder_survey.hpp"
-#include "store/folder/shard_digest.hpp"
 #include "store/folder/work_folder.hpp"
-#include "store/hdf5.hpp"
 
 namespace ratesynth::store {
 namespace {
@@ -52,23 +50,6 @@ FolderState read_folder_state(const std::filesystem::path& folder, Part part) {
   if (std::optional<FolderState> state = find_folder_state(folder, part)) return std::move(*state);
   throw Error(
       fmt::format("{} is not a dataset folder: it has no {}", folder.string(), manifest_name));
-}
-
-void check_compression(const std::filesystem::path& folder, const Manifest& manifest) {
-  const DatasetPlan& plan = manifest.plan;
-  if (manifest.has_checksum || !plan.format->is_container) return;
-  for (const ShardRecord& record : manifest.shards) {
-    const std::filesystem::path path = folder / plan.files_of(record.shard).front();
-    if (!is_in_place(folder, plan, record) ||
-        file_checksum(*plan.format, {path}) != record.file_checksum)
-      continue;
-    const hdf5::Handle file = hdf5::open_file(path);
-    const hdf5::Handle properties(H5Dget_create_plist(hdf5::open_object(file, "/X/indices")));
-    if ((H5Pget_nfilters(properties) > 0) == plan.compress) return;
-    throw Error(fmt::format("{} was altered: the shards are {}compressed",
-                            (folder / manifest_name).string(), plan.compress ? "not " : ""),
-                ErrorKind::altered);
-  }
 }
 
 int64_t bytes_on_disk(const std::filesystem::path& folder, const DatasetPlan& plan, int64_t shard) {

@@ -9,12 +9,22 @@
 
 namespace ratesynth::store {
 
+constexpr const char* foreign_advice =
+    "ratesynth removes only what it has recorded as its own, so use another folder, or move that "
+    "away";
+
 bool is_dataset_file(const std::string& name) {
   const auto is_shard = [&](const Format* format) {
     const std::string pattern = fmt::format("@(shard|test)-+([0-9]).{}?(.gz)", format->ending);
     return fnmatch(pattern.c_str(), name.c_str(), FNM_EXTMATCH) == 0;
   };
   return name == manifest_name || name == items_name || std::ranges::any_of(formats(), is_shard);
+}
+
+std::vector<std::string> dataset_files_in(const std::filesystem::path& folder) {
+  std::vector<std::string> names = names_in(folder);
+  std::erase_if(names, std::not_fn(is_dataset_file));
+  return names;
 }
 
 void check_is_no_model(const std::filesystem::path& path) {
@@ -24,38 +34,41 @@ void check_is_no_model(const std::filesystem::path& path) {
                   path.string()));
 }
 
+std::optional<FolderState> find_own_state(const DatasetTarget& target) try {
+  return find_folder_state(target.folder, target.part);
+} catch (const Error& unreadable) {
+  throw Error(fmt::format("{}; {}", unreadable.what(), foreign_advice));
+}
+
 FolderSurvey survey_folder(const DatasetTarget& target) {
   const std::filesystem::path& folder = target.folder;
-  const auto in_the_way = [&](std::string_view what) -> FolderSurvey {
-    if (target.overwrite) return {.must_clear = true};
-    throw Error(
-        fmt::format("{}; use another folder, or pass {} to replace it", what, option("overwrite")));
-  };
-
   std::error_code missing;
   if (file_exists(folder) && !std::filesystem::is_directory(folder, missing)) {
     throw Error(fmt::format("cannot write to {}: it is not a folder", folder.string()));
   }
-  std::vector<std::string> names;
-  std::optional<FolderState> state;
-  try {
-    state = find_folder_state(folder, target.part);
-    if (!state) {
-      names = names_in(folder);
-      // A job that has started meanwhile wrote its plan before any of these.
-      state = find_folder_state(folder, target.part);
+  const auto is_resumed = [&](const std::optional<FolderState>& found) {
+    return found && first_difference(found->manifest.plan, target.plan).empty();
+  };
+  std::optional<FolderState> state = find_own_state(target);
+  if (!is_resumed(state)) {
+    const std::vector<std::string> names = dataset_files_in(folder);
+    // A job that has started meanwhile wrote its plan before any of these.
+    const std::optional<FolderState> before = std::exchange(state, find_own_state(target));
+    for (const std::string& name : names) {
+      const auto lists = [&](const auto& found) {
+        return found && found->manifest.plan.has_file(name);
+      };
+      if (lists(before) || lists(state) || !file_exists(folder / name)) continue;
+      throw Error(fmt::format("{} has a name like a dataset's file, but no manifest lists it; {}",
+                              (folder / name).string(), foreign_advice));
     }
-  } catch (const Error& unreadable) {
-    return in_the_way(unreadable.what());
   }
-  if (!state) {
-    const auto stray = std::ranges::find_if(names, is_dataset_file);
-    if (stray == names.end()) return {};
-    return in_the_way(fmt::format("{} holds {} of an unknown dataset", folder.string(), *stray));
-  }
-  if (const auto difference = first_difference(state->manifest.plan, target.plan);
-      !difference.empty()) {
-    return in_the_way(fmt::format("{} holds a dataset made with {}", folder.string(), difference));
+  if (!state) return {};
+  if (!is_resumed(state)) {
+    if (target.overwrite) return {.must_clear = true};
+    throw Error(fmt::format(
+        "{} holds a dataset made with {}; use another folder, or pass {} to replace it",
+        folder.string(), first_difference(state->manifest.plan, target.plan), option("overwrite")));
   }
 
   FolderSurvey survey;
@@ -83,10 +96,8 @@ int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey) {
   for (const WorkEntry& scratch : work_entries(target.folder, scratch_kind, cleared)) {
     for (const std::string& name : names_in(scratch.path)) reclaim(scratch.path / name);
   }
-  for (const std::string& name :
-       survey.must_clear ? names_in(target.folder) : std::vector<std::string>()) {
-    if (is_dataset_file(name)) reclaim(target.folder / name);
-  }
+  if (!survey.must_clear) return room;
+  for (const std::string& name : dataset_files_in(target.folder)) reclaim(target.folder / name);
   return room;
 }
 

@@ -22,7 +22,7 @@ uint64_t items_checksum(const Vocabulary& ids) {
 void write_items(const std::filesystem::path& path, const DatasetPlan& plan,
                  const Vocabulary& ids) {
   hdf5::Handle file = hdf5::create_file(path);
-  hdf5::write_number(file, "format_version", plan.format_version());
+  hdf5::write_number(file, "format_version", plan.format_version);
   hdf5::write_number<int64_t>(file, "catalog_scale", plan.catalog_scale);
   const hdf5::Handle type = hdf5::text_type();
   hdf5::Handle array = hdf5::create_array(file, "ids", type, ids.size(), hdf5::array_properties());

@@ -13,24 +13,19 @@ class ShardDigest {
 
   void add(const UserBlock& block);
   /// All but what only the files can tell: `bytes` and `file_checksum`.
-  ShardRecord record(int64_t shard) const;
+  ShardRecord record(int64_t shard);
 
  private:
-  /// Of rows or of events.
-  struct Part {
-    Checksum lengths;
-    Checksum items;
-    Checksum values;
-    Checksum times;
-    int64_t entries = 0;
+  struct Table {
+    BlockPart part;
+    Checksum lengths = {};
+    Checksum items = {};
+    std::map<std::string, Checksum> columns = {};
   };
-  template <class Rows>
-  void add(const Rows& rows, Part& part);
 
-  Part training_;
-  Part held_out_;
-  Part training_events_;
-  Part held_out_events_;
+  std::array<Table, 4> tables_{
+      {{{false, false}}, {{false, true}}, {{true, false}}, {{true, true}}}};
+  InteractionCounts counts_;
   Checksum clusters_;
   const DatasetPlan& plan_;
   Buffer<int32_t> lengths_;

@@ -12,10 +12,10 @@
 namespace ratesynth::store {
 
 struct OpenShard {
-  ShardFiles files;
-  std::unique_ptr<ShardDecoder> decoder = {};
-  ShardDigest digest{files.plan};
-  int64_t next_user = files.users.begin;
+  Range users;
+  ShardDigest digest;
+  std::vector<std::unique_ptr<ShardDecoder>> decoders = {};
+  int64_t next_user = users.begin;
   int64_t users_read = 0;
 };
 
@@ -33,9 +33,22 @@ void check_rows(const Interactions& rows, bool may_be_empty) {
 void check_events(const Events& events, int32_t item_count) {
   int32_t faults = 0;
   for (const int32_t item : events.items) faults |= item < 0 || item >= item_count;
+  const std::span<const int64_t> times = events.times();
   for (int64_t user = 0; user < events.users(); ++user)
-    faults |= !std::ranges::is_sorted(events.times_of(user));
+    faults |= !std::ranges::is_sorted(events.part_of(times, user));
   require(faults == 0, "an event is out of order, or its item out of range");
+}
+
+/// After a table's entries have been read into the block's events.
+void rows_from_entries(const Schema& schema, UserBlock& block) {
+  if (schema.order) return derive_rows(block);
+  for (auto [entries, rows] :
+       {std::pair(&block.events, &block.rows), {&block.held_out_events, &block.held_out}}) {
+    rows->offsets.swap(entries->offsets);
+    rows->items.swap(entries->items);
+    rows->values.swap(entries->ratings());
+    entries->clear();
+  }
 }
 
 /// Runs `work`, which finds faults in a file's contents.
@@ -59,20 +72,22 @@ Bookmark open_shard(const std::filesystem::path& folder, const DatasetPlan& plan
                 is_short ? ErrorKind::truncated : ErrorKind::altered);
   }
 
-  ShardFiles shard{{},
-                   plan,
-                   names,
-                   plan.users_of(record.shard),
-                   {record.interactions - record.test_interactions, record.test_interactions,
-                    record.events - record.test_events, record.test_events}};
-  for (const std::string& name : plan.files_of(record.shard)) shard.paths.push_back(folder / name);
+  const Range users = plan.users_of(record.shard);
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& name : plan.files_of(record.shard)) paths.push_back(folder / name);
   // Checking whole files for a few users would undo the point of row groups.
-  if ((wanted == shard.users || plan.format->is_container) &&
-      file_checksum(*plan.format, shard.paths) != record.file_checksum) {
+  if ((wanted == users || plan.format->is_container()) &&
+      file_checksum(*plan.format, paths) != record.file_checksum) {
     throw Error(checksum_mismatch, ErrorKind::altered);
   }
-  Bookmark opened(new OpenShard{std::move(shard)});
-  opened->decoder = as_alteration([&] { return plan.format->make_decoder(opened->files); });
+  const InteractionCounts counts{record.interactions - record.test_interactions,
+                                 record.test_interactions, record.events - record.test_events,
+                                 record.test_events};
+  Bookmark opened(new OpenShard{users, ShardDigest(plan)});
+  for (const std::filesystem::path& path : paths) {
+    const ShardFile file{plan, names, users, counts, path, path != paths.front()};
+    opened->decoders.push_back(as_alteration([&] { return plan.format->make_decoder(file); }));
+  }
   return opened;
 }
 
@@ -80,12 +95,12 @@ Bookmark open_shard(const std::filesystem::path& folder, const DatasetPlan& plan
 
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                 const ItemNames& names, const ShardRecord& record, Range wanted,
-                const std::function<void(const UserBlock&)>& take, Bookmark* bookmark) {
+                const TakeBlock& take, Bookmark* bookmark) {
   const Range users = plan.users_of(record.shard);
   wanted = overlap(wanted, users);
   // It is put back only after a read that went well.
   Bookmark shard = bookmark != nullptr ? std::move(*bookmark) : nullptr;
-  if (!shard || shard->files.users != users || shard->next_user > wanted.begin) {
+  if (!shard || shard->users != users || shard->next_user > wanted.begin) {
     shard = open_shard(folder, plan, names, record, wanted);
   }
   const int64_t mean_degree =
@@ -95,7 +110,10 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   block.rows.item_count = block.held_out.item_count = plan.items;
   for (block.first_user = wanted.begin; block.first_user < wanted.end; block.first_user += step) {
     as_alteration([&] {
-      shard->decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
+      for (const auto& decoder : shard->decoders) {
+        decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
+      }
+      if (!plan.format->is_container()) rows_from_entries(plan.schema, block);
       check_rows(block.rows, plan.test_after.has_value());
       check_rows(block.held_out, true);
       check_events(block.events, plan.items);

@@ -16,10 +16,26 @@ namespace ratesynth::store {
 
 namespace {
 
-template <class Work>
-bool naming_shard_failures(const std::filesystem::path& path, Work work) {
+/// Writes a shard's files, which are at `paths`, and returns their bytes.
+int64_t encode(ShardFile file, const std::vector<std::filesystem::path>& paths,
+               const BlockSource& source) {
+  std::vector<std::unique_ptr<ShardEncoder>> encoders;
+  for (const std::filesystem::path& path : paths) {
+    file.path = path;
+    file.is_held_out = !encoders.empty();
+    encoders.push_back(file.plan.format->make_encoder(file));
+  }
+  source([&](const UserBlock& block) {
+    for (const auto& encoder : encoders) encoder->append(block);
+  });
+  int64_t bytes = 0;
+  for (const auto& encoder : encoders) bytes += encoder->finish();
+  return bytes;
+}
+
+void naming_shard_failures(const std::filesystem::path& path, const std::function<void()>& work) {
   try {
-    return naming_failures("write", path, work);
+    naming_failures("write", path, work);
   } catch (const Error& error) {
     const int64_t limit = file_size_limit_bytes();
     if (std::strstr(error.what(), std::strerror(EFBIG)) == nullptr) throw;
@@ -34,66 +50,45 @@ bool naming_shard_failures(const std::filesystem::path& path, Work work) {
 
 }  // namespace
 
-ShardWriter::ShardWriter(std::filesystem::path folder, std::filesystem::path scratch,
-                         const DatasetPlan& plan, const Vocabulary& item_ids,
-                         std::span<const ShardRecord> lost, const NodeTables& node)
-    : folder_(std::move(folder)),
-      scratch_(std::move(scratch)),
-      plan_(plan),
-      names_(plan, item_ids, node),
-      lost_(lost) {}
-
-std::optional<ShardRecord> ShardWriter::write(int64_t shard, InteractionCounts counts,
-                                              const BlockSource& next_block) {
+void ShardWriter::write(int64_t shard, InteractionCounts counts, const BlockSource& source) {
   const std::vector<std::string> names = plan_.files_of(shard);
   const int64_t entries =
       std::max(counts.training + counts.held_out, counts.training_events + counts.held_out_events);
   require(entries <= int32_limit,
           fmt::format("{} would hold {} {}, past 2^31 - 1; lower {}", names.front(),
-                      with_commas(entries), plan_.timeline.order ? "events" : "interactions",
+                      with_commas(entries), plan_.schema.order ? "events" : "interactions",
                       option("shard_users")));
   std::deque<PendingFile> files;
   std::vector<std::filesystem::path> paths;
   paths.reserve(names.size());
   for (const std::string& name : names) {
-    paths.push_back(files.emplace_back(folder_ / name, scratch_).path());
+    paths.push_back(files.emplace_back(folder_ / name, work_.scratch).path());
   }
 
-  const Range users = plan_.users_of(shard);
   ShardDigest digest(plan_);
-  const bool is_whole = naming_shard_failures(folder_ / names.front(), [&] {
-    const auto encoder = plan_.format->make_encoder({paths, plan_, names_, users, counts});
-    for (int64_t written = 0; written < users.size();) {
-      const UserBlock* block = next_block();
-      if (block == nullptr) return false;
-      digest.add(*block);
-      encoder->append(*block);
-      written += block->rows.users();
-    }
-    encoder->finish();
-    return true;
+  naming_shard_failures(folder_ / names.front(), [&] {
+    encode({plan_, names_, plan_.users_of(shard), counts}, paths, [&](const TakeBlock& take) {
+      source([&](const UserBlock& block) {
+        digest.add(block);
+        take(block);
+      });
+    });
   });
-  if (!is_whole) return std::nullopt;
 
   ShardRecord record = digest.record(shard);
   for (const std::filesystem::path& path : paths) record.bytes += size_of_file(path);
   record.file_checksum = file_checksum(*plan_.format, paths);
-  const auto earlier = std::ranges::lower_bound(lost_, shard, {}, &ShardRecord::shard);
-  if (earlier != lost_.end() && earlier->shard == shard && !earlier->has_users_of(record)) {
-    throw Error(
-        fmt::format("{} would come back with other users than its record, so it was not written. "
-                    "The seed, an option or a checksum in the manifest was altered: restore it, or "
-                    "generate into a new folder",
-                    (folder_ / names.front()).string()),
-        ErrorKind::altered);
-  }
+  const auto earlier = std::ranges::lower_bound(work_.lost, shard, {}, &ShardRecord::shard);
+  require(earlier == work_.lost.end() || earlier->shard != shard || earlier->has_users_of(record),
+          fmt::format("{} would come back with other users than its record, so it was not "
+                      "written; generate into a new folder",
+                      (folder_ / names.front()).string()));
   // Only the contents are synced. A receipt or a rename that a power failure undoes costs no more
   // than making the shard again.
   if (!receipts_)
-    receipts_.emplace(receipts_beside(scratch_) / unique_name(), O_WRONLY | O_CREAT | O_EXCL);
+    receipts_.emplace(receipts_beside(work_.scratch) / unique_name(), O_WRONLY | O_CREAT | O_EXCL);
   receipts_->write(receipt_line(record));
   for (PendingFile& file : files) file.rename_into_place();
-  return record;
 }
 
 void ShardWriter::close() {
@@ -104,14 +99,17 @@ void ShardWriter::close() {
 int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& block) {
   InteractionCounts counts;
   counts.add(block);
-  const auto encoder =
-      plan.format->make_encoder({std::vector<std::filesystem::path>(plan.files_of(0).size()),
-                                 plan,
-                                 names,
-                                 {block.first_user, block.first_user + block.rows.users()},
-                                 counts});
-  encoder->append(block);
-  return encoder->finish();
+  return encode({plan, names, {block.first_user, block.first_user + block.rows.users()}, counts},
+                std::vector<std::filesystem::path>(plan.files_of(0).size()),
+                [&](const TakeBlock& take) { take(block); });
+}
+
+void stream_text(const DatasetPlan& plan, const Vocabulary& item_ids, Range users,
+                 const BlockSource& source) {
+  const ItemNames names(plan, item_ids);
+  naming_failures("write to", "standard output", [&] {
+    encode({plan, names, users}, {standard_output}, source);
+  });
 }
 
 }  // namespace ratesynth::store

@@ -12,18 +12,6 @@
 
 namespace ratesynth::store {
 
-std::filesystem::path work_folder(const std::filesystem::path& folder) {
-  return folder / ".unfinished";
-}
-
-std::filesystem::path plan_path(const std::filesystem::path& folder) {
-  return work_folder(folder) / "plan.json";
-}
-
-std::filesystem::path parts_path(const std::filesystem::path& folder) {
-  return work_folder(folder) / "parts";
-}
-
 std::filesystem::path work_path(const std::filesystem::path& folder, std::string_view kind,
                                 Range shards) {
   return work_folder(folder) / fmt::format("{}-{}-{}", kind, shards.begin, shards.end);
@@ -33,10 +21,9 @@ std::vector<WorkEntry> work_entries(const std::filesystem::path& folder, std::st
                                     Range shards) {
   std::vector<WorkEntry> entries;
   for (const std::string& name : names_in(work_folder(folder))) {
-    if (!name.starts_with(kind)) continue;
     Range theirs;
-    if (std::sscanf(&name[kind.size()], "-%" SCNd64 "-%" SCNd64, &theirs.begin, &theirs.end) != 2) {
-      theirs = every_shard;
+    if (name.starts_with(kind)) {
+      std::sscanf(&name[kind.size()], "-%" SCNd64 "-%" SCNd64, &theirs.begin, &theirs.end);
     }
     if (!overlap(theirs, shards).empty()) entries.push_back({work_folder(folder) / name, theirs});
   }
@@ -61,7 +48,6 @@ void read_receipts(const std::filesystem::path& folder, Range shards, Manifest& 
   const DatasetPlan& plan = manifest.plan;
   std::vector<std::filesystem::path> files;
   for (const WorkEntry& job : work_entries(folder, receipts_kind, shards)) {
-    if (job.shards == every_shard) files.push_back(job.path);
     for (const std::string& name : names_in(job.path)) files.push_back(job.path / name);
   }
   std::map<int64_t, ShardRecord> by_shard;
@@ -71,7 +57,7 @@ void read_receipts(const std::filesystem::path& folder, Range shards, Manifest& 
     ShardRecord record;
     while (receipts >> record.shard >> record.interactions >> record.test_interactions >>
            record.bytes >> record.checksum >> record.cluster_checksum >> record.file_checksum) {
-      if (plan.timeline.order) receipts >> record.events >> record.test_events;
+      if (plan.schema.order) receipts >> record.events >> record.test_events;
       std::string last_word;
       receipts >> last_word;
       if (last_word != "done") break;

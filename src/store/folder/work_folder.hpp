@@ -7,16 +7,17 @@
 
 namespace ratesynth::store {
 
-std::filesystem::path work_folder(const std::filesystem::path& folder);
-/// A manifest without shards or, during a repair, the withdrawn one.
-std::filesystem::path plan_path(const std::filesystem::path& folder);
+inline Path work_folder(const Path& folder) { return folder / ".unfinished"; }
+/// A manifest without shards, or one that was withdrawn.
+inline Path plan_path(const Path& folder) { return work_folder(folder) / "plan.json"; }
 /// Holds `FolderState::parts`.
-std::filesystem::path parts_path(const std::filesystem::path& folder);
+inline Path parts_path(const Path& folder) { return work_folder(folder) / "parts"; }
+inline Path lock_path(const Path& folder) { return work_folder(folder) / "lock"; }
 
 /// A folder of one job's partial files.
 constexpr std::string_view scratch_kind = "scratch";
 /// A folder in which each rank of one job notes the shards it finishes, so that neither resuming
-/// nor finishing has to read any shard again. The first release kept plain files for any shards.
+/// nor finishing has to read any shard again.
 constexpr std::string_view receipts_kind = "receipts";
 /// An empty file: these shards were seen in place. It only says when a full survey is worthwhile.
 constexpr std::string_view done_kind = "done";

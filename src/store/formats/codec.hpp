@@ -7,13 +7,18 @@
 
 namespace ratesynth::store {
 
-struct ShardFiles {
-  /// One for each of `DatasetPlan::files_of`. An encoder given empty paths writes to memory.
-  std::vector<std::filesystem::path> paths;
+/// One of `DatasetPlan::files_of`.
+struct ShardFile {
   const DatasetPlan& plan;
   const ItemNames& item_names;
   Range users;
-  InteractionCounts counts;
+  InteractionCounts counts = {};
+  /// An encoder given an empty one writes to memory.
+  std::filesystem::path path = {};
+  bool is_held_out = false;
+
+  /// What the file holds if it is a table.
+  BlockPart part() const { return {plan.schema.order, is_held_out}; }
 };
 
 class ShardEncoder {
@@ -21,28 +26,20 @@ class ShardEncoder {
   virtual ~ShardEncoder() = default;
   /// Blocks come in order and add up to the users and counts.
   virtual void append(const UserBlock& block) = 0;
-  /// Closes the files and returns their bytes.
+  /// Closes the file and returns its bytes.
   virtual int64_t finish() = 0;
 };
 
 class ShardDecoder {
  public:
   virtual ~ShardDecoder() = default;
-  /// Replaces the block's contents with `users`, who come after any read before. Offsets
-  /// are sound, and the rest is unchecked. A format that stores only events calls `derive_rows`.
+  /// Reads `users`, who come after any read before. Offsets are sound, and the rest is unchecked.
+  /// A table replaces only `block.events` or `block.held_out_events`, with or without order.
   virtual void read(Range users, UserBlock& block) = 0;
 };
 
-/// For a decoder that has read a table's entries into the block's events: sets its rows.
-inline void rows_from_entries(const DatasetPlan& plan, UserBlock& block) {
-  if (plan.timeline.order) return derive_rows(block);
-  for (auto [entries, rows] :
-       {std::pair(&block.events, &block.rows), {&block.held_out_events, &block.held_out}}) {
-    rows->offsets.swap(entries->offsets);
-    rows->items.swap(entries->items);
-    rows->values.swap(entries->ratings());
-    entries->clear();
-  }
-}
+/// Those two whether or not `schema` has them, and then its other columns. The checksum and HSTU
+/// both have fixed places for them.
+std::vector<ColumnSpec> ratings_and_times_first(const Schema& schema);
 
 }  // namespace ratesynth::store

@@ -1,9 +1,10 @@
 #include "ratesynth/store/item_names.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
-#include "ratesynth/core/errors.hpp"
+#include "store/checksum.hpp"
 
 namespace ratesynth::store {
 namespace {
@@ -39,7 +40,7 @@ std::string id_cell(std::string_view id) {
 }
 
 ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids, const NodeTables& node)
-    : is_text_(plan.format->is_text), variants_(plan.catalog_scale) {
+    : is_text_(plan.format->is_text()), variants_(plan.catalog_scale) {
   if (!plan.item_ids) return;
   for (int64_t item = 0; item < ids.size() && node.leads(); ++item) {
     is_text_ ? stems_.push_back(cell_stem(ids[item], variants_ > 1)) : stems_.push_back(ids[item]);
@@ -69,10 +70,17 @@ char* ItemNames::put(int32_t item, char* out) const {
   return out;
 }
 
+int32_t& ItemNames::slot_of(std::string_view stem) const {
+  for (uint64_t place = checksum_of(stem);; ++place) {
+    int32_t& item = slots_[place & (slots_.size() - 1)];
+    if (item < 0 || stems_[item] == stem) return item;
+  }
+}
+
 int32_t ItemNames::item_named(std::string_view name) const {
   std::call_once(is_indexed_, [&] {
-    item_by_stem_.reserve(stems_.size());
-    for (int32_t item = 0; item < stems_.size(); ++item) item_by_stem_[stems_[item]] = item;
+    slots_.assign(std::bit_ceil<size_t>(4 * stems_.size()), -1);
+    for (int32_t item = 0; item < stems_.size(); ++item) slot_of(stems_[item]) = item;
   });
   constexpr const char* unknown = "it has an item that is not in items.h5";
   const auto number_below = [&](int32_t bound, std::string_view digits) {
@@ -94,9 +102,9 @@ int32_t ItemNames::item_named(std::string_view name) const {
     variant = number_below(variants_, name.substr(mark + 1));
     name = name.substr(0, mark);
   }
-  const auto found = item_by_stem_.find(name);
-  require(found != item_by_stem_.end(), unknown);
-  return found->second * variants_ + variant;
+  const int32_t item = slot_of(name);
+  require(item >= 0, unknown);
+  return item * variants_ + variant;
 }
 
 }  // namespace ratesynth::store

@@ -10,8 +10,8 @@
 #include <sstream>
 
 #include "ratesynth/store/files.hpp"
+#include "ratesynth/store/version.hpp"
 #include "store/checksum.hpp"
-#include "store/features.hpp"
 #include "store/hdf5.hpp"
 
 namespace ratesynth::store {
@@ -20,16 +20,20 @@ namespace {
 /// Numbers, not text: HDF5 keeps text in a heap without a checksum, and can crash on a damaged one.
 constexpr const char* model_version_name = "ratesynth_model_version";
 
-/// Methods with a lower code are as old as format version 1.
-constexpr int64_t first_later_method = 2;
+/// A file lists its method and the optional fields that it has.
+using Features = std::set<std::string>;
 
 Features features_of(const model::Model& model) {
-  std::set<std::string> needed;
-  if (model.method->code >= first_later_method) needed.emplace(model.method->name);
+  Features needed{std::string(model.method->name)};
   for (const model::Field& field : model.fields()) {
     if (field.is_used && !field.feature.empty()) needed.insert(field.feature);
   }
-  return {needed.begin(), needed.end()};
+  return needed;
+}
+
+void check_none_lacking(const Features& lacking) {
+  require(lacking.empty(), fmt::format("it needs a later ratesynth: this one lacks {:?}",
+                                       fmt::to_string(fmt::join(lacking, ", "))));
 }
 
 template <class T>
@@ -88,18 +92,19 @@ model::Model read_model_contents(const std::filesystem::path& path, Methods meth
   const auto method =
       std::ranges::find(methods, hdf5::read_number<int64_t>(file, "method"), &model::Method::code);
   if (method == methods.end()) {
-    check_features(needed, {});
+    check_none_lacking(needed);
     throw Error("it is damaged: its method is unknown");
   }
   model::Model model;
   model.method = *method;
   model.tastes = model.method->blank_tastes();
-  Features known{std::string(model.method->name)};
-  for (const model::Field& field : model.fields()) known.push_back(field.feature);
-  check_features(needed, known);
+  Features unknown = needed;
+  unknown.erase(std::string(model.method->name));
+  for (const model::Field& field : model.fields()) unknown.erase(field.feature);
+  check_none_lacking(unknown);
 
   for (const model::Field& field : model.fields()) {
-    if (!field.feature.empty() && std::ranges::count(needed, field.feature) == 0) continue;
+    if (!field.feature.empty() && !needed.contains(field.feature)) continue;
     const std::filesystem::path place = field.path;
     const hdf5::Handle group = hdf5::open_object(file, place.parent_path().c_str());
     std::visit(
@@ -114,11 +119,10 @@ model::Model read_model_contents(const std::filesystem::path& path, Methods meth
 
 void write_model_contents(const std::filesystem::path& path, const model::Model& model) {
   hdf5::Handle file = hdf5::create_file(path);
-  const Features needed = features_of(model);
-  hdf5::write_number(file, model_version_name, version_for(needed));
+  hdf5::write_number(file, model_version_name, written_format_version);
   hdf5::write_number(file, "method", model.method->code);
   hdf5::write_number(file, "hash", model_hash(model));
-  if (!needed.empty()) write_value(file, "features", fmt::to_string(fmt::join(needed, " ")));
+  write_value(file, "features", fmt::to_string(fmt::join(features_of(model), " ")));
   std::map<std::filesystem::path, hdf5::Handle> groups;
   for (const model::Field& field : model.fields()) {
     if (!field.is_used) continue;
@@ -136,19 +140,19 @@ void write_model_contents(const std::filesystem::path& path, const model::Model&
   file.close();
 }
 
-/// The model at `path`, which something occupies.
-model::Model model_in_the_way(const std::filesystem::path& path) {
+bool holds(const std::filesystem::path& path, const model::Model& model) {
   try {
-    return read_model_contents(path, methods::all());
+    return read_model_contents(path, {&model.method, 1}) == model;
   } catch (const Error&) {
-    throw Error(fmt::format("{} exists and is not a readable model; pass {} to replace it",
-                            path.string(), option("overwrite")));
+    return false;
   }
 }
 
 }  // namespace
 
-int64_t format_version(const model::Model& model) { return version_for(features_of(model)); }
+int64_t model_format_version(const std::filesystem::path& path) {
+  return hdf5::read_number<int64_t>(hdf5::open_file(path), model_version_name);
+}
 
 uint64_t model_hash(const model::Model& model) {
   Checksum checksum;
@@ -170,17 +174,19 @@ bool looks_like_a_model(const std::filesystem::path& path) {
 
 void check_model_target(const std::filesystem::path& path, bool overwrite) {
   check_file_target(path, "the model", overwrite);
-  if (file_exists(path) && !overwrite) model_in_the_way(path);
+  require(overwrite || !file_exists(path) || looks_like_a_model(path),
+          fmt::format("{} exists and is not a readable model; pass {} to replace it", path.string(),
+                      option("overwrite")));
 }
 
 void write_model(const std::filesystem::path& path, const model::Model& model, bool overwrite) {
   if (overwrite || !file_exists(path)) {
-    PendingFile pending(path);
+    PendingFile pending(path, Access::confidential);
     naming_failures("write", path, [&] { write_model_contents(pending.path(), model); });
     if (overwrite) return pending.commit();
     if (pending.commit_if_absent()) return;
   }
-  if (model_in_the_way(path) != model) {
+  if (!holds(path, model)) {
     throw Error(fmt::format("{} holds a different model; pass {} to replace it", path.string(),
                             option("overwrite")));
   }

@@ -5,6 +5,7 @@
 
 #include "methods/links/tastes.hpp"
 #include "ratesynth/generate/generator.hpp"
+#include "ratesynth/methods/table.hpp"
 #include "ratesynth/store/files.hpp"
 #include "ratesynth/store/model_file.hpp"
 #include "support/models.hpp"
@@ -100,7 +101,7 @@ TEST(Order, GivesAUserTheSameEventsAloneAndAfterSavingAndLoading) {
   store::start_hdf5();
   const test::ScratchFolder scratch;
   store::write_model(scratch / "model.h5", full_model(), false);
-  const Model loaded = store::read_model(scratch / "model.h5");
+  const Model loaded = store::read_model(scratch / "model.h5", methods::all());
   EXPECT_TRUE(loaded == full_model());
   constexpr int64_t first = 5'000'000'000;
   const Events all = made(full_model(), {first, first + 100}).events;

@@ -10,11 +10,11 @@ class Hdf5Column {
  public:
   Hdf5Column(hid_t parent, const char* name, hid_t type, int64_t length, bool compress);
 
-  hid_t array() const { return array_; }
-  void append(const void* values, int64_t count);
+  void append(const auto& values) { append(values.data(), std::ssize(values)); }
   void close();
 
  private:
+  void append(const void* values, int64_t count);
   void write_chunk();
 
   hid_t type_;

@@ -1,185 +1,124 @@
-#include <array>
-#include <optional>
-
 #include "store/formats/hdf5/column.hpp"
 #include "store/formats/hdf5/format.hpp"
 
 namespace ratesynth::store {
 namespace {
 
-void write_encoding(hid_t object, const char* type, const char* version = "0.1.0") {
+hdf5::Handle with_encoding(hdf5::Handle object, const char* type, const char* version = "0.1.0") {
   hdf5::write_text(object, "encoding-type", type);
   hdf5::write_text(object, "encoding-version", version);
+  return object;
 }
 
-/// Where each user's entries end in the arrays beside it.
-class IndptrWriter {
+/// An array that is never written costs no bytes, and reads as its fill.
+void create_ones(hid_t group, const char* name, int64_t length) {
+  const hdf5::Handle properties = hdf5::array_properties();
+  const float one = 1;
+  hdf5::checked(H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &one));
+  hdf5::checked(H5Pset_alloc_time(properties, H5D_ALLOC_TIME_LATE));
+  hdf5::create_array(group, name, H5T_NATIVE_FLOAT, length, properties).close();
+}
+
+class GroupWriter {
  public:
-  IndptrWriter(hid_t group, int64_t users, bool compress)
-      : column_(group, "indptr", H5T_NATIVE_INT32, users + 1, compress) {}
-
-  /// This takes room in the file, so it comes after the first text, which must lie in the head.
-  void start() { column_.append(&entries_, 1); }
-
-  void append(const std::vector<int64_t>& offsets) {
-    ends_.resize(offsets.size() - 1);
-    std::transform(offsets.begin() + 1, offsets.end(), ends_.begin(),
-                   [before = entries_](int64_t end) { return before + static_cast<int32_t>(end); });
-    entries_ += static_cast<int32_t>(offsets.back());
-    column_.append(ends_.data(), std::ssize(ends_));
-  }
-  void close() { column_.close(); }
-
- private:
-  Hdf5Column column_;
-  int32_t entries_ = 0;
-  Buffer<int32_t> ends_;
-};
-
-/// A group in anndata's CSR encoding.
-class MatrixWriter {
- public:
-  MatrixWriter(hid_t parent, const char* name, const DatasetPlan& plan, int64_t users,
-               int64_t entries)
-      : group_(hdf5::create_group(parent, name)),
-        indptr_(group_, users, plan.compress),
-        indices_(group_, "indices", H5T_NATIVE_INT32, entries, plan.compress) {
-    write_encoding(group_, "csr_matrix");
-    const std::array<int64_t, 2> shape{users, plan.items};
-    hdf5::write_attribute(group_, "shape", H5T_NATIVE_INT64, 2, shape.data());
-    indptr_.start();
-    if (plan.has_ratings) {
-      data_.emplace(group_, "data", H5T_NATIVE_FLOAT, entries, plan.compress);
-      return;
+  GroupWriter(hid_t root, const Hdf5Group& layout, const ShardFile& file)
+      : part_(layout.part),
+        group_(hdf5::create_group(root, layout.path)),
+        indptr_(group_, "indptr", H5T_NATIVE_INT32, file.users.size() + 1, file.plan.compress),
+        items_(group_, layout.items_name(), H5T_NATIVE_INT32, file.counts.of(part_),
+               file.plan.compress) {
+    indptr_.append(ends_);
+    for (const ColumnSpec& column : layout.columns(file.plan.schema)) {
+      if (!file.plan.schema.has(column)) {
+        create_ones(group_, layout.name_of(column), file.counts.of(part_));
+        continue;
+      }
+      columns_.push_back(column);
+      arrays_.emplace_back(group_, layout.name_of(column), hdf5_type_of(column.kind),
+                           file.counts.of(part_), file.plan.compress);
     }
-    // SciPy needs values. An array that is never written costs no bytes and reads as its fill.
-    const hdf5::Handle properties = hdf5::array_properties();
-    const float one = 1;
-    hdf5::checked(H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &one));
-    hdf5::checked(H5Pset_alloc_time(properties, H5D_ALLOC_TIME_LATE));
-    hdf5::create_array(group_, "data", H5T_NATIVE_FLOAT, entries, properties).close();
+    if (part_.is_events) return;
+    with_encoding(hdf5::open_object(group_, "."), "csr_matrix");
+    const std::array<int64_t, 2> shape{file.users.size(), file.plan.items};
+    hdf5::write_attribute(group_, "shape", H5T_NATIVE_INT64, 2, shape.data());
   }
 
-  void append(const Interactions& rows) {
-    indptr_.append(rows.offsets);
-    indices_.append(rows.items.data(), rows.size());
-    if (data_) data_->append(rows.values.data(), rows.size());
-  }
-
-  void close() {
-    indptr_.close();
-    indices_.close();
-    if (data_) data_->close();
-    group_.close();
-  }
-
- private:
-  hdf5::Handle group_;
-  IndptrWriter indptr_;
-  Hdf5Column indices_;
-  std::optional<Hdf5Column> data_;
-};
-
-class EventsWriter {
- public:
-  EventsWriter(hid_t file, const char* name, const DatasetPlan& plan, int64_t users, int64_t events)
-      : group_(hdf5::create_group(file, name)),
-        indptr_(group_, users, plan.compress),
-        items_(group_, "items", H5T_NATIVE_INT32, events, plan.compress) {
-    indptr_.start();
-    if (plan.timeline.times)
-      times_.emplace(group_, "times", H5T_NATIVE_INT64, events, plan.compress);
-    if (plan.has_ratings)
-      ratings_.emplace(group_, "ratings", H5T_NATIVE_FLOAT, events, plan.compress);
-  }
-
-  void append(const Events& events) {
-    indptr_.append(events.offsets);
-    items_.append(events.items.data(), events.size());
-    if (times_) times_->append(events.times().data(), events.size());
-    if (ratings_) ratings_->append(events.ratings().data(), events.size());
+  void append(const UserBlock& block) {
+    const Entries entries = block.entries(part_, columns_);
+    if (entries.users() == 0) return;
+    const int32_t before = ends_.back();
+    ends_.resize(entries.users());
+    std::ranges::transform(entries.offsets.subspan(1), ends_.begin(),
+                           [before](int64_t end) { return before + static_cast<int32_t>(end); });
+    indptr_.append(ends_);
+    items_.append(entries.items);
+    for (size_t column = 0; column < arrays_.size(); ++column) {
+      std::visit([&](auto values) { arrays_[column].append(values); }, entries.columns[column]);
+    }
   }
 
   void close() {
     indptr_.close();
     items_.close();
-    if (times_) times_->close();
-    if (ratings_) ratings_->close();
+    for (Hdf5Column& array : arrays_) array.close();
     group_.close();
   }
 
  private:
+  BlockPart part_;
   hdf5::Handle group_;
-  IndptrWriter indptr_;
+  Hdf5Column indptr_;
   Hdf5Column items_;
-  std::optional<Hdf5Column> times_;
-  std::optional<Hdf5Column> ratings_;
+  std::vector<ColumnSpec> columns_;
+  std::vector<Hdf5Column> arrays_;
+  /// The latest part of `indptr_`.
+  Buffer<int32_t> ends_{0};
 };
 
 class Hdf5Encoder final : public ShardEncoder {
  public:
-  explicit Hdf5Encoder(const ShardFiles& shard)
-      : file_(hdf5::create_file(shard.paths.front())),
-        training_(file_, "X", shard.plan, shard.users.size(), shard.counts.training),
-        observations_(hdf5::create_group(file_, "obs")),
-        clusters_(observations_, "cluster", H5T_NATIVE_INT32, shard.users.size(),
-                  shard.plan.compress) {
-    write_encoding(file_, "anndata");
-    hdf5::write_number(file_, "format_version", shard.plan.format_version());
-    hdf5::write_number(file_, "first_user", shard.users.begin);
-    // Not a "dataframe", which would need every user's number as a string.
-    write_encoding(observations_, "dict");
-    write_encoding(clusters_.array(), "array", "0.2.0");
-    if (shard.plan.timeline.order) {
-      events_.emplace(file_, "events", shard.plan, shard.users.size(),
-                      shard.counts.training_events);
+  explicit Hdf5Encoder(const ShardFile& file)
+      // The first text comes before any array takes room, so that its heap lies in the file's head.
+      : root_(with_encoding(hdf5::create_file(file.path), "anndata")),
+        // Not a "dataframe", which would need every user's number as a string.
+        observations_(with_encoding(hdf5::create_group(root_, "obs"), "dict")),
+        clusters_(observations_, "cluster", H5T_NATIVE_INT32, file.users.size(),
+                  file.plan.compress) {
+    hdf5::write_number(root_, "format_version", file.plan.format_version);
+    hdf5::write_number(root_, "first_user", file.users.begin);
+    with_encoding(hdf5::open_object(observations_, "cluster"), "array", "0.2.0");
+    if (file.plan.splits()) with_encoding(hdf5::create_group(root_, "layers"), "dict").close();
+    for (const Hdf5Group& group : hdf5_groups) {
+      if (file.plan.has(group.part)) groups_.emplace_back(root_, group, file);
     }
-    if (!shard.plan.splits()) return;
-    if (events_) {
-      held_out_events_.emplace(file_, "test_events", shard.plan, shard.users.size(),
-                               shard.counts.held_out_events);
-    }
-    hdf5::Handle layers = hdf5::create_group(file_, "layers");
-    write_encoding(layers, "dict");
-    held_out_.emplace(layers, "test", shard.plan, shard.users.size(), shard.counts.held_out);
-    layers.close();
   }
 
   void append(const UserBlock& block) override {
-    training_.append(block.rows);
-    clusters_.append(block.clusters.data(), block.rows.users());
-    if (held_out_) held_out_->append(block.held_out);
-    if (events_) events_->append(block.events);
-    if (held_out_events_) held_out_events_->append(block.held_out_events);
+    clusters_.append(block.clusters);
+    for (GroupWriter& group : groups_) group.append(block);
   }
 
   int64_t finish() override {
-    training_.close();
-    if (held_out_) held_out_->close();
-    if (events_) events_->close();
-    if (held_out_events_) held_out_events_->close();
+    for (GroupWriter& group : groups_) group.close();
     clusters_.close();
     observations_.close();
-    hdf5::checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
-    const int64_t bytes = hdf5::checked(H5Fget_file_image(file_, nullptr, 0));
-    file_.close();
+    hdf5::checked(H5Fflush(root_, H5F_SCOPE_LOCAL));
+    const int64_t bytes = hdf5::checked(H5Fget_file_image(root_, nullptr, 0));
+    root_.close();
     return bytes;
   }
 
  private:
-  hdf5::Handle file_;
-  MatrixWriter training_;
+  hdf5::Handle root_;
   hdf5::Handle observations_;
   Hdf5Column clusters_;
-  std::optional<MatrixWriter> held_out_;
-  std::optional<EventsWriter> events_;
-  std::optional<EventsWriter> held_out_events_;
+  std::vector<GroupWriter> groups_;
 };
 
 }  // namespace
 
-std::unique_ptr<ShardEncoder> make_hdf5_encoder(const ShardFiles& shard) {
-  return std::make_unique<Hdf5Encoder>(shard);
+std::unique_ptr<ShardEncoder> make_hdf5_encoder(const ShardFile& file) {
+  return std::make_unique<Hdf5Encoder>(file);
 }
 
 }  // namespace ratesynth::store

@@ -1,90 +1,81 @@
-#include <deque>
-
-#include "ratesynth/core/errors.hpp"
 #include "ratesynth/parquet/plugin.hpp"
 #include "store/formats/parquet/format.hpp"
 
 namespace ratesynth::store {
 namespace {
 
-class ParquetScanner {
+class ParquetDecoder final : public ShardDecoder {
  public:
-  ParquetScanner(const std::filesystem::path& path, const ShardFiles& shard)
-      : plan_(shard.plan),
-        names_(shard.item_names),
-        file_(parquet::plugin().open_shard_file(path, parquet_layout(plan_))),
-        users_left_(shard.users) {}
+  explicit ParquetDecoder(const ShardFile& file)
+      : file_(file), reader_(parquet::plugin().open_shard_file(file.path, batch_)) {}
 
-  /// In the order of the file.
-  void read(Range users, Events& entries) {
+  void read(Range users, UserBlock& block) override {
+    Events& entries = file_.is_held_out ? block.held_out_events : block.events;
     entries.clear();
-    for (int64_t user = users.begin; user < users.end; ++user) {
-      while (has_row(user) && batch_.users[next_] <= user) {
-        const Range rows = next_run();
-        if (batch_.users[rows.begin] == user) take(rows, entries);
+    const Buffer<int64_t>& owners = batch_.users();
+    while (has_row(users.begin) && owners[next_] < users.end) {
+      const auto row_of = [&](int64_t user) {
+        return std::lower_bound(owners.begin() + next_, owners.end(), user) - owners.begin();
+      };
+      const Range rows{row_of(users.begin), row_of(users.end)};
+      for (next_ = rows.begin; next_ < rows.end; ++next_) {
+        while (users.begin + entries.users() < owners[next_]) {
+          entries.offsets.push_back(std::ssize(entries.items) + next_ - rows.begin);
+        }
       }
-      entries.offsets.push_back(std::ssize(entries.items));
+      copy(rows, entries);
     }
+    entries.offsets.resize(users.size() + 1, std::ssize(entries.items));
   }
 
  private:
   bool has_row(int64_t first_user) {
-    if (next_ == batch_.size()) {
-      file_->read(first_user, batch_);
-      next_ = 0;
+    const Buffer<int64_t>& owners = batch_.users();
+    if (next_ < std::ssize(owners)) return true;
+    const int64_t least = owners.empty() ? file_.users.begin : owners.back();
+    reader_->read(first_user, batch_);
+    next_ = 0;
+    if (owners.empty()) return false;
+    require(owners.front() >= least && owners.back() < file_.users.end &&
+                std::ranges::is_sorted(owners),
+            "its users are out of order");
+    for (parquet::ShardColumn& column : batch_.columns) {
+      if (!column.is_time) continue;
+      for (int64_t& time : std::get<Buffer<int64_t>>(column.values))
+        time /= milliseconds_in_a_second;
     }
-    return batch_.size() > 0;
+    return true;
   }
 
-  /// Passes over the batch's rows of one user.
-  Range next_run() {
-    const int64_t first = next_;
-    const int64_t user = batch_.users[first];
-    require(users_left_.contains(user), "its users are out of order");
-    users_left_.begin = user;
-    while (next_ < batch_.size() && batch_.users[next_] == user) ++next_;
-    return {first, next_};
-  }
-
-  void take(Range rows, Events& entries) const {
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      entries.items.push_back(plan_.item_ids ? names_.item_named(batch_.item_ids[row])
-                                             : batch_.items[row]);
-      if (plan_.has_ratings) entries.ratings().push_back(batch_.ratings[row]);
-      if (plan_.timeline.times)
-        entries.times().push_back(batch_.milliseconds[row] / milliseconds_in_a_second);
+  void copy(Range rows, Events& entries) const {
+    const auto copy_from = [&]<class T>(const parquet::ShardColumn& column, Buffer<T>& values) {
+      append(values,
+             std::span(std::get<Buffer<T>>(column.values)).subspan(rows.begin, rows.size()));
+    };
+    if (const auto* ids = std::get_if<Vocabulary>(&batch_.columns[1].values)) {
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        entries.items.push_back(file_.item_names.item_named((*ids)[row]));
+      }
+    } else {
+      copy_from(batch_.columns[1], entries.items);
+    }
+    for (size_t place = 2; const ColumnSpec& column : file_.plan.schema.columns) {
+      std::visit([&](auto& values) { copy_from(batch_.columns[place++], values); },
+                 entries.column(column));
     }
   }
 
-  const DatasetPlan& plan_;
-  const ItemNames& names_;
-  std::unique_ptr<parquet::ShardFileReader> file_;
-  Range users_left_;
-  parquet::ShardRows batch_;
+  ShardFile file_;
+  parquet::ShardRows batch_ = parquet_layout(file_.plan);
+  std::unique_ptr<parquet::ShardFileReader> reader_;
+  /// In the batch.
   int64_t next_ = 0;
-};
-
-class ParquetDecoder final : public ShardDecoder {
- public:
-  explicit ParquetDecoder(const ShardFiles& shard) : plan_(shard.plan) {
-    for (const auto& path : shard.paths) scanners_.emplace_back(path, shard);
-  }
-
-  void read(Range users, UserBlock& block) override {
-    scanners_.front().read(users, block.events);
-    if (scanners_.size() > 1) scanners_.back().read(users, block.held_out_events);
-    rows_from_entries(plan_, block);
-  }
-
- private:
-  const DatasetPlan& plan_;
-  std::deque<ParquetScanner> scanners_;
 };
 
 }  // namespace
 
-std::unique_ptr<ShardDecoder> make_parquet_decoder(const ShardFiles& shard) {
-  return std::make_unique<ParquetDecoder>(shard);
+std::unique_ptr<ShardDecoder> make_parquet_decoder(const ShardFile& file) {
+  return std::make_unique<ParquetDecoder>(file);
 }
 
 }  // namespace ratesynth::store

@@ -7,20 +7,24 @@ namespace ratesynth::store {
 
 constexpr int64_t milliseconds_in_a_second = 1000;
 
-inline parquet::ShardLayout parquet_layout(const DatasetPlan& plan) {
-  return {.has_item_ids = plan.item_ids,
-          .has_ratings = plan.has_ratings,
-          .has_times = plan.timeline.times,
-          .compress = plan.compress};
+/// The user, the item, and then the schema's columns.
+inline parquet::ShardRows parquet_layout(const DatasetPlan& plan) {
+  parquet::ShardRows rows{{{"user", Buffer<int64_t>()}, {"item", Buffer<int32_t>()}}};
+  if (plan.item_ids) rows.columns.back().values = Vocabulary();
+  for (const auto& [name, kind] : plan.schema.columns) {
+    rows.columns.push_back({name, Buffer<int64_t>(), kind == Kind::time});
+    if (kind == Kind::real) rows.columns.back().values = Buffer<float>();
+  }
+  return rows;
 }
 
-std::unique_ptr<ShardEncoder> make_parquet_encoder(const ShardFiles& shard);
-std::unique_ptr<ShardDecoder> make_parquet_decoder(const ShardFiles& shard);
+std::unique_ptr<ShardEncoder> make_parquet_encoder(const ShardFile& file);
+std::unique_ptr<ShardDecoder> make_parquet_decoder(const ShardFile& file);
 
 inline constexpr Format parquet_format{.name = "parquet",
                                        .ending = "parquet",
-                                       .holds_item_ids = true,
-                                       .is_parquet = true,
+                                       .storage = Storage::parquet,
+                                       .item_ids = ItemIds::on_request,
                                        .reader = "import pandas; rows = pandas.read_parquet(files)",
                                        .make_encoder = make_parquet_encoder,
                                        .make_decoder = make_parquet_decoder};

@@ -4,43 +4,42 @@
 #include <cerrno>
 #include <charconv>
 #include <cstring>
-#include <deque>
 
-#include <algorithm>
-#include "ratesynth/core/errors.hpp"
 #include "store/formats/text/format.hpp"
 
 namespace ratesynth::store {
 namespace {
 
 /// Reads exactly what the encoder writes, a number at a time. Anything else is damage.
-class TextScanner {
+class TextDecoder final : public ShardDecoder {
  public:
-  TextScanner(const std::filesystem::path& path, const ShardFiles& shard, const TextStyle& style)
-      : stream_(gzopen(path.c_str(), "rb"), gzclose),
-        names_(shard.plan.item_ids ? &shard.item_names : nullptr),
-        longest_cell_(longest_number + shard.item_names.longest()),
-        form_(style.line),
-        has_ratings_(shard.plan.has_ratings),
-        has_times_(shard.plan.timeline.times),
-        separator_(style.separator),
-        users_left_(shard.users) {
+  TextDecoder(const ShardFile& file, const TextStyle& style)
+      : file_(file), style_(style), stream_(gzopen(file.path.c_str(), "rb"), gzclose) {
     if (!stream_) throw Error(std::strerror(errno));
     refill();
-    const std::string header = style.header(shard.plan);
+    const std::string header = style.header(file.plan.schema);
     expect(std::string_view(next_, end_).starts_with(header));
     next_ += header.size();
     line_ += header.empty() ? 0 : 1;
     start_line();
   }
 
-  /// In the order of the file.
-  void read(Range users, Events& rows) {
+  void read(Range users, UserBlock& block) override {
+    Events& rows = file_.is_held_out ? block.held_out_events : block.events;
     rows.clear();
+    columns_.clear();
+    for (const ColumnSpec& column : style_.columns(file_.plan.schema)) {
+      columns_.push_back(&rows.column(column));
+    }
     while (users_left_.begin < users.begin) read_line(rows), rows.clear();
     for (int64_t user = users.begin; user < users.end; ++user) {
       while (users_left_.begin == user) read_line(rows);
       rows.offsets.push_back(std::ssize(rows.items));
+    }
+    if (style_.line != TextLine::lists) return;
+    // No checksum covers these.
+    for (const auto& [name, values] : fillers_for(block, file_).columns) {
+      require(rows.columns.extract(name).mapped() == values, "its " + name + "s are not fillers");
     }
   }
 
@@ -74,15 +73,15 @@ class TextScanner {
 
   /// Likewise an item's number or name.
   char read_item(int32_t& item) {
-    if (names_ == nullptr) return read_number(item);
+    if (!file_.plan.item_ids) return read_number(item);
     refill();
     bool is_in_quotes = false;
     const char* const after = std::find_if(next_, end_, [&](char letter) {
       is_in_quotes ^= letter == '"';
-      return !is_in_quotes && (letter == separator_ || letter == '\n');
+      return !is_in_quotes && (letter == style_.separator || letter == '\n');
     });
     expect(after != end_);
-    item = names_->item_named({next_, after});
+    item = file_.item_names.item_named({next_, after});
     next_ = after + 1;
     return *after;
   }
@@ -91,7 +90,7 @@ class TextScanner {
   void start_line() {
     refill();
     int64_t user = users_left_.end;
-    if (next_ != end_) expect(read_number(user) == separator_ && users_left_.contains(user));
+    if (next_ != end_) expect(read_number(user) == style_.separator && users_left_.contains(user));
     users_left_.begin = user;
   }
 
@@ -106,81 +105,39 @@ class TextScanner {
   }
 
   void read_line(Events& rows) {
-    if (form_ == TextLine::lists) {
-      expect(read_list(rows.items) == ',' && read_list(rows.ratings()) == ',' &&
-             read_list(rows.times()) == '\n' && rows.ratings().size() == rows.items.size() &&
-             rows.times().size() == rows.items.size());
-    } else {
-      char after = read_item(rows.items.emplace_back());
-      while (form_ == TextLine::items && after == separator_)
-        after = read_number(rows.items.emplace_back());
-      const auto read_next = [&](auto& numbers) {
-        expect(after == separator_);
-        after = read_number(numbers.emplace_back());
-      };
-      if (has_ratings_) read_next(rows.ratings());
-      if (has_times_) read_next(rows.times());
-      expect(after == '\n');
+    const bool has_lists = style_.line == TextLine::lists;
+    char after = has_lists ? read_list(rows.items) : read_item(rows.items.emplace_back());
+    while (style_.line == TextLine::items && after == style_.separator) {
+      after = read_number(rows.items.emplace_back());
     }
+    const auto read_cell = [&](auto& values) {
+      expect(after == style_.separator);
+      after = has_lists ? read_list(values) : read_number(values.emplace_back());
+      expect(!has_lists || values.size() == rows.items.size());
+    };
+    for (ColumnValues* column : columns_) std::visit(read_cell, *column);
+    expect(after == '\n');
     ++line_;
     start_line();
   }
 
+  ShardFile file_;
+  TextStyle style_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_;
-  const ItemNames* names_;
-  int64_t longest_cell_;
-  TextLine form_;
-  bool has_ratings_;
-  bool has_times_;
-  char separator_;
-  Range users_left_;
+  int64_t longest_cell_ = longest_number + file_.item_names.longest();
+  Range users_left_ = file_.users;
+  /// Of the events that are being read.
+  std::vector<ColumnValues*> columns_;
   Buffer<char> buffer_ = Buffer<char>((1 << 18) + 2 * longest_cell_);
   const char* next_ = buffer_.data();
   const char* end_ = buffer_.data();
   int64_t line_ = 1;
 };
 
-class TextDecoder final : public ShardDecoder {
- public:
-  TextDecoder(const ShardFiles& shard, const TextStyle& style) : plan_(shard.plan) {
-    for (const auto& path : shard.paths) scanners_.emplace_back(path, shard, style);
-  }
-
-  void read(Range users, UserBlock& block) override {
-    scanners_.front().read(users, block.events);
-    if (scanners_.size() > 1) scanners_.back().read(users, block.held_out_events);
-    if (plan_.timeline.order) {
-      drop_fillers(block.held_out_events, &block.events);
-      drop_fillers(block.events, nullptr);
-    }
-    rows_from_entries(plan_, block);
-  }
-
- private:
-  /// Those of `TextLine::lists`, which no checksum covers.
-  void drop_fillers(Events& events, const Events* earlier) const {
-    if (!plan_.has_ratings) {
-      require(std::ranges::count(events.ratings(), 1) == std::ssize(events.ratings()),
-              "it has ratings other than 1");
-      events.ratings().clear();
-    }
-    if (plan_.timeline.times) return;
-    for (int64_t user = 0; user < events.users(); ++user) {
-      int64_t place = earlier != nullptr ? earlier->length(user) : 0;
-      for (const int64_t time : events.times_of(user))
-        require(time == place++, "its times are not the events' places");
-    }
-    events.times().clear();
-  }
-
-  const DatasetPlan& plan_;
-  std::deque<TextScanner> scanners_;
-};
-
 }  // namespace
 
-std::unique_ptr<ShardDecoder> make_text_decoder(const ShardFiles& shard, const TextStyle& style) {
-  return std::make_unique<TextDecoder>(shard, style);
+std::unique_ptr<ShardDecoder> make_text_decoder(const ShardFile& file, const TextStyle& style) {
+  return std::make_unique<TextDecoder>(file, style);
 }
 
 }  // namespace ratesynth::store

@@ -7,10 +7,8 @@
 #include <cerrno>
 #include <charconv>
 #include <cstring>
-#include <deque>
 
-#include "ratesynth/core/errors.hpp"
-#include "ratesynth/store/stream.hpp"
+#include "ratesynth/store/shard_writer.hpp"
 #include "store/formats/text/format.hpp"
 
 namespace ratesynth::store {
@@ -79,23 +77,23 @@ struct Snippet {
   }
 };
 
-/// Ratings take few values, so each is formatted once.
-class RatingTexts {
+/// Ratings and prices take few values, so each is formatted once.
+class RealTexts {
  public:
-  const Snippet<64>& of(float rating) {
-    Entry& entry = entries_[std::bit_cast<uint32_t>(rating) * 2654435761U >> 20];
-    if (entry.text.length == 0 || entry.rating != rating) {
-      entry.rating = rating;
+  const Snippet<64>& of(float real) {
+    Entry& entry = entries_[std::bit_cast<uint32_t>(real) * 2654435761U >> 20];
+    if (entry.text.length == 0 || entry.real != real) {
+      entry.real = real;
       auto& letters = entry.text.letters;
       entry.text.end_at(
-          std::to_chars(letters.begin(), letters.end(), rating, std::chars_format::fixed).ptr);
+          std::to_chars(letters.begin(), letters.end(), real, std::chars_format::fixed).ptr);
     }
     return entry.text;
   }
 
  private:
   struct Entry {
-    float rating = 0;
+    float real = 0;
     Snippet<64> text;
   };
   std::vector<Entry> entries_ = std::vector<Entry>(1 << 12);
@@ -103,121 +101,104 @@ class RatingTexts {
 
 class TextEncoder final : public ShardEncoder {
  public:
-  TextEncoder(const ShardFiles& shard, const TextStyle& style)
-      : style_(style), plan_(shard.plan), names_(shard.item_names) {
-    for (const auto& path : shard.paths)
-      sinks_.emplace_back(path, plan_.compress).write(style.header(plan_));
+  TextEncoder(const ShardFile& file, const TextStyle& style)
+      : file_(file), style_(style), sink_(file.path, file.plan.compress) {
+    sink_.write(style.header(file.plan.schema));
   }
 
   void append(const UserBlock& block) override {
-    if (style_.line == TextLine::lists) {
-      write_lists(block.first_user, block.events, nullptr, sinks_.front());
-      write_lists(block.first_user, block.held_out_events, &block.events, sinks_.back());
-    } else if (plan_.timeline.order) {
-      write_rows(block.first_user, block.events, block.events.times().data(), sinks_.front());
-      write_rows(block.first_user, block.held_out_events, block.held_out_events.times().data(),
-                 sinks_.back());
-    } else {
-      write_rows(block.first_user, block.rows, nullptr, sinks_.front());
-      write_rows(block.first_user, block.held_out, nullptr, sinks_.back());
-    }
+    Entries entries = block.entries(file_.part(), columns_);
+    if (style_.line != TextLine::lists) return write_rows(block.first_user, entries);
+    const Events fillers = fillers_for(block, file_);
+    if (!fillers.ratings().empty()) entries.columns[0] = fillers.ratings();
+    if (!fillers.times().empty()) entries.columns[1] = fillers.times();
+    write_lists(block.first_user, entries);
   }
 
-  int64_t finish() override {
-    int64_t bytes = 0;
-    for (TextSink& sink : sinks_) bytes += sink.finish();
-    return bytes;
-  }
+  int64_t finish() override { return sink_.finish(); }
 
  private:
-  static constexpr int64_t longest_line = 256;
+  static constexpr int64_t longest_cell = 80;
   static constexpr int64_t buffer_bytes = 1 << 18;
 
-  static char* put(int64_t number, char* out) { return std::to_chars(out, out + 20, number).ptr; }
+  static char* put(int32_t item, char* out) {
+    return std::to_chars(out, out + 10, static_cast<uint32_t>(item)).ptr;
+  }
+  static char* put(int64_t whole, char* out) { return std::to_chars(out, out + 20, whole).ptr; }
+  char* put(float real, char* out) { return reals_.of(real).put(out); }
 
-  /// `Rows` is `Interactions` or `Events`.
-  template <class Rows>
-  void write_rows(int64_t first_user, const Rows& rows, const int64_t* times, TextSink& sink) {
+  void write_rows(int64_t first_user, const Entries& entries) {
     // Copies, since a write through `out` might change any member.
     char* const start = buffer_.data();
     char* out = start;
     const char separator = style_.separator;
     const bool is_adjacency = style_.line == TextLine::items;
-    const bool has_names = plan_.item_ids;
-    const int32_t* item = rows.items.data();
-    const float* rating = plan_.has_ratings ? rows.ratings().data() : nullptr;
-    const int64_t* time = plan_.timeline.times ? times : nullptr;
-    for (int64_t user = 0; user < rows.users(); ++user) {
-      const int32_t* const end = rows.items.data() + rows.offsets[user + 1];
+    const ItemNames* const names = file_.plan.item_ids ? &file_.item_names : nullptr;
+    const std::span<const int32_t> items = entries.items;
+    const std::span<const ColumnView> columns = entries.columns;
+    for (int64_t user = 0; user < entries.users(); ++user) {
+      const Range own = entries.of(user);
       // LightGCN crashes on a user with no items, so they get no line.
-      if (item == end) continue;
+      if (own.empty()) continue;
       Snippet<32> number;
       number.end_at(put(first_user + user, number.letters.data()));
       if (is_adjacency) out = number.put(out);
-      for (; item != end; ++item) {
+      for (int64_t entry = own.begin; entry < own.end; ++entry) {
         if (!is_adjacency) out = number.put(out);
         *out++ = separator;
-        out = has_names ? names_.put(*item, out)
-                        : std::to_chars(out, out + 10, static_cast<uint32_t>(*item)).ptr;
-        if (rating != nullptr) {
+        out = names != nullptr ? names->put(items[entry], out) : put(items[entry], out);
+        for (const ColumnView& column : columns) {
           *out++ = separator;
-          out = ratings_.of(*rating++).put(out);
-        }
-        if (time != nullptr) {
-          *out++ = separator;
-          out = put(*time++, out);
+          out = std::visit([&](auto values) { return put(values[entry], out); }, column);
         }
         if (!is_adjacency) *out++ = '\n';
-        if (out - start >= buffer_bytes) sink.write({start, std::exchange(out, start)});
+        if (out - start >= buffer_bytes) sink_.write({start, std::exchange(out, start)});
       }
       if (is_adjacency) *out++ = '\n';
     }
-    sink.write({start, out});
+    sink_.write({start, out});
   }
 
-  void write_lists(int64_t first_user, const Events& events, const Events* earlier,
-                   TextSink& sink) {
+  template <class Values>
+  char* put_list(Values values, Range own, char* out) {
     char* const start = buffer_.data();
-    char* out = start;
-    for (int64_t user = 0; user < events.users(); ++user) {
-      const Range entries{events.offsets[user], events.offsets[user + 1]};
-      if (entries.empty()) continue;
-      const auto put_list = [&](auto put_entry) {
-        *out++ = ',';
-        for (int64_t entry = entries.begin; entry < entries.end; ++entry) {
-          *out++ = entry == entries.begin ? '"' : ',';
-          out = put_entry(entry);
-          if (out - start >= buffer_bytes) sink.write({start, std::exchange(out, start)});
-        }
-        *out++ = '"';
-      };
-      const int64_t entry_to_place =
-          (earlier != nullptr ? earlier->length(user) : 0) - entries.begin;
-      out = put(first_user + user, out);
-      put_list([&](int64_t entry) { return put(events.items[entry], out); });
-      put_list([&](int64_t entry) {
-        return ratings_.of(plan_.has_ratings ? events.ratings()[entry] : 1).put(out);
-      });
-      put_list([&](int64_t entry) {
-        return put(plan_.timeline.times ? events.times()[entry] : entry + entry_to_place, out);
-      });
+    *out++ = ',';
+    for (int64_t entry = own.begin; entry < own.end; ++entry) {
+      *out++ = entry == own.begin ? '"' : ',';
+      out = put(values[entry], out);
+      if (out - start >= buffer_bytes) sink_.write({start, std::exchange(out, start)});
+    }
+    *out++ = '"';
+    return out;
+  }
+
+  void write_lists(int64_t first_user, const Entries& entries) {
+    char* out = buffer_.data();
+    for (int64_t user = 0; user < entries.users(); ++user) {
+      const Range own = entries.of(user);
+      if (own.empty()) continue;
+      out = put_list(entries.items, own, put(first_user + user, out));
+      for (const ColumnView& column : entries.columns) {
+        out = std::visit([&](auto values) { return put_list(values, own, out); }, column);
+      }
       *out++ = '\n';
     }
-    sink.write({start, out});
+    sink_.write({buffer_.data(), out});
   }
 
+  ShardFile file_;
   const TextStyle& style_;
-  const DatasetPlan& plan_;
-  const ItemNames& names_;
-  std::deque<TextSink> sinks_;
-  Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_line + names_.longest());
-  RatingTexts ratings_;
+  std::vector<ColumnSpec> columns_ = style_.columns(file_.plan.schema);
+  TextSink sink_;
+  Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_cell * (2 + columns_.size()) +
+                                      file_.item_names.longest());
+  RealTexts reals_;
 };
 
 }  // namespace
 
-std::unique_ptr<ShardEncoder> make_text_encoder(const ShardFiles& shard, const TextStyle& style) {
-  return std::make_unique<TextEncoder>(shard, style);
+std::unique_ptr<ShardEncoder> make_text_encoder(const ShardFile& file, const TextStyle& style) {
+  return std::make_unique<TextEncoder>(file, style);
 }
 
 }  // namespace ratesynth::store
