@@ -40,8 +40,7 @@ command -v mpirun >/dev/null || fail "mpirun is missing: install or load MPI"
 say
 say "Making 1 million users from sample-ratings.csv, which is artificial data, on 2 ranks."
 mkdir -p "$output"
-"${launcher[@]}" "$ratesynth" run "$jobs_folder/sample-ratings.csv" --threshold 3 --clusters 16 \
-  --min-cluster-size 10 --users 1M \
+"${launcher[@]}" "$ratesynth" run "$jobs_folder/sample-ratings.csv" --threshold 3 --users 1M \
   --out "$output/dataset" --save-model "$output/model.h5" --overwrite
 "${launcher[@]}" "$ratesynth" verify "$output/dataset"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, Program, run
+from harness import CHECKOUT, PUBLISHED, Program, run
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +21,7 @@ def sample():
 @pytest.fixture(scope="session")
 def sample_model(ratesynth, sample, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.h5"
-    ratesynth("fit", sample, "--threshold", 3, "--clusters", 16, "--out", path)
+    ratesynth("fit", sample, "--threshold", 3, *PUBLISHED, "--clusters", 16, "--out", path)
     return path
 
 

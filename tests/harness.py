@@ -25,6 +25,8 @@ ENVIRONMENT = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
 PIPE = subprocess.PIPE
+# The quickest fit, and one that keeps every row and id as it is.
+PUBLISHED = ("--method", "paper", "--min-users", 1)
 
 
 def start(*command, env=ENVIRONMENT, **options):

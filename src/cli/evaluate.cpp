@@ -52,7 +52,6 @@ ExitStatus run_evaluate(const Arguments& arguments, Job& job) {
   pipeline::EvaluateRequest request{fit_request(others), arguments.required_text("out")};
   if (const auto list = arguments.text("clusters")) request.clusters = cluster_counts(*list);
   request.fit.options.min_support = arguments.count("min-support");
-  request.default_method = !arguments.has("method");
   request.one_method = arguments.has("one-method");
   request.synthetic = arguments.text("synthetic");
   request.sample_users = arguments.count("sample-users", 2, int32_limit);

@@ -32,8 +32,7 @@ Command fit_command() {
                     fit_flags(),
                     input_flags()},
           .examples = {"ratesynth fit ratings.csv --threshold 3 --out model.h5",
-                       "ratesynth fit ratings.csv " + advised_method_flag() +
-                           " --keep-ratings --out stars.h5",
+                       "ratesynth fit ratings.csv --keep-ratings --out stars.h5",
                        "mpirun -n 16 ratesynth fit train.txt --layout adjacency --out model.h5"},
           .run = run_fit};
 }

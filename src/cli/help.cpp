@@ -37,9 +37,7 @@ std::string program_help(const std::vector<Command>& commands) {
   return text +
          "\nExamples:\n"
          "  ratesynth run ratings.csv --threshold 3 --users 10M --out dataset\n"
-         "  ratesynth fit ratings.csv " +
-         advised_method_flag() +
-         " --out model.h5\n"
+         "  ratesynth fit ratings.csv --out model.h5\n"
          "  mpirun -n 64 ratesynth generate model.h5 --users 2B --out dataset\n\n"
          "ratesynth COMMAND --help lists a command's flags; ratesynth --version names the build.\n"
          "Exit status: 0 done, 1 failed, 2 wrong usage, 75 stopped early (run it again to resume).";

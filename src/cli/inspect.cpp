@@ -5,7 +5,7 @@
 
 #include "cli/command.hpp"
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/methods/table.hpp"
+#include "ratesynth/pipeline/fit.hpp"
 #include "ratesynth/pipeline/verify.hpp"
 #include "ratesynth/store/model_file.hpp"
 
@@ -31,6 +31,8 @@ Facts model_facts(const model::Model& model, int64_t format_version) {
               {"largest_cluster", std::ranges::max(model.cluster_sizes)},
               {"iterations", model.iterations},
               {"inertia", model.inertia},
+              {"min_users", model.floor.min_users},
+              {"rare_items", model.floor.rare_items},
               {"hidden_ids", model.hidden_ids != 0},
               {"min_item_users", model.min_item_users()},
               {"has_ratings", model.has_ratings()}};
@@ -39,12 +41,12 @@ Facts model_facts(const model::Model& model, int64_t format_version) {
     facts["lowest_rating"] = levels.front();
     facts["highest_rating"] = levels.back();
   }
-  const Timeline timeline = model.timeline();
-  facts.update({{"has_order", timeline.order},
-                {"has_times", timeline.times},
-                {"has_repeats", timeline.repeats}});
-  if (timeline.order) facts["events"] = model.events;
-  if (timeline.times)
+  const Schema schema = model.schema();
+  facts.update({{"has_order", schema.order},
+                {"has_times", schema.has(time_column)},
+                {"has_repeats", schema.repeats}});
+  if (schema.order) facts["events"] = model.events;
+  if (schema.has(time_column))
     facts.update({{"first_time", model.time_span.front()}, {"last_time", model.time_span.back()}});
   facts["cluster_sizes"] = model.cluster_sizes;
   return facts;
@@ -90,7 +92,7 @@ ExitStatus run_inspect(const Arguments& arguments, Job& job) {
   };
   on_root(job.ranks, [&] {
     if (std::error_code missing; !std::filesystem::is_directory(path, missing)) {
-      const model::Model model = store::read_model(path, methods::all());
+      const model::Model model = store::read_model(path, pipeline::registry());
       return show(model_facts(model, store::model_format_version(path)));
     }
     const store::FolderState state = store::read_folder_state(path);

@@ -8,7 +8,6 @@ ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
   const pipeline::DatasetRequest request = output_request(arguments);
   pipeline::FitRequest fit = fit_request(arguments);
   pipeline::check(request, schema_of(fit.source.reading.timeline, false));
-  pipeline::check(fit);
   fit.model_path = arguments.text("save-model");
   if (const auto& folder = request.target.folder; !folder.empty()) {
     on_root(job.ranks, [&] {
@@ -35,8 +34,7 @@ Command run_command() {
       .summary = "fit and generate in one go",
       .flags = {dataset_flags(), fitting_flags, input_flags()},
       .examples = {"mpirun -n 2 ratesynth run ratings.csv --threshold 3 --users 10M --out dataset",
-                   "ratesynth run ratings.csv " + advised_method_flag() +
-                       " --users 1M --out dataset --save-model model.h5"},
+                   "ratesynth run ratings.csv --users 1M --out dataset --save-model model.h5"},
       .run = run_fit_and_generate};
 }
 

@@ -2,7 +2,7 @@
 
 #include "generate/catalogue.hpp"
 #include "generate/stages.hpp"
-#include "ratesynth/model/method.hpp"
+#include "ratesynth/model/column_model.hpp"
 
 namespace ratesynth::generate {
 
@@ -27,7 +27,7 @@ Generator::~Generator() = default;
 
 void Generator::build_tables(const NodeTables& node) {
   const model::Model& model = stages_->model;
-  stages_->items = model.tastes->make_sampler(model, stages_->options.seed, node);
+  stages_->items = make_sampler(model, stages_->options.seed, node);
 }
 
 void Generator::generate(Range users, UserBlock& block) {
@@ -80,7 +80,7 @@ InteractionCounts Generator::count(Range users) {
     counts.training += block.rows.size() - held_out;
     counts.held_out += held_out;
     if (!schema.order) continue;
-    counts.training_events += model.tastes->count_events(model, options.seed, block) - held_out;
+    counts.training_events += count_events(model, options.seed, block) - held_out;
     counts.held_out_events += held_out;
   }
   return counts;

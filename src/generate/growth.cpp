@@ -85,15 +85,16 @@ Law law_reaching(const model::Model& model, Law law, double new_items) {
   return law;
 }
 
-/// The rarest items. They yield equally many interactions as far as they can, which is absolute
-/// discounting, and `wanted` in all.
+/// The rarest items that anybody has. They yield equally many interactions as far as they can,
+/// which is absolute discounting, and `wanted` in all.
 std::vector<Lineage::Parent> choose_parents(std::span<const int64_t> item_users, double wanted,
                                             int64_t most_parents) {
   // Ties are broken at random, since ids often follow age.
   std::vector<int32_t> items(item_users.size());
   std::iota(items.begin(), items.end(), 0);
   RandomStream(0, Purpose("parents"), 0).shuffle(std::span(items));
-  std::ranges::stable_sort(items, {}, [&](int32_t item) { return item_users[item]; });
+  std::ranges::stable_sort(
+      items, {}, [&](int32_t item) { return item_users[item] > 0 ? item_users[item] : INT64_MAX; });
 
   std::vector<double> counts;
   for (double held = 0;
@@ -117,13 +118,14 @@ std::vector<Lineage::Parent> choose_parents(std::span<const int64_t> item_users,
 }  // namespace
 
 double implied_items(const model::Model& model, int64_t users) {
-  const double size = std::max(1.0, static_cast<double>(users) / static_cast<double>(model.users));
+  const double size = std::max(
+      1.0, static_cast<double>(users) / static_cast<double>(model.users + model.left_out_users));
   return std::reduce(model.left_out_items.begin(), model.left_out_items.end(), 0.0) +
-         model.items() + law_of(model, model.tastes->item_users(model)).new_items(size);
+         model.items() + law_of(model, model.item_model->item_users(model)).new_items(size);
 }
 
 std::string sign_of_filtering(const model::Model& model) {
-  const std::vector<int64_t> item_users = model.tastes->item_users(model);
+  const std::vector<int64_t> item_users = model.item_model->item_users(model);
   const double ones = items_with(model, item_users, 1);
   if (ones == 0) return "no item has just one user";
   if (ones < items_with(model, item_users, 2)) return "fewer items have one user than two";
@@ -134,7 +136,7 @@ std::string sign_of_filtering(const model::Model& model) {
 }
 
 Lineage lineage_of(const model::Model& model, int32_t items) {
-  const std::vector<int64_t> item_users = model.tastes->item_users(model);
+  const std::vector<int64_t> item_users = model.item_model->item_users(model);
   const int64_t new_items = items - model.items();
   const Law law = law_reaching(model, law_of(model, item_users), static_cast<double>(new_items));
   const double size = law.size_at(static_cast<double>(new_items));

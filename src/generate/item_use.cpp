@@ -19,7 +19,7 @@ std::vector<double> real_item_rates(const model::Model& model, uint64_t seed) {
   Generator(model, {.seed = seed}).for_each_block({0, users}, [&](const UserBlock& block) {
     for (const int32_t item : block.rows.items) ++rates[item];
   });
-  const std::vector<int64_t> item_users = model.tastes->item_users(model);
+  const std::vector<int64_t> item_users = model.item_model->item_users(model);
   const double unit =
       static_cast<double>(model.interactions) / std::reduce(rates.begin(), rates.end());
   const auto is_rare = [&](int32_t item) {

@@ -25,7 +25,7 @@ int64_t default_shard_users(const model::Model& model, int64_t users) {
 }
 
 int64_t block_users(const model::Model& model) {
-  const double words = model.tastes->block_interactions(model);
+  const double words = model.item_model->block_interactions(model);
   // A user's keys, offsets and cluster take about as much room as this many items.
   constexpr double words_for_each_user = 16;
   return static_cast<int64_t>(

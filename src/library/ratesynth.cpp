@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "ratesynth/flags/named_options.hpp"
-#include "ratesynth/methods/table.hpp"
+#include "ratesynth/pipeline/fit.hpp"
 #include "ratesynth/pipeline/user_source.hpp"
 #include "ratesynth/store/hdf5_library.hpp"
 #include "ratesynth/store/model_file.hpp"
@@ -31,7 +31,7 @@ struct Model::State : model::Model {};
 Model::Model(const std::filesystem::path& file) {
   store::silence_hdf5();
   state_ = std::make_shared<State>(
-      State{with_standard_errors([&] { return store::read_model(file, methods::all()); })});
+      State{with_standard_errors([&] { return store::read_model(file, pipeline::registry()); })});
 }
 
 int32_t Model::items() const { return state_->items(); }

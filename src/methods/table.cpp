@@ -1,20 +1,20 @@
 #include "ratesynth/methods/table.hpp"
 
-#include "methods/automatic/choice.hpp"
-#include "methods/latent/tastes.hpp"
-#include "methods/links/tastes.hpp"
-#include "methods/paper/tastes.hpp"
+#include "methods/latent/latent.hpp"
+#include "methods/links/link_model.hpp"
+#include "methods/paper/cluster_histograms.hpp"
 
 namespace ratesynth::methods {
 
-std::span<const model::Method* const> choices() {
-  static constexpr std::array table{&paper::method, &latent::method, &links::method,
-                                    &automatic::method};
+std::span<const model::Method* const> all() {
+  static constexpr std::array table{&paper::method, &latent::method, &links::method};
   return table;
 }
 
-std::span<const model::Method* const> all() { return choices().first(choices().size() - 1); }
-
-const model::Method& advised() { return latent::method; }
+const model::Method& named(std::string_view name) {
+  const auto found = std::ranges::find(all(), name, &model::Method::name);
+  require(found != all().end(), "there is no method " + std::string(name));
+  return **found;
+}
 
 }  // namespace ratesynth::methods

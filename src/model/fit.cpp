@@ -33,7 +33,9 @@ std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clusteri
 }
 
 void record_clusters(Collective& ranks, const Reference& reference,
-                     const cluster::Clustering& clustering, Model& model) {
+                     const cluster::Clustering& clustering, Fit& so_far) {
+  Model& model = so_far.model;
+  so_far.cluster_of = clustering.cluster_of;
   Histograms degrees;
   Tally tally(int64_t{reference.rows.item_count} + 1);
   for (const std::vector<int64_t>& members : members_of(clustering)) {
@@ -46,27 +48,30 @@ void record_clusters(Collective& ranks, const Reference& reference,
   model.inertia = clustering.inertia;
 }
 
-void check_options(const Method& method, const FitOptions& options) {
-  if (!options.min_support || method.stores_links) return;
-  throw UsageError(fmt::format("{} does not apply to {}, which stores no links between items",
-                               option("min_support"), option("method", method.name)));
+int32_t first_pooled_item(Collective& ranks, const Reference& reference, const Floor& floor) {
+  const Interactions& rows = reference.rows;
+  const auto first_rare = static_cast<int32_t>(rows.item_count - floor.rare_items);
+  int64_t users = 0;
+  for (int64_t user = 0; user < rows.users(); ++user)
+    users += rows.row(user).back() >= first_rare ? 1 : 0;
+  return reduce(ranks, users) >= floor.min_users ? first_rare : 0;
 }
 
-Model fit(Collective& ranks, const Reference& reference, const Method& method,
-          const FitOptions& options, Log& log) {
-  check_options(method, options);
+Fit fit_items(Collective& ranks, const Reference& reference, const Method& method,
+              const FitOptions& options, Log& log) {
   check_fits_reference(reference, options);
-  Model model;
+  Fit fit;
+  Model& model = fit.model;
   model.users = reference.total_users;
   model.interactions = reference.total_interactions;
   model.threshold = reference.threshold;
   model.item_ids = reference.item_ids;
-  if (method.learns_order) model.events = reduce(ranks, reference.events.size());
+  model.floor = options.floor;
   model.seed = options.seed;
   if (options.keep_ratings) model.rating_scale = learn_rating_scale(ranks, reference);
   model.method = &method;
-  model.tastes = method.fit(ranks, reference, options, model, log);
-  return model;
+  model.item_model = method.fit(ranks, reference, options, fit, log);
+  return fit;
 }
 
 }  // namespace ratesynth::model

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ratesynth/model/method.hpp"
+#include "ratesynth/model/column_model.hpp"
 
 namespace ratesynth::model {
 namespace {
@@ -34,12 +34,25 @@ std::vector<Field> Model::fields() const {
   add("cluster_sizes", self.cluster_sizes);
   add("degrees", self.degrees);
   add("rating_scale", self.rating_scale);
-  add("tastes", *tastes);
+  // Format 1 gave this group its name.
+  add("tastes", *item_model);
+  for (const auto& column : columns) column->list(add);
   add.optional("events", self.events);
   add.optional("time_span", self.time_span);
   add.optional("hidden_ids", self.hidden_ids);
   add.optional("left_out_items", self.left_out_items);
+  add.optional("left_out_users", self.left_out_users);
+  add.optional("floor", self.floor);
+  add.optional("successor_support", self.successor_support);
+  add.optional("guarantee", self.guarantee);
   return std::move(add.all);
+}
+
+Schema Model::schema() const {
+  Schema schema;
+  if (has_ratings()) schema.columns.push_back(rating_column);
+  for (const auto& column : columns) column->extend(*this, schema);
+  return schema;
 }
 
 int64_t Model::left_out_interactions() const {
@@ -49,25 +62,19 @@ int64_t Model::left_out_interactions() const {
 }
 
 bool Model::operator==(const Model& other) const {
+  const auto used_fields = [](const Model& model) {
+    std::vector<Field> used = model.fields();
+    std::erase_if(used, [](const Field& field) { return !field.is_used; });
+    return used;
+  };
   return method == other.method &&
-         std::ranges::equal(fields(), other.fields(), [](const Field& a, const Field& b) {
-           return std::visit([&]<class T>(T* value) { return *value == *std::get<T*>(b.value); },
-                             a.value);
-         });
-}
-
-void share_on_node(Model& model, std::span<const Method* const> methods, const NodeTables& node) {
-  node.share([&](TableList& add) {
-    int64_t code = node.leads() ? model.method->code : 0;
-    add(code);
-    if (!node.leads()) {
-      model.method = *std::ranges::find(methods, code, &Method::code);
-      model.tastes = model.method->blank_tastes();
-    }
-    for (const Field& field : model.fields()) {
-      std::visit([&](auto* value) { add(*value); }, field.value);
-    }
-  });
+         std::ranges::equal(
+             used_fields(*this), used_fields(other), [](const Field& a, const Field& b) {
+               return a.path == b.path &&
+                      std::visit(
+                          [&]<class T>(T* value) { return *value == *std::get<T*>(b.value); },
+                          a.value);
+             });
 }
 
 void validate(const Model& model) {
@@ -94,7 +101,7 @@ void validate(const Model& model) {
   }
   require(interactions == model.interactions, "its degrees do not add up to its interactions");
 
-  require(model.events == 0 || (model.events >= interactions && model.method->learns_order),
+  require(model.events == 0 || model.events >= interactions,
           "its events do not match its interactions");
   const std::vector<int64_t>& span = model.time_span;
   require(span.empty() || (model.events > 0 && span.size() == 2 && span[0] <= span[1] &&
@@ -106,8 +113,14 @@ void validate(const Model& model) {
                                   [](int64_t count) { return count >= 0 && count <= int32_limit; }),
           "its counts of left-out items are malformed");
 
+  require(model.floor.min_users > 0 && model.floor.rare_items >= 0 &&
+              model.floor.rare_items <= model.items() && model.left_out_users >= 0 &&
+              model.left_out_users <= int32_limit,
+          "its privacy floor is malformed");
+
   validate_rating_scale(model.rating_scale);
-  model.tastes->validate(model);
+  model.item_model->validate(model);
+  for (const auto& column : model.columns) column->validate(model);
 }
 
 }  // namespace ratesynth::model

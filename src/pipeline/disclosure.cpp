@@ -13,7 +13,8 @@ std::string on_users(const model::Model& model) {
   const int64_t smallest = std::ranges::min(model.cluster_sizes);
   if (!model.method->copies_lone_users) {
     return fmt::format(
-        "Users are drawn from fitted tastes, and the model holds no real user's row. Its smallest "
+        "Users are drawn from fitted distributions, and the model holds no real user's row. Its "
+        "smallest "
         "cluster has {}.",
         counted(smallest, "real user"));
   }
@@ -30,25 +31,69 @@ std::string on_users(const model::Model& model) {
       with_commas(smallest));
 }
 
+/// 0 if the model has neither.
+int64_t link_and_successor_support(const model::Model& model) {
+  return std::max(model.item_model->link_support(), model.successor_support);
+}
+
+std::string protection_line(const model::Model& model) {
+  const std::string floor = option("min_users", std::to_string(model.floor.min_users));
+  if (model.floor.min_users == 1) {
+    return fmt::format("Not protected ({}): rare items and extreme users show as they are.", floor);
+  }
+  const int64_t support = link_and_successor_support(model);
+  const bool hides_all = model.hidden_ids != 0;
+  return fmt::format(
+      "Protected ({}): {} of {} have anonymous ids, extremes are bounded, and clusters have {} or "
+      "more{}. For the real ids, fit with {}{}.",
+      floor, with_commas(hides_all ? model.items() : model.floor.rare_items),
+      counted(model.items(), "item"), counted(std::ranges::min(model.cluster_sizes), "user"),
+      support > 0 ? fmt::format(", links {}", with_commas(support)) : "",
+      option("save_ids", "FILE.csv"),
+      hides_all ? "" : fmt::format(", or unprotected with {}", option("min_users", "1")));
+}
+
+std::string on_ids(const model::Model& model) {
+  if (model.hidden_ids != 0) {
+    return "It holds no real item id. Each item keeps its share of the real users, by which "
+           "someone who knows the catalogue can recognise popular items.";
+  }
+  return fmt::format(
+      "It lists the real item ids{}, and each item's share of the real users can be worked out.",
+      model.floor.rare_items > 0 ? " of all but the rare items" : "");
+}
+
 }  // namespace
 
+void report_protection(const model::Model& model, Log& log) {
+  log.note(protection_line(model));
+  if (!model.method->copies_lone_users || model.single_user_clusters() == 0) return;
+  log.warn(fmt::format(
+      "{} of {} clusters hold a single user, and each reproduces that real user exactly. Before "
+      "you publish, fit with {} and {} left at their defaults",
+      model.single_user_clusters(), model.clusters(), option("min_users"),
+      option("min_cluster_size")));
+}
+
 store::Disclosure disclosure_of(const model::Model& model, const store::DatasetPlan& plan) {
+  const bool has_floor = model.floor.min_users > 1;
   store::Disclosure reveals{.real_item_ids = model.hidden_ids == 0,
+                            .min_users = model.floor.min_users,
                             .min_item_users = model.min_item_users(),
-                            .min_support = model.tastes->link_support(),
+                            .min_support = link_and_successor_support(model),
                             .single_user_clusters = model.single_user_clusters()};
   const auto say = [&](std::string statement) {
     reveals.statements.push_back(std::move(statement));
   };
+  say(spell_options(protection_line(model), as_flag));
   say(on_users(model));
-  say(reveals.real_item_ids
-          ? "It lists the real item ids, and each item's share of the real users can be worked out."
-          : "It holds no real item id. Each item keeps its share of the real users, by which "
-            "someone who knows the catalogue can recognise popular items.");
-  say(reveals.min_item_users == 1
-          ? "An item that only one real user had can appear, and shows that somebody had it."
-          : fmt::format("Items that fewer than {} real users had are left out.",
-                        with_commas(reveals.min_item_users)));
+  say(on_ids(model));
+  if (reveals.min_item_users > 1) {
+    say(fmt::format("Items that fewer than {} real users had are left out.",
+                    with_commas(reveals.min_item_users)));
+  } else if (!has_floor) {
+    say("An item that only one real user had can appear, and shows that somebody had it.");
+  }
   if (reveals.min_support > 0) {
     say(fmt::format(
         "Items that {} or more had in common{} come together here too, so a rare pair can show "
@@ -56,9 +101,12 @@ store::Disclosure disclosure_of(const model::Model& model, const store::DatasetP
         counted(reveals.min_support, "real user"),
         plan.schema.order ? ", or one after the other," : ""));
   }
-  say("The numbers of items that real users had recur, including the highest.");
+  say(fmt::format("The numbers of items that real users had recur, {} the highest.",
+                  has_floor ? "except" : "including"));
   if (plan.schema.has(rating_column)) {
-    say("An item's ratings follow its real ones, which for a rare item are those of a few people.");
+    say(has_floor ? "An item's ratings follow its real ones. Those of the rare items are pooled."
+                  : "An item's ratings follow its real ones, which for a rare item are those of a "
+                    "few people.");
   }
   if (plan.schema.has(time_column)) {
     say("Times show the real log's span, its busy periods and when each item was in use.");

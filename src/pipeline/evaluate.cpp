@@ -56,7 +56,7 @@ Vocabulary real_ids_of(Collective& ranks, const Vocabulary& ids, Reference refer
   if (ids == reference.item_ids) return ids;
   Log silent;
   const Vocabulary all_ids = reference.item_ids;
-  const Vocabulary real = conceal(ranks, request.concealment, reference, silent).real_ids;
+  const Vocabulary real = protect(ranks, request.privacy, reference, silent).real_ids;
   const Vocabulary& published = reference.item_ids;
   if (ids == published) return real.size() > 0 ? real : ids;
   notes.push_back(fmt::format(

@@ -8,11 +8,6 @@
 namespace ratesynth::pipeline {
 namespace {
 
-struct Fitted {
-  model::Model model;
-  Vocabulary real_ids;
-};
-
 /// Collective. Every fit of an evaluation: what `fit` makes of a log of just these `users` of the
 /// sample, whom every rank passes.
 Fitted fit_users(Collective& ranks, const evaluate::Users& users, const evaluate::Sample& sample,
@@ -22,7 +17,7 @@ Fitted fit_users(Collective& ranks, const evaluate::Users& users, const evaluate
   if (options.clusters > users.count()) options.clusters = static_cast<int32_t>(users.count());
   if (options.min_cluster_size > users.count()) options.min_cluster_size = users.count();
   // An attacker may work hidden ids out from the items' popularity, so they get no credit here.
-  request.concealment.hide_ids = false;
+  request.privacy.hide_ids = false;
 
   Vocabulary ids;
   for (const int32_t item : recommend::items_in(users.rows)) ids.push_back(sample.item_ids[item]);
@@ -33,8 +28,7 @@ Fitted fit_users(Collective& ranks, const evaluate::Users& users, const evaluate
   reference.events = std::move(mine.events);
   reference.schema = sample.schema;
   Log silent;
-  conceal(ranks, request.concealment, reference, silent);
-  return {model::fit(ranks, reference, *request.method, options, silent), reference.item_ids};
+  return fit_reference(ranks, std::move(reference), request, silent);
 }
 
 evaluate::FittedModel fit_on_one_rank(const evaluate::Users& real, const evaluate::Sample& sample,
@@ -63,7 +57,7 @@ evaluate::FittedModel fit_on_one_rank(const evaluate::Users& real, const evaluat
 }
 
 evaluate::Recipe recipe_of(FitRequest request, const evaluate::Sample& sample, bool dispensable) {
-  if (!request.method->stores_links) request.options.min_support.reset();
+  if (!request.method->stores_links && !sample.schema.order) request.options.min_support.reset();
   std::string words = option("method", request.method->name);
   const auto mention = [&](std::string_view name, std::optional<int64_t> value) {
     if (value) words += fmt::format(" {}", option(name, std::to_string(*value)));
@@ -89,14 +83,10 @@ void check_within_sample(std::string_view name, int64_t value, const evaluate::P
 /// Collective. The method of the table that the request comes to.
 const model::Method* judged_method(Collective& ranks, const EvaluateRequest& request,
                                    const evaluate::Sample& sample, evaluate::Report& report) {
-  const auto all = methods::all();
-  const model::Method* asked = request.fit.method;
-  if (sample.schema.order && request.default_method)
-    return *std::ranges::find_if(all, &model::Method::learns_order);
-  if (sample.schema.order) check(request.fit);
-  if (std::ranges::find(all, asked) != all.end()) return asked;
+  if (request.fit.method != nullptr) return request.fit.method;
   const model::Method* chosen = fit_users(ranks, sample.users, sample, request.fit).model.method;
-  report.notes.push_back(fmt::format("{} chose {}.", option("method", asked->name), chosen->name));
+  report.notes.push_back(
+      fmt::format("{} chose {}.", option("method", automatic_method), chosen->name));
   return chosen;
 }
 
@@ -110,7 +100,6 @@ void test_growth(Collective& ranks, const evaluate::Sample& sample, FitRequest r
           .rows};
   tenth.rows.values.clear();
   request.options.keep_ratings = false;
-  if (!request.method->stores_links) request.options.min_support.reset();
   const model::Model model = fit_users(ranks, tenth, {{}, sample.item_ids}, request).model;
   const auto items = static_cast<int32_t>(generate::implied_items(model, real.count()));
   const auto measured = [&](const evaluate::Users& users) {
@@ -144,9 +133,8 @@ void study_methods(Collective& ranks, const EvaluateRequest& request,
         "pass the folder as {}.",
         counted(source.sampled_users, "user"), with_commas(source.users), option("synthetic")));
   }
+  if (request.one_method) check(request.fit);
   judged.method = judged_method(ranks, request, sample, report);
-  if (request.one_method && judged.method == request.fit.method)
-    model::check_options(*judged.method, judged.options);
 
   std::vector<evaluate::Recipe> recipes;
   for (const int32_t clusters : request.clusters) {
@@ -161,12 +149,8 @@ void study_methods(Collective& ranks, const EvaluateRequest& request,
   };
   for (FitRequest other = judged; const model::Method* method : methods::all()) {
     other.method = method;
-    if (method == judged.method || request.one_method) continue;
-    if (sample.schema.order && !method->learns_order) {
-      leave_out(fmt::format("{} method", method->name), "it learns no order");
-    } else {
+    if (method != judged.method && !request.one_method)
       recipes.push_back(recipe_of(other, sample, true));
-    }
   }
   report.study = evaluate::study_recipes(ranks, sample, recipes, report.options, log);
   std::erase_if(report.study.synthetic, [&](const evaluate::Findings& findings) {

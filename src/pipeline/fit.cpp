@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "pipeline/disclosure.hpp"
+#include "pipeline/method_choice.hpp"
+#include "ratesynth/columns/table.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/store/files.hpp"
+#include "ratesynth/store/item_names.hpp"
 #include "ratesynth/store/model_file.hpp"
 
 namespace ratesynth::pipeline {
@@ -35,6 +39,16 @@ void check_targets(const FitRequest& request) {
   }
 }
 
+/// CSV text with a row for each item: its number, its id in the model and its real one.
+std::string id_mapping(const Fitted& fitted) {
+  std::string text = "item,hidden_id,real_id\n";
+  for (int32_t item = 0; item < fitted.model.items(); ++item) {
+    text += fmt::format("{},{},{}\n", item, store::id_cell(fitted.model.item_ids[item]),
+                        store::id_cell(fitted.real_ids[item]));
+  }
+  return text;
+}
+
 /// Another mapping may be the only key to a dataset that is already published.
 void check_replaces_no_mapping(const std::filesystem::path& path, const std::string& mapping,
                                bool overwrite) {
@@ -47,58 +61,51 @@ void check_replaces_no_mapping(const std::filesystem::path& path, const std::str
 
 }  // namespace
 
+model::Registry registry() { return {methods::all(), columns::all()}; }
+
 void check(const FitRequest& request) {
-  model::check_options(*request.method, request.options);
-  if (request.ids_path && !request.concealment.hide_ids) {
-    throw UsageError(fmt::format("{} needs {}", option("save_ids"), option("hide_ids")));
+  const model::Method* method = request.method;
+  if (request.options.min_support && method != nullptr && !method->stores_links &&
+      !request.source.reading.timeline.order) {
+    throw UsageError(fmt::format("{} does not apply to {}, which stores no links between items",
+                                 option("min_support"), option("method", method->name)));
   }
-  const Timeline timeline = request.source.reading.timeline;
-  if (!timeline.order || request.method->learns_order) return;
-  const model::Method* able = *std::ranges::find_if(methods::all(), &model::Method::learns_order);
-  throw UsageError(fmt::format("{} does not apply to {}, which learns no order; use {}",
-                               option(timeline.times     ? "keep_times"
-                                      : timeline.repeats ? "keep_repeats"
-                                                         : "keep_order"),
-                               option("method", request.method->name),
-                               option("method", able->name)));
+}
+
+Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& request, Log& log) {
+  privacy::Protection protection = protect(ranks, request.privacy, reference, log);
+  request.check_reference(reference);
+  model::FitOptions options = request.options;
+  options.floor = protection.floor;
+  model::Fit items = request.method != nullptr
+                         ? fit_items(ranks, reference, *request.method, options, log)
+                         : fit_more_realistic(ranks, reference, options, log);
+  model::Model model =
+      fit_columns(ranks, reference, options, columns::all(), std::move(items), log);
+  model.hidden_ids = request.privacy.hide_ids ? 1 : 0;
+  model.left_out_items = std::move(protection.left_out_items);
+  model.left_out_users = protection.left_out_users;
+  return {std::move(model),
+          std::move(protection.real_ids.size() > 0 ? protection.real_ids : reference.item_ids)};
 }
 
 model::Model fit(Collective& ranks, const FitRequest& request, Log& log) {
   check(request);
   on_root(ranks, [&] { check_targets(request); });
-
-  Reference reference = load_reference(ranks, request.source, log);
-  Concealed concealed = conceal(ranks, request.concealment, reference, log);
-  request.check_reference(reference);
-  std::string mapping;
-  on_root(ranks, [&] {
-    if (!request.ids_path) return;
-    mapping = id_mapping(reference.item_ids, concealed.real_ids);
-    check_replaces_no_mapping(*request.ids_path, mapping, request.overwrite);
-  });
-  model::Model model =
-      model::fit(ranks, std::exchange(reference, {}), *request.method, request.options, log);
-  model.hidden_ids = request.concealment.hide_ids ? 1 : 0;
-  model.left_out_items = std::move(concealed.left_out_items);
-  warn_of_copies(model, log);
+  Fitted fitted = fit_reference(ranks, load_reference(ranks, request.source, log), request, log);
+  const model::Model& model = fitted.model;
   if (request.model_path || request.ids_path) log.phase("save");
   on_root(ranks, [&] {
+    const std::string mapping = request.ids_path ? id_mapping(fitted) : "";
+    if (request.ids_path) check_replaces_no_mapping(*request.ids_path, mapping, request.overwrite);
     if (request.model_path) store::write_model(*request.model_path, model, request.overwrite);
     if (request.ids_path)
       store::replace_file(*request.ids_path, mapping, store::Access::confidential);
   });
   log.note(fmt::format("fitted {} in {}", counted(model.clusters(), "cluster"),
                        counted(model.iterations, "iteration")));
-  return model;
-}
-
-void warn_of_copies(const model::Model& model, Log& log) {
-  if (!model.method->copies_lone_users || model.single_user_clusters() == 0) return;
-  log.warn(fmt::format(
-      "{} of {} clusters hold a single user, and each reproduces that real user exactly. Before "
-      "you publish, fit with {} or with {}",
-      model.single_user_clusters(), model.clusters(), option("method", methods::advised().name),
-      option("min_cluster_size", "10")));
+  report_protection(model, log);
+  return std::move(fitted.model);
 }
 
 }  // namespace ratesynth::pipeline

@@ -1,5 +1,6 @@
 #include "ratesynth/pipeline/load_model.hpp"
 
+#include "pipeline/disclosure.hpp"
 #include "ratesynth/pipeline/fit.hpp"
 #include "ratesynth/store/dataset_plan.hpp"
 #include "ratesynth/store/model_file.hpp"
@@ -13,7 +14,7 @@ model::Model load_model(Collective& ranks, const std::filesystem::path& path, Lo
   std::string hash;
   agree(ranks, [&] {
     if (!node.leads()) return;
-    model = store::read_model(path, methods::all());
+    model = store::read_model(path, registry());
     if (ranks.node().size() < ranks.size()) hash = store::hash_text(store::model_hash(model));
   });
   std::string first_hash = hash;
@@ -24,8 +25,8 @@ model::Model load_model(Collective& ranks, const std::filesystem::path& path, Lo
                         "{}. Give every node the same file",
                         path.string(), hash, first_hash));
   });
-  model::share_on_node(model, methods::all(), node);
-  warn_of_copies(model, log);
+  model::share_on_node(model, registry(), node);
+  report_protection(model, log);
   return model;
 }
 

@@ -117,7 +117,9 @@ int64_t users_filling(store::DatasetPlan plan, const DatasetRequest& request,
 /// Unless the request gives bytes.
 int64_t users_asked(const DatasetRequest& request, const model::Model& model) {
   if (!request.users_factor) return request.target.plan.users;
-  return whole_users(*request.users_factor * static_cast<double>(model.users), option("users"));
+  return whole_users(
+      *request.users_factor * static_cast<double>(model.users + model.left_out_users),
+      option("users"));
 }
 
 void tell_of_implied_items(const store::DatasetPlan& plan, const model::Model& model, Log& log) {

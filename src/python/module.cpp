@@ -8,7 +8,7 @@
 #include "python/interpreter.hpp"
 #include "python/ones.hpp"
 #include "ratesynth/flags/named_options.hpp"
-#include "ratesynth/methods/table.hpp"
+#include "ratesynth/pipeline/fit.hpp"
 #include "ratesynth/pipeline/load_model.hpp"
 #include "ratesynth/store/hdf5_library.hpp"
 #include "ratesynth/store/item_names.hpp"
@@ -99,7 +99,7 @@ SharedModel load(const std::string& path, bool may_warn) {
   PythonLog log;
   SingleRank rank;
   return std::make_shared<model::Model>(may_warn ? pipeline::load_model(rank, path, log)
-                                                 : store::read_model(path, methods::all()));
+                                                 : store::read_model(path, pipeline::registry()));
 }
 
 void save(const model::Model& model, const std::string& path, bool overwrite) {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import CHECKOUT
+from harness import CHECKOUT, PUBLISHED
 
 COMMANDS = ["fit", "generate", "run", "inspect", "verify", "evaluate"]
 
@@ -54,24 +54,25 @@ def test_the_command_line_wins_over_a_config_saved_on_windows(ratesynth, sample_
 
 
 def test_messages_come_once_and_only_results_go_to_stdout(ratesynth, sample, tmp_path):
-    result = ratesynth("run", sample, "--users", 100, "--out", tmp_path, ranks=3)
+    result = ratesynth("run", sample, *PUBLISHED, "--users", 100, "--out", tmp_path, ranks=3)
     assert len(result.stdout.splitlines()) == 1 and "100 users" in result.stdout
     assert result.stderr.count("k-means iteration 1:") == 1
     assert re.search(r"\n  generate +[\d.]+ s  \d+ collectives", result.stderr)
 
 
 def test_one_user_clusters_are_warned_of_with_both_remedies(ratesynth, sample, tmp_path):
-    fit = ("fit", sample, "--clusters", 600, "--quiet", "--overwrite", "--out", tmp_path / "m.h5")
+    fit = ("fit", sample, *PUBLISHED, "--clusters", 600,
+           "--quiet", "--overwrite", "--out", tmp_path / "m.h5")
     warning = ratesynth(*fit).stderr
     assert warning.startswith(
         f"warning: {ratesynth.inspect(tmp_path / 'm.h5')['single_user_clusters']} of 600 clusters")
-    assert "--method latent" in warning and "--min-cluster-size" in warning
+    assert "--min-users" in warning and "--min-cluster-size" in warning
     assert ratesynth(*fit, "--min-cluster-size", 5).stderr == ""
     assert ratesynth.inspect(tmp_path / "m.h5")["smallest_cluster"] >= 5
 
 
 def test_a_model_is_never_saved_among_the_published_files(ratesynth, sample, tmp_path):
-    result = ratesynth("run", sample, "--users", 5, "--out", tmp_path / "d",
+    result = ratesynth("run", sample, *PUBLISHED, "--users", 5, "--out", tmp_path / "d",
                        "--save-model", tmp_path / "d/model.h5", status=2)
     assert "outside --out" in result.stderr
 
@@ -96,7 +97,8 @@ def test_help_has_examples_and_every_flag_is_documented(ratesynth, command):
     ("lastfm/user_artists.dat", 0, (1892, 17632, 92834)),
 ])
 def test_inspect_gives_the_known_counts(ratesynth, real_data, tmp_path, name, threshold, counts):
-    ratesynth("fit", real_data / name, "--threshold", threshold, "--out", tmp_path / "m.h5")
+    ratesynth("fit", real_data / name, *PUBLISHED, "--threshold", threshold,
+              "--out", tmp_path / "m.h5")
     facts = ratesynth.inspect(tmp_path / "m.h5")
     assert (facts["users"], facts["items"], facts["interactions"]) == counts
     assert facts["clusters"] == 200 and facts["iterations"] > 1

@@ -4,8 +4,9 @@ import random
 import pytest
 
 from datasets import contents_of, matrix_of, same_matrix
+from harness import PUBLISHED
 
-FIT = ("--threshold", 2, "--clusters", 16, "--keep-ratings")
+FIT = ("--method", "paper", "--threshold", 2, "--clusters", 16, "--keep-ratings")
 DATASET = ("--users", 900, "--shard-users", 300, "--test-fraction", 0.2, "--catalog-scale", 3)
 
 
@@ -44,7 +45,8 @@ def test_more_ranks_than_users(ratesynth, tmp_path):
     ratings = tmp_path / "three.csv"
     ratings.write_text("1,a,5\n1,b,4\n2,a,3\n3,c,5\n")
     for name, ranks in [("alone", None), ("five", 5)]:
-        ratesynth("run", ratings, "--clusters", 2, "--users", 3, "--out", tmp_path / name,
+        ratesynth("run", ratings, *PUBLISHED, "--clusters", 2, "--users", 3,
+                  "--out", tmp_path / name,
                   ranks=ranks)
     assert contents_of(tmp_path / "alone") == contents_of(tmp_path / "five")
 

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import run
+from harness import PUBLISHED, run
 
 
 def test_run_and_evaluate_refuse_before_they_fit(ratesynth, sample, sample_model, tmp_path):
@@ -66,7 +66,7 @@ def test_a_file_size_limit_is_named_and_spares_a_dry_run(ratesynth, sample_model
     ("TERM", 75, 0), ("INT", -signal.SIGINT, 0), ("KILL", -signal.SIGKILL, 1)])
 def test_a_fit_stopped_as_it_saves_leaves_no_users_behind(
         ratesynth, sample, tmp_path, tracer, name, status, left):
-    fit = ("fit", sample, "--clusters", 4, "--out", tmp_path / "model.h5")
+    fit = ("fit", sample, *PUBLISHED, "--clusters", 4, "--out", tmp_path / "model.h5")
     run(*tracer, "-e", f"inject=fsync:signal={name}:when=1", *ratesynth.command(*fit),
         status=status, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     assert [path.stat().st_mode & 0o007 for path in tmp_path.iterdir()] == left * [0]
@@ -78,7 +78,8 @@ def test_a_fit_stopped_as_it_saves_leaves_no_users_behind(
 def test_others_can_read_a_dataset_but_no_model_or_ids(ratesynth, sample, tmp_path):
     model, ids = tmp_path / "model.h5", tmp_path / "ids.csv"
     model.touch(0o666)
-    ratesynth("run", sample, "--clusters", 2, "--hide-ids", "--save-ids", ids, "--overwrite",
+    ratesynth("run", sample, *PUBLISHED, "--clusters", 2, "--hide-ids", "--save-ids", ids,
+              "--overwrite",
               "--save-model", model, "--users", 9, "--out", tmp_path / "dataset", umask=0)
     assert [path.stat().st_mode & 0o777 for path in (model, ids)] == [0o640, 0o640]
     assert all(path.stat().st_mode & 0o004 for path in (tmp_path / "dataset").iterdir())

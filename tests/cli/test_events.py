@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from datasets import manifest_of, matrix_of
+from harness import PUBLISHED
 
 START = 1_600_000_000
 USERS = ("--users", 500, "--shard-users", 200)
@@ -29,7 +30,7 @@ def log(tmp_path_factory):
 
 
 def fit(ratesynth, log, path, *flags, **options):
-    return ratesynth("fit", log, "--method", "auto", "--out", path, *flags, **options)
+    return ratesynth("fit", log, "--method", "links", "--out", path, *flags, **options)
 
 
 @pytest.fixture(scope="module")
@@ -157,13 +158,17 @@ def test_order_alone_has_no_times_to_cut_at(ratesynth, log, tmp_path):
 
 @pytest.mark.parametrize("method, flag", [("paper", "--keep-times"), ("latent", "--keep-order"),
                                           ("paper", "--keep-repeats")])
-def test_other_methods_refuse_order_and_name_one_that_works(ratesynth, log, tmp_path, method, flag):
-    errors = ratesynth("fit", log, "--method", method, flag, "--out", tmp_path / "model.h5",
-                       status=2).stderr
-    assert flag in errors and "--method links" in errors
+def test_every_method_carries_order(ratesynth, log, tmp_path, method, flag):
+    ratesynth("run", log, "--method", method, flag, "--min-support", 3, "--users", 50,
+              "--out", tmp_path)
+    ratesynth("verify", tmp_path)
+    with h5py.File(tmp_path / "shard-00000.h5") as file:
+        assert ("times" in file["events"]) == (flag == "--keep-times")
+        assert (len(file["events/items"]) > len(file["X/indices"])) == (flag == "--keep-repeats")
 
 
 def test_unused_times_are_pointed_out_and_sequences_need_order(ratesynth, log, tmp_path):
-    assert "--keep-times" in ratesynth("fit", log, "--out", tmp_path / "model.h5").stderr
+    assert "--keep-times" in ratesynth("fit", log, *PUBLISHED,
+                                       "--out", tmp_path / "model.h5").stderr
     assert "--keep-order" in ratesynth("generate", tmp_path / "model.h5", "--users", 9, "--format",
                                        "sequences", "--out", tmp_path / "dataset", status=1).stderr

@@ -5,7 +5,7 @@ import h5py
 import pytest
 
 from datasets import contents_of
-from harness import ENVIRONMENT, mpirun, run
+from harness import ENVIRONMENT, PUBLISHED, mpirun, run
 
 
 def only_error(result):
@@ -18,9 +18,9 @@ def only_error(result):
 def test_a_missing_file_and_too_many_clusters(ratesynth, sample, tmp_path, ranks):
     dataset = ("--users", 10, "--out", tmp_path / "dataset")
     for arguments, cause in [
-        (("run", tmp_path / "absent.csv"), "absent.csv"),
+        (("run", tmp_path / "absent.csv", *PUBLISHED), "absent.csv"),
         (("generate", tmp_path / "absent.h5"), "absent.h5: No such file"),
-        (("run", sample, "--clusters", "1M"), "--clusters 1000000 is too large"),
+        (("run", sample, *PUBLISHED, "--clusters", "1M"), "--clusters 1000000 is too large"),
     ]:
         assert cause in only_error(ratesynth(*arguments, *dataset, ranks=ranks, status=1))
     assert not list(tmp_path.iterdir())
@@ -31,7 +31,7 @@ def test_an_unwritable_folder(ratesynth, sample, sample_model, ranks):
     # Not even root can make anything under a file.
     place = sample_model / "below"
     for command in [("generate", sample_model, "--users", 10, "--out", place),
-                    ("fit", sample, "--out", place / "model.h5")]:
+                    ("fit", sample, *PUBLISHED, "--out", place / "model.h5")]:
         result = ratesynth(*command, ranks=ranks, status=1)
         assert "cannot make the folder" in only_error(result)
         assert "k-means" not in result.stderr
@@ -83,7 +83,7 @@ def test_a_damaged_model(ratesynth, sample_model, tmp_path, damage, cause):
 def test_nothing_different_is_overwritten_unasked(ratesynth, sample, tmp_path):
     model, dataset, notes = tmp_path / "model.h5", tmp_path / "dataset", tmp_path / "notes.txt"
     notes.write_text("mine")
-    fit = ("fit", sample, "--clusters", 4, "--out")
+    fit = ("fit", sample, *PUBLISHED, "--clusters", 4, "--out")
     generate = ("generate", model, "--out", dataset, "--users")
     for _ in range(2):
         ratesynth(*fit, model)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from datasets import manifest_of
+from harness import PUBLISHED
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 DATASETS = sorted(path.parent for path in FIXTURES.glob("v*/*/manifest.json"))
@@ -29,7 +30,7 @@ def test_a_stored_dataset_verifies_and_reads_whole(ratesynth, folder, tmp_path, 
         request.getfixturevalue("parquet")
     ratesynth("verify", folder)
     assert ratesynth.inspect(folder)["format_version"] == manifest_of(folder)["format_version"]
-    ratesynth("fit", folder, "--clusters", 2, "--out", tmp_path / "model.h5")
+    ratesynth("fit", folder, *PUBLISHED, "--clusters", 2, "--out", tmp_path / "model.h5")
     read, totals = ratesynth.inspect(tmp_path / "model.h5"), manifest_of(folder)["totals"]
     assert (read["users"], read["interactions"]) == (totals["users"], totals["interactions"])
 

@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse
 
 from datasets import manifest_of, matrix_of, same_matrix
+from harness import PUBLISHED
 
 SPLIT = ("--users", 700, "--shard-users", 300, "--first-user", 95, "--test-fraction", 0.2)
 
@@ -16,7 +17,7 @@ SPLIT = ("--users", 700, "--shard-users", 300, "--first-user", 95, "--test-fract
 @pytest.fixture(scope="module")
 def rated_model(ratesynth, sample, tmp_path_factory):
     path = tmp_path_factory.mktemp("rated") / "model.h5"
-    ratesynth("fit", sample, "--keep-ratings", "--clusters", 16, "--out", path)
+    ratesynth("fit", sample, *PUBLISHED, "--keep-ratings", "--clusters", 16, "--out", path)
     return path
 
 
@@ -140,8 +141,8 @@ def test_sizes_follow_the_events_of_a_rare_heavy_user(ratesynth, bot_model, tmp_
 def test_a_split_that_holds_out_nothing_is_refused(ratesynth, tmp_path, flags):
     log, model = tmp_path / "log.csv", tmp_path / "model.h5"
     log.write_text("user,item\n" + "".join(f"{user},{user % 7}\n" for user in range(300)))
-    ratesynth("fit", log, "--out", model)
-    for command in [("run", log), ("generate", model)]:
+    ratesynth("fit", log, *PUBLISHED, "--out", model)
+    for command in [("run", log, *PUBLISHED), ("generate", model)]:
         result = ratesynth(*command, "--users", 99, *flags, "--out", tmp_path / "out", status=1)
         assert f"{flags[0]} would hold out nothing" in result.stderr
     assert not (tmp_path / "out").exists()

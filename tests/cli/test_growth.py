@@ -6,6 +6,7 @@ import numpy
 import pytest
 
 from datasets import manifest_of, matrix_of, same_matrix
+from harness import PUBLISHED
 
 REAL_USERS = 400
 
@@ -34,7 +35,7 @@ def reference(events, tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(ratesynth, reference):
     path = reference.with_name("model.h5")
-    ratesynth("fit", reference, "--keep-ratings", "--clusters", 4, "--out", path)
+    ratesynth("fit", reference, *PUBLISHED, "--keep-ratings", "--clusters", 4, "--out", path)
     return path
 
 
@@ -103,14 +104,14 @@ def test_new_items_have_names_of_their_own(ratesynth, model, reference, tmp_path
     names = {line.split(",")[1] for line in (folder / "shard-00000.csv").read_text().split()[1:]}
     real = {line.split(",")[1] for line in reference.read_text().split()[1:]}
     assert {name.rstrip("0123456789") for name in names - real} == {"new-new-"}
-    ratesynth("fit", folder, "--clusters", 2, "--out", tmp_path / "again.h5")
+    ratesynth("fit", folder, *PUBLISHED, "--clusters", 2, "--out", tmp_path / "again.h5")
     assert ratesynth.inspect(tmp_path / "again.h5")["items"] == len(names)
 
 
 def test_new_items_take_the_share_of_those_left_out(ratesynth, events, reference, tmp_path):
     real = numpy.unique([item for user, item in events if user < REAL_USERS],
                         return_counts=True)[1]
-    ratesynth("run", reference, "--min-item-users", 3, "--clusters", 4, "--users", "1x",
+    ratesynth("run", reference, *PUBLISHED, "--min-item-users", 3, "--clusters", 4, "--users", "1x",
               "--items", "auto", "--out", tmp_path)
     items, counts = counts_of(tmp_path)
     assert manifest_of(tmp_path)["totals"]["items"] == len(real)

@@ -6,6 +6,7 @@ import pandas
 import pytest
 
 from datasets import contents_of, manifest_of, matrix_of
+from harness import PUBLISHED
 
 PLAIN = ["318", "007", "-5", "Amélie", 'say "hi"', "a,b", "two\nlines", "a#1", "'tis"]
 FORMULAS = ["=1+1", "+1", "-2+3", "@SUM(A1)", '=HYPERLINK("x","y")', "'=1+1"]
@@ -19,7 +20,8 @@ def model(ratesynth, tmp_path_factory):
         csv.writer(file).writerows([("user", "item")] + [
             (user, item) for user in range(40) for place, item in enumerate(PLAIN + FORMULAS)
             if (user + place) % 3])
-    ratesynth("fit", folder / "ratings.csv", "--clusters", 2, "--out", folder / "model.h5")
+    ratesynth("fit", folder / "ratings.csv", *PUBLISHED, "--clusters", 2,
+              "--out", folder / "model.h5")
     return folder / "model.h5"
 
 
@@ -54,7 +56,8 @@ def test_each_row_has_its_items_id(ratesynth, model, tmp_path, request, name, va
 def test_a_dataset_with_ids_fits_like_one_with_numbers(ratesynth, model, tmp_path):
     for name, flags in [("numbers", ()), ("names", ("--item-ids", "--compress"))]:
         ratesynth("generate", model, *USERS, "--format", "csv", *flags, "--out", tmp_path / name)
-        ratesynth("fit", tmp_path / name, "--clusters", 2, "--out", tmp_path / f"{name}.h5")
+        ratesynth("fit", tmp_path / name, *PUBLISHED, "--clusters", 2,
+                  "--out", tmp_path / f"{name}.h5")
     assert (tmp_path / "names.h5").read_bytes() == (tmp_path / "numbers.h5").read_bytes()
 
 

@@ -44,7 +44,7 @@ def test_works_with_a_split_and_a_larger_catalogue(ratesynth, rated_model, tmp_p
 
 def test_three_users_fit_with_a_warning(ratesynth, tmp_path):
     (tmp_path / "few.csv").write_text("user,item\na,x\na,y\nb,y\nc,z\n")
-    result = ratesynth("run", tmp_path / "few.csv", *LATENT, "--users", 50,
+    result = ratesynth("run", tmp_path / "few.csv", *LATENT, "--min-users", 1, "--users", 50,
                        "--out", tmp_path / "data")
     assert "only 3 users" in result.stderr
     assert set(entries(tmp_path / "data", "indices")) == {0, 1, 2}

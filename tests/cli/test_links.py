@@ -7,7 +7,7 @@ import scipy.sparse
 from datasets import matrix_of, same_matrix
 
 USERS = 1500
-# A small catalogue gives each user a taste of their own, and a large one only each cluster.
+# A small catalogue gives each user a vector of their own, and a large one only each cluster.
 PAIRS = {"user": 150, "cluster": 1500}
 
 
@@ -76,13 +76,26 @@ def test_every_link_has_its_support(ratesynth, tmp_path, support):
     """One user has more items than are counted at once."""
     rows = [*paired_rows(PAIRS["cluster"]), range(2 * PAIRS["cluster"])]
     ratesynth("fit", write_reference(tmp_path / "ratings.csv", rows), "--method", "links",
-              "--min-support", support, "--out", tmp_path / "model.h5")
+              "--min-users", 1, "--min-support", support, "--out", tmp_path / "model.h5")
     real = scipy.sparse.csr_matrix((numpy.ones(sum(map(len, rows))), numpy.concatenate(rows),
                                     numpy.cumsum([0, *map(len, rows)])))
     assert (real.T @ real).tocsr()[links_of(tmp_path / "model.h5")].min() == support
 
 
-def test_links_are_left_out_where_tastes_tell_everything(ratesynth, tmp_path):
+def test_links_need_the_floor_by_default(ratesynth, fitted):
+    table = numpy.loadtxt(fitted[0], int, delimiter=",", skiprows=1)
+    with h5py.File(fitted[1]) as file:
+        assert file["model/tastes"].attrs["min_support"] == 5
+        ends, text = file["model/item_ids/offsets"][:], file["model/item_ids/bytes"][:].tobytes()
+    ids = [text[begin:end].decode() for begin, end in zip(ends, ends[1:])]
+    real = scipy.sparse.csr_matrix((numpy.ones(len(table)), (table[:, 0], table[:, 1])))
+    shared = (real.T @ real).tocsr()
+    named = [(int(ids[a]), int(ids[b])) for a, b in zip(*links_of(fitted[1]))
+             if (ids[a] + ids[b]).isdigit()]
+    assert shared[tuple(zip(*named))].min() >= 5
+
+
+def test_links_are_left_out_where_user_vectors_tell_everything(ratesynth, tmp_path):
     random = numpy.random.default_rng(2)
     chances = 1 / numpy.arange(2, 42)
     reference = write_reference(tmp_path / "ratings.csv", [

@@ -53,18 +53,14 @@ def library_sources():
     return [source for module in module_table() for source in sources_of(module)]
 
 
-# The methods that each may build on.
-BUILDS_ON = {"links": {"latent"}, "automatic": {"latent", "links"}}
-
-
-def test_a_method_is_named_only_in_its_folder_and_the_table():
+def test_a_method_is_named_only_in_its_folder_the_table_and_the_choice():
     methods = CHECKOUT / "src/methods"
-    folders = [path for path in methods.iterdir() if path.is_dir()]
+    folders = [path for path in methods.iterdir() if path.is_dir() and path.name != "factors"]
     assert len(folders) >= 2
     assert [f"{source.name} names {folder.name}" for folder in folders
             for source in library_sources()
             if folder not in source.parents and source != methods / "table.cpp"
-            and folder.name not in BUILDS_ON.get(source.parent.name, ())
+            and source.name != "method_choice.cpp"
             and re.search(rf'"{folder.name}"|methods/{folder.name}/|\b{folder.name}::|'
                           rf'--method {folder.name}', source.read_text())] == []
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from datasets import contents_of
-from harness import finish, mpirun, run, start
+from harness import PUBLISHED, finish, mpirun, run, start
 
 # What MPICH's mpiexec tells each of four processes. Open MPI does not read it.
 FOREIGN_LAUNCH = {"PMI_RANK": "1", "PMI_SIZE": "4", "OMPI_MCA_ess_singleton_isolated": "1"}
@@ -90,7 +90,7 @@ def test_the_ranks_of_a_node_map_one_copy_of_a_large_model(ratesynth, tmp_path):
     ratings, model, folder = tmp_path / "train.txt", tmp_path / "model.h5", tmp_path / "dataset"
     ratings.write_text("".join(f"{user} {' '.join(map(str, range(user, 400_000, 2000)))}\n"
                                for user in range(2000)))
-    ratesynth("fit", ratings, "--layout", "adjacency", "--clusters", 2, "--out", model)
+    ratesynth("fit", ratings, *PUBLISHED, "--layout", "adjacency", "--clusters", 2, "--out", model)
     generate = ("generate", model, "--users", "1M", "--shard-users", 100, "--format", "csv",
                 "--item-ids", "--out")
     job = start(*ratesynth.command(*generate, folder, ranks=3))

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from datasets import contents_of
+from harness import PUBLISHED
 
 
 @pytest.mark.parametrize("has_dataset", [False, True])
@@ -43,7 +44,7 @@ def test_an_input_is_never_replaced(ratesynth, sample, sample_model, tmp_path):
     (tmp_path / "link.csv").symlink_to(folder / "shard-00000.csv")
     before = contents_of(folder)
     for source in ("dataset/test-2024.csv", "dataset/shard-00000.csv", "link.csv", "./dataset/"):
-        result = ratesynth("run", source, "--users", 9, "--out", folder, "--overwrite",
+        result = ratesynth("run", source, *PUBLISHED, "--users", 9, "--out", folder, "--overwrite",
                            cwd=tmp_path, status=2)
         assert "its own input" in result.stderr
     assert contents_of(folder) == before

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse
 
 from datasets import contents_of, manifest_of, matrix_of, same_matrix
-from harness import CHECKOUT, run
+from harness import CHECKOUT, PUBLISHED, run
 
 SPLIT = ("--users", 700, "--shard-users", 300, "--first-user", 95, "--test-fraction", 0.2)
 PARQUET = ("--format", "parquet")
@@ -18,7 +18,7 @@ FIXTURE = CHECKOUT / "tests/fixtures/parquet"
 @pytest.fixture(scope="module")
 def rated_model(ratesynth, sample, tmp_path_factory):
     path = tmp_path_factory.mktemp("rated") / "model.h5"
-    ratesynth("fit", sample, "--keep-ratings", "--clusters", 16, "--out", path)
+    ratesynth("fit", sample, *PUBLISHED, "--keep-ratings", "--clusters", 16, "--out", path)
     return path
 
 
@@ -129,7 +129,7 @@ def test_without_the_module_parquet_is_refused_and_nothing_is_lost(ratesynth, sa
     dataset = shutil.copytree(FIXTURE, tmp_path / "dataset")
     for command in [("run", sample, "--users", 9, *PARQUET, "--out", tmp_path / "new"),
                     ("verify", dataset, "--remove-damaged"),
-                    ("fit", dataset, "--out", tmp_path / "new")]:
+                    ("fit", dataset, *PUBLISHED, "--out", tmp_path / "new")]:
         errors = run(alone, *command, status=1).stderr
         assert reason in errors and "k-means" not in errors and "altered" not in errors
     assert contents_of(dataset) == contents_of(FIXTURE) and not (tmp_path / "new").exists()

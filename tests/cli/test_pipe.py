@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import finish, start
+from harness import PUBLISHED, finish, start
 
 
 @pytest.mark.parametrize("flags, has_header", [
@@ -30,7 +30,8 @@ def test_parts_share_the_users_evenly(ratesynth, sample_model):
 
 def test_run_ranks_and_gzip_give_the_same_stream(ratesynth, sample, tmp_path):
     flags = ["--users", 50, "--out", "-"]
-    plain = ratesynth("run", sample, "--save-model", "m.h5", *flags, cwd=tmp_path).stdout
+    plain = ratesynth("run", sample, *PUBLISHED, "--save-model", "m.h5", *flags,
+                      cwd=tmp_path).stdout
     assert plain.startswith("user,item\n0,")
     assert ratesynth("generate", tmp_path / "m.h5", *flags, ranks=2).stdout == plain
     with open(tmp_path / "rows.gz", "wb") as file:

@@ -12,7 +12,7 @@ import pandas
 import pytest
 
 from datasets import contents_of, manifest_of
-from harness import run
+from harness import PUBLISHED, run
 
 EVENTS = ("--method", "links", "--keep-times", "--keep-repeats", "--keep-ratings")
 
@@ -59,7 +59,7 @@ def test_hidden_ids_are_in_no_byte(ratesynth, ratings, tmp_path, flags):
         assert leaks(tmp_path / "plain") == {b"SECRET"}
 
 
-@pytest.mark.parametrize("flags", [(), ("--keep-ratings",), EVENTS])
+@pytest.mark.parametrize("flags", [PUBLISHED, ("--method", "paper", "--keep-ratings"), EVENTS])
 def test_a_model_with_hidden_ids_is_the_same_whatever_they_were(
         ratesynth, log, ratings, tmp_path, flags):
     log.assign(item=log["item"].str[::-1]).to_csv(tmp_path / "renamed.csv", index=False)
@@ -72,7 +72,8 @@ def test_a_model_with_hidden_ids_is_the_same_whatever_they_were(
 def test_the_saved_ids_undo_the_hiding(ratesynth, log, tmp_path):
     log = log.replace({"item": {"SECRET1": '=a,"b"'}})
     log.to_csv(tmp_path / "ratings.csv", index=False)
-    ratesynth("run", tmp_path / "ratings.csv", "--hide-ids", "--save-ids", tmp_path / "ids.csv",
+    ratesynth("run", tmp_path / "ratings.csv", *PUBLISHED,
+              "--hide-ids", "--save-ids", tmp_path / "ids.csv",
               "--clusters", 1, "--save-model", tmp_path / "model.h5", "--users", 1,
               "--out", tmp_path / "dataset")
     with open(tmp_path / "ids.csv", newline="") as file:
@@ -88,23 +89,23 @@ def test_the_saved_ids_undo_the_hiding(ratesynth, log, tmp_path):
 
 def test_saving_the_ids_loses_nothing(ratesynth, ratings, tmp_path):
     ids, model = tmp_path / "ids.csv", tmp_path / "model.h5"
-    fit = ("fit", ratings, "--out", model, "--hide-ids", "--save-ids")
+    fit = ("fit", ratings, *PUBLISHED, "--out", model, "--hide-ids", "--save-ids")
     ids.write_text("the key to another dataset")
     assert "--overwrite" in ratesynth(*fit, ids, status=1).stderr
     assert ids.read_text() == "the key to another dataset" and not model.exists()
     assert "own input" in ratesynth(*fit, ratings, "--overwrite", status=2).stderr
     assert "own file" in ratesynth(*fit, model, status=2).stderr
-    assert "needs --hide-ids" in ratesynth(*fit[:-2], "--save-ids", ids, status=2).stderr
     ratesynth(*fit, ids, "--overwrite")
     ratesynth(*fit, ids)
 
-    both = ("run", ratings, "--users", 1, "--out", tmp_path / "dataset", "--hide-ids", "--save-ids")
+    both = ("run", ratings, *PUBLISHED, "--users", 1, "--out", tmp_path / "dataset",
+            "--hide-ids", "--save-ids")
     assert "--save-ids must lie" in ratesynth(*both, tmp_path / "dataset/ids", status=2).stderr
     ratesynth(*both, tmp_path / "dry.csv", "--dry-run")
     assert sorted(tmp_path.iterdir()) == [ids, model]
 
 
-@pytest.mark.parametrize("flags", [("--clusters", 2), EVENTS])
+@pytest.mark.parametrize("flags", [(*PUBLISHED, "--clusters", 2), EVENTS])
 def test_rare_items_are_left_out_as_if_the_file_lacked_them(
         ratesynth, log, ratings, tmp_path, flags):
     users = log.groupby("item")["user"].nunique()
@@ -122,13 +123,15 @@ def test_rare_items_are_left_out_as_if_the_file_lacked_them(
 
 
 def test_leaving_out_every_item_is_refused(ratesynth, ratings, tmp_path):
-    result = ratesynth("fit", ratings, "--min-item-users", "1B", "--out", tmp_path / "m", status=1)
+    result = ratesynth("fit", ratings, *PUBLISHED, "--min-item-users", "1B",
+                       "--out", tmp_path / "m", status=1)
     assert "would leave no item" in result.stderr
 
 
 def test_evaluate_matches_hidden_ids_only_with_the_same_hiding(ratesynth, ratings, tmp_path):
     flags = ("--hide-ids", "--min-item-users", 2)
-    ratesynth("run", ratings, *flags, "--users", 145, "--out", tmp_path / "dataset")
+    ratesynth("run", ratings, "--method", "paper", *flags, "--users", 145,
+              "--out", tmp_path / "dataset")
     for given, is_matched in [(flags, True), (("--hide-ids",), False)]:
         ratesynth("evaluate", ratings, *given, "--synthetic", tmp_path / "dataset", "--repeats", 1,
                   "--out", tmp_path)
@@ -170,7 +173,8 @@ def test_the_cards_lines_read_the_dataset_and_make_it_again(
 
 
 def test_what_a_dataset_reveals_follows_its_model(ratesynth, ratings, events_model, tmp_path):
-    ratesynth("run", ratings, "--clusters", 150, "--users", 9, "--out", tmp_path / "paper")
+    ratesynth("run", ratings, *PUBLISHED, "--clusters", 150, "--users", 9,
+              "--out", tmp_path / "paper")
     ratesynth("generate", events_model, "--users", 9, "--out", tmp_path / "links")
     for name, expected, words in [
             ("paper", (True, 1, 0), ["Real users are copied", "the real item ids", "only one"]),

@@ -86,8 +86,10 @@ TEST(MpiCollective, FitsTheModelThatOneRankFits) {
   SingleRank alone;
   Log silent;
   EXPECT_TRUE(
-      model::fit(*world, test::share_of(*world, rows), *methods::all().front(), options, silent) ==
-      model::fit(alone, test::share_of(alone, rows), *methods::all().front(), options, silent));
+      fit_items(*world, test::share_of(*world, rows), *methods::all().front(), options, silent)
+          .model ==
+      fit_items(alone, test::share_of(alone, rows), *methods::all().front(), options, silent)
+          .model);
 }
 
 // A node is two ranks here, and each rank has a scratch folder of its own.

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "ratesynth/generate/generator.hpp"
+#include "ratesynth/model/column_model.hpp"
 #include "support/models.hpp"
 
 namespace ratesynth::generate {
@@ -10,52 +11,40 @@ const ColumnSpec step_column{"step", Kind::whole};
 
 /// Takes a user through their row backwards, an hour a step, from an hour of their own. With
 /// repeats they end by returning to their first item.
-struct BackwardTastes final : model::Tastes {
-  struct Sampler final : model::ItemSampler {
-    std::unique_ptr<model::ItemSampler> sets;
-    bool repeats = false;
-
-    void fill(UserBlock& block) override {
-      sets->fill(block);
-      Events& events = block.events;
-      events.clear();
-      for (int64_t user = 0; user < block.rows.users(); ++user) {
-        const int32_t degree = block.rows.degree(user);
-        for (int32_t step = 0; step < degree + (repeats ? 1 : 0); ++step) {
-          events.items.push_back(block.rows.row(user)[degree - 1 - step % degree]);
-          events.ratings().push_back(block.rows.row_values(user)[degree - 1 - step % degree]);
-          events.times().push_back(3600 * ((block.first_user + user) % 20 + step));
-          events.values<int64_t>(step_column).push_back(step);
-        }
-        events.offsets.push_back(std::ssize(events.items));
+struct BackwardOrder final : model::ColumnModel {
+  static void arrange(bool repeats, UserBlock& block) {
+    Events& events = block.events;
+    events.clear();
+    for (int64_t user = 0; user < block.rows.users(); ++user) {
+      const int32_t degree = block.rows.degree(user);
+      for (int32_t step = 0; step < degree + (repeats ? 1 : 0); ++step) {
+        events.items.push_back(block.rows.row(user)[degree - 1 - step % degree]);
+        events.ratings().push_back(block.rows.row_values(user)[degree - 1 - step % degree]);
+        events.times().push_back(3600 * ((block.first_user + user) % 20 + step));
+        events.values<int64_t>(step_column).push_back(step);
       }
+      events.offsets.push_back(std::ssize(events.items));
     }
-  };
-  std::shared_ptr<model::Tastes> sets;
+  }
 
+  void fit(Collective&, const Reference&, const model::FitOptions&, model::Fit&, Log&) override {}
   void list(model::Fields&) override {}
   void validate(const model::Model&) const override {}
-  std::vector<int64_t> item_users(const model::Model& model) const override {
-    return sets->item_users(model);
+  void extend(const model::Model& model, Schema& schema) const override {
+    schema = {true, model.events > model.interactions, {rating_column, time_column, step_column}};
   }
   int64_t count_events(const model::Model& model, uint64_t, const UserBlock& block) const override {
-    return block.rows.size() + (model.timeline().repeats ? block.rows.users() : 0);
+    return block.rows.size() + (model.schema().repeats ? block.rows.users() : 0);
   }
-  std::unique_ptr<model::ItemSampler> make_sampler(const model::Model& model, uint64_t seed,
-                                                   const NodeTables& node) const override {
-    auto sampler = std::make_unique<Sampler>();
-    sampler->sets = sets->make_sampler(model, seed, node);
-    sampler->repeats = model.timeline().repeats;
-    return sampler;
+  model::ColumnSampler make_sampler(const model::Model& model, uint64_t) const override {
+    return std::bind_front(arrange, model.schema().repeats);
   }
 };
 
 class GeneratedEvents : public testing::TestWithParam<bool> {
  protected:
   GeneratedEvents() {
-    const auto tastes = std::make_shared<BackwardTastes>();
-    tastes->sets = model.tastes;
-    model.tastes = tastes;
+    model.columns.push_back(std::make_shared<BackwardOrder>());
     model.events = model.interactions + (GetParam() ? model.users : 0);
     model.time_span = {0, 1'000'000};
   }

@@ -11,7 +11,7 @@ JOBS = CHECKOUT / "jobs"
 SITES = CHECKOUT / "cluster-configs"
 SAMPLE = JOBS / "sample-ratings.csv"
 # These make the `sample_model` fixture's model.
-FIT = [SAMPLE, "--threshold", "3", "--clusters", "16"]
+FIT = [SAMPLE, "--threshold", "3", "--method", "paper", "--min-users", "1", "--clusters", "16"]
 
 sys.path.insert(0, str(JOBS))
 

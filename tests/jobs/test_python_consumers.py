@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from harness import BINARY, ENVIRONMENT, finish, run, start
+from harness import BINARY, ENVIRONMENT, PUBLISHED, finish, run, start
 from job_support import JOBS, SAMPLE, SITES
 from ratesynth_reader import Dataset
 
@@ -22,7 +22,8 @@ FLAGS = ["--users", USERS, "--shard-users", "400", "--first-user", FIRST_USER,
 def folder(tmp_path_factory):
     """The same rated users, in three uneven shards, as compressed HDF5 and as CSV."""
     folder = tmp_path_factory.mktemp("data")
-    run(BINARY, "fit", SAMPLE, "--keep-ratings", "--clusters", "8", "--out", folder / "model.h5")
+    run(BINARY, "fit", SAMPLE, *PUBLISHED, "--keep-ratings", "--clusters", "8",
+        "--out", folder / "model.h5")
     run(BINARY, "generate", folder / "model.h5", *FLAGS, "--compress", "--out", folder / "hdf5")
     run(BINARY, "generate", folder / "model.h5", *FLAGS, "--format", "csv", "--out", folder / "csv")
     return folder

@@ -73,13 +73,13 @@ TEST_P(EveryMethod, GivesTheSameUsersFromAModelAndTablesThatANodeShares) {
   store::start_hdf5();
   store::write_model(scratch / "model.h5", fitted_model(), false);
   for (const int64_t least_bytes : {0, 1 << 30}) {
-    std::array<model::Model, 3> models{store::read_model(scratch / "model.h5", methods::all()),
+    std::array<model::Model, 3> models{store::read_model(scratch / "model.h5", {methods::all()}),
                                        {},
-                                       store::read_model(scratch / "model.h5", methods::all())};
+                                       store::read_model(scratch / "model.h5", {methods::all()})};
     test::on_ranks(3, [&](Collective& ranks) {
       const NodeTables node(ranks, least_bytes);
       model::Model& model = models[ranks.rank()];
-      share_on_node(model, all(), node);
+      share_on_node(model, {all()}, node);
       generate::Generator generator(model, {});
       generator.build_tables(node);
       UserBlock block;
@@ -95,7 +95,7 @@ TEST_P(EveryMethod, GivesTheSameUsersAfterSavingAndLoading) {
   store::start_hdf5();
   const test::ScratchFolder scratch;
   store::write_model(scratch / "model.h5", fitted_model(), false);
-  const model::Model loaded = store::read_model(scratch / "model.h5", methods::all());
+  const model::Model loaded = store::read_model(scratch / "model.h5", {methods::all()});
   EXPECT_TRUE(loaded == fitted_model());
   EXPECT_TRUE(generate::generate_rows(loaded, {}, {0, 500}) == made({0, 500}));
 }

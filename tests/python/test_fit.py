@@ -22,6 +22,7 @@ def table(sample):
     return pandas.read_csv(sample, names=["user", "item", "rating"], header=0)
 
 
+PUBLISHED = {"method": "paper", "min_users": 1}
 SOURCES = {
     "plain": lambda table: table,
     "text": lambda table: table.astype(str),
@@ -40,7 +41,8 @@ SOURCES = {
 
 @pytest.mark.parametrize("kind", SOURCES)
 def test_a_table_gives_the_model_of_its_file(table, sample_model, tmp_path, kind):
-    model = api.fit(SOURCES[kind](table), threshold=3.0, clusters=np.int64(16), seed=None)
+    model = api.fit(SOURCES[kind](table), **PUBLISHED, threshold=3.0, clusters=np.int64(16),
+                    seed=None)
     assert saved(model, tmp_path) == sample_model.read_bytes()
 
 
@@ -50,13 +52,15 @@ def test_a_pivot_table_and_its_holes(table, sample_model, tmp_path):
     for source, options in [(pivot, {"layout": "matrix"}),
                             (pivot.fillna(99), {"layout": "matrix", "missing": 99}),
                             (cells, {"missing": "NA"})]:
-        model = api.fit(source, threshold=3, clusters=16, **options)
+        model = api.fit(source, **PUBLISHED, threshold=3, clusters=16, **options)
         assert saved(model, tmp_path) == sample_model.read_bytes()
 
 
 def test_paths_and_pickles_give_the_same_model(sample, sample_model, tmp_path):
-    for model in [api.fit(sample, threshold=3, clusters=16, header=True, keep_ratings=False),
-                  api.fit([str(sample)], threshold="3", clusters=16, columns=[1, 2, 3]),
+    for model in [api.fit(sample, **PUBLISHED, threshold=3, clusters=16, header=True,
+                          keep_ratings=False),
+                  api.fit([str(sample)], **PUBLISHED, threshold="3", clusters=16, columns=[1, 2,
+                                                                                           3]),
                   pickle.loads(pickle.dumps(api.load(sample_model)))]:
         assert saved(model, tmp_path) == sample_model.read_bytes()
 
@@ -69,12 +73,21 @@ def test_datetimes_of_any_zone_are_the_files_seconds(timed_sample, timed_model, 
     assert saved(model, tmp_path) == timed_model.read_bytes()
 
 
+def test_the_defaults_are_the_commands(ratesynth, table, tmp_path):
+    table[:3000].to_csv(tmp_path / "few.csv", index=False)
+    ratesynth("fit", tmp_path / "few.csv", "--out", tmp_path / "model.h5")
+    model = api.fit(table[:3000])
+    assert saved(model, tmp_path) == (tmp_path / "model.h5").read_bytes()
+    assert model.method != "paper" and ratesynth.inspect(tmp_path / "model.h5")["min_users"] == 5
+
+
 def test_a_missing_id_is_named_or_skipped(table):
     holed = table.astype({"item": "Int64"})
     holed.loc[4, "item"] = None
     with pytest.raises(api.Error, match="the DataFrame:5: .*skip_missing_ids"):
         api.fit(holed)
-    assert api.fit(holed, skip_missing_ids=True, clusters=2).interactions == len(table) - 1
+    assert api.fit(holed, skip_missing_ids=True, clusters=2,
+                   **PUBLISHED).interactions == len(table) - 1
 
 
 @pytest.mark.parametrize("options, kind, message", [
@@ -82,7 +95,8 @@ def test_a_missing_id_is_named_or_skipped(table):
     ({"min_cluster_size": 0}, ValueError, "min_cluster_size must be at least 1"),
     ({"clusters": 2.5}, ValueError, "clusters takes a whole number"),
     ({"keep_ratings": 7}, ValueError, "keep_ratings takes true or false"),
-    ({"keep_order": True}, ValueError, 'keep_order does not apply to method="paper"')])
+    ({"method": "paper", "min_support": 3}, ValueError,
+     'min_support does not apply to method="paper"')])
 def test_a_mistake_is_named_as_python_spells_it(table, options, kind, message):
     with pytest.raises(kind, match=message):
         api.fit(table, **options)
@@ -104,14 +118,14 @@ def test_what_is_no_source_is_refused(table, sample, tmp_path, capfd):
 def test_saving_keeps_another_file(table, sample_model, tmp_path):
     before = saved(api.load(sample_model), tmp_path)
     with pytest.raises(api.Error, match="pass overwrite"):
-        api.fit(table, clusters=2).save(tmp_path / "python.h5")
+        api.fit(table, clusters=2, **PUBLISHED).save(tmp_path / "python.h5")
     assert (tmp_path / "python.h5").read_bytes() == before
 
 
 def test_warnings_and_notes_reach_python(table, caplog):
     caplog.set_level(logging.INFO)
-    with pytest.warns(UserWarning, match="min_cluster_size=10") as heard:
-        api.fit(table[:2000], clusters=30)
+    with pytest.warns(UserWarning, match="min_cluster_size left") as heard:
+        api.fit(table[:2000], clusters=30, **PUBLISHED)
     assert heard[0].filename == __file__ and "fitted 30 clusters" in caplog.text
 
 

@@ -49,7 +49,8 @@ MPI.Finalize()
     assert found == expected
 
 
-@pytest.mark.parametrize("work", ["data.read(0, 5_000_000)", "ratesynth.fit(rows, clusters=2000)"])
+@pytest.mark.parametrize("work", ["data.read(0, 5_000_000)",
+                                  "ratesynth.fit(rows, method='paper', clusters=2000)"])
 def test_another_thread_can_interrupt_it(sample_model, work):
     # Python would raise it after the call in any case, so the call must be seen to end early.
     early, whole = map(float, python(f"""import os, signal, sys, threading, time, ratesynth

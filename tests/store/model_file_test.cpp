@@ -26,7 +26,7 @@ class ModelFile : public testing::Test {
 TEST_F(ModelFile, ReadsBackWhatWasWritten) {
   model.threshold = -0.5;
   write_model(path, model, false);
-  EXPECT_TRUE(read_model(path, methods::all()) == model);
+  EXPECT_TRUE(read_model(path, {methods::all()}) == model);
 }
 
 TEST_F(ModelFile, ReplacesADifferentModelOnlyWhenAsked) {
@@ -35,9 +35,9 @@ TEST_F(ModelFile, ReplacesADifferentModelOnlyWhenAsked) {
   model::Model other = model;
   other.seed = 7;
   EXPECT_THAT(test::error_of([&] { write_model(path, other, false); }), HasSubstr("--overwrite"));
-  EXPECT_TRUE(read_model(path, methods::all()) == model);
+  EXPECT_TRUE(read_model(path, {methods::all()}) == model);
   write_model(path, other, true);
-  EXPECT_TRUE(read_model(path, methods::all()) == other);
+  EXPECT_TRUE(read_model(path, {methods::all()}) == other);
   EXPECT_THAT(names_in(scratch / ""), testing::ElementsAre("model.h5"));
 }
 
@@ -52,7 +52,7 @@ TEST_F(ModelFile, NeverGivesAnotherModelForDamagedBytes) {
     const auto damaged = scratch / std::to_string(place);
     std::ofstream(damaged, std::ios::binary) << bytes;
     const std::string error =
-        test::error_of([&] { EXPECT_TRUE(read_model(damaged, methods::all()) == model); });
+        test::error_of([&] { EXPECT_TRUE(read_model(damaged, {methods::all()}) == model); });
     refused += error.starts_with("cannot read the model") ? 1 : 0;
   }
   EXPECT_GT(refused, 100);
@@ -61,13 +61,13 @@ TEST_F(ModelFile, NeverGivesAnotherModelForDamagedBytes) {
 TEST_F(ModelFile, ValidatesAModelWhoseChecksumIsRight) {
   model.degrees.keys.back() = 1000;
   write_model(path, model, false);
-  EXPECT_THAT(test::error_of([&] { read_model(path, methods::all()); }),
+  EXPECT_THAT(test::error_of([&] { read_model(path, {methods::all()}); }),
               HasSubstr("degree histograms"));
 }
 
-/// The default method's tastes, as a later release might have them.
-struct GrownTastes final : model::Tastes {
-  methods::paper::Tastes released;
+/// The paper's histograms, as a later release might have them.
+struct GrownItemModel final : model::ItemModel {
+  methods::paper::ClusterHistograms released;
   std::vector<float> colours;
 
   void list(model::Fields& add) override {
@@ -84,21 +84,21 @@ struct GrownTastes final : model::Tastes {
 
 TEST_F(ModelFile, GainsAFieldThatCostsNothingUntilItIsUsed) {
   model::Method later = *model.method;
-  later.blank_tastes = []() -> std::shared_ptr<model::Tastes> {
-    return std::make_shared<GrownTastes>();
+  later.blank = []() -> std::shared_ptr<model::ItemModel> {
+    return std::make_shared<GrownItemModel>();
   };
   const std::array<const model::Method*, 1> later_table{&later};
   write_model(path, model, false);
-  const model::Model grown = read_model(path, later_table);
+  const model::Model grown = read_model(path, {later_table});
   EXPECT_EQ(model_hash(grown), model_hash(model));
   write_model(scratch / "unused.h5", grown, false);
   EXPECT_EQ(read_file(scratch / "unused.h5"), read_file(path));
 
-  dynamic_cast<GrownTastes&>(*grown.tastes).colours = {1, 2};
+  dynamic_cast<GrownItemModel&>(*grown.item_model).colours = {1, 2};
   EXPECT_NE(model_hash(grown), model_hash(model));
   write_model(path, grown, true);
-  EXPECT_TRUE(read_model(path, later_table) == grown);
-  EXPECT_THAT(test::error_of([&] { read_model(path, methods::all()); }),
+  EXPECT_TRUE(read_model(path, {later_table}) == grown);
+  EXPECT_THAT(test::error_of([&] { read_model(path, {methods::all()}); }),
               HasSubstr("lacks \"colours\""));
 }
 
@@ -108,7 +108,7 @@ TEST_F(ModelFile, NamesAMethodThatItLacks) {
   later.code = 99;
   model.method = &later;
   write_model(path, model, false);
-  EXPECT_THAT(test::error_of([&] { read_model(path, methods::all()); }),
+  EXPECT_THAT(test::error_of([&] { read_model(path, {methods::all()}); }),
               HasSubstr("lacks \"oracle\""));
 }
 

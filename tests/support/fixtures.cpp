@@ -24,11 +24,11 @@ Interactions planted_rows(const Planted& shape) {
     RandomStream random(shape.seed, Purpose("planted"), user);
     std::map<int32_t, float> ratings;
     for (int64_t draws = 1 + random.below(2 * shape.mean_degree); draws > 0; --draws) {
-      const bool to_taste = random.uniform() < 0.85;
-      const int64_t group = to_taste ? user % shape.groups : random.below(shape.groups);
+      const bool is_own_group = random.uniform() < 0.85;
+      const int64_t group = is_own_group ? user % shape.groups : random.below(shape.groups);
       const int64_t place = random.below(1 + random.below(shape.items / shape.groups));
       const auto item = static_cast<int32_t>(place * shape.groups + group);
-      ratings[item] = static_cast<float>((to_taste ? 2 : 1) + place % 2 + random.below(3));
+      ratings[item] = static_cast<float>((is_own_group ? 2 : 1) + place % 2 + random.below(3));
     }
     for (const auto& [item, rating] : ratings) {
       rows.items.push_back(item);

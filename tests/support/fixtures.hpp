@@ -12,7 +12,7 @@ namespace ratesynth::test {
 
 Interactions make_rows(int32_t item_count, const std::vector<std::vector<int32_t>>& rows);
 
-/// Users in taste groups: user u mostly has, and rates highly, the items i with
+/// Users in groups: user u mostly has, and rates highly, the items i with
 /// i % groups == u % groups. Lower items are more popular.
 struct Planted {
   int64_t users = 200;

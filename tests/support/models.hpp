@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/paper/tastes.hpp"
+#include "methods/paper/cluster_histograms.hpp"
 #include "support/fixtures.hpp"
 #include "support/thread_ranks.hpp"
 
@@ -10,15 +10,15 @@ inline model::Model fitted(const Interactions& rows, const model::FitOptions& op
                            const model::Method& method = methods::paper::method, int size = 1) {
   return result_on_ranks(size, [&](Collective& ranks) {
     Log silent;
-    return model::fit(ranks, share_of(ranks, rows), method, options, silent);
+    return fit_items(ranks, share_of(ranks, rows), method, options, silent).model;
   });
 }
 
-/// Gives the model a copy of its tastes that no other model shares, for a test to change.
-template <class Tastes>
-Tastes& own_tastes(model::Model& model) {
-  const auto copy = std::make_shared<Tastes>(dynamic_cast<const Tastes&>(*model.tastes));
-  model.tastes = copy;
+/// Gives the model a copy of its item model that no other model shares, for a test to change.
+template <class ItemModel>
+ItemModel& own_item_model(model::Model& model) {
+  const auto copy = std::make_shared<ItemModel>(dynamic_cast<const ItemModel&>(*model.item_model));
+  model.item_model = copy;
   return *copy;
 }
 
@@ -26,15 +26,15 @@ Tastes& own_tastes(model::Model& model) {
 inline model::Model weighted_model(const std::vector<uint32_t>& weights, int32_t degree,
                                    int32_t spacing = 1) {
   model::Model model;
-  const auto tastes = std::make_shared<methods::paper::Tastes>();
+  const auto histograms = std::make_shared<methods::paper::ClusterHistograms>();
   for (int32_t item = 0; item < std::ssize(weights) * spacing; ++item) {
     model.item_ids.push_back(std::to_string(item));
-    if (item % spacing == 0) tastes->items.keys.push_back(item);
+    if (item % spacing == 0) histograms->items.keys.push_back(item);
   }
-  tastes->items.counts.assign(weights.begin(), weights.end());
-  tastes->items.offsets = {0, std::ssize(weights)};
+  histograms->items.counts.assign(weights.begin(), weights.end());
+  histograms->items.offsets = {0, std::ssize(weights)};
   model.method = &methods::paper::method;
-  model.tastes = tastes;
+  model.item_model = histograms;
   model.users = 1;
   model.interactions = degree;
   model.cluster_sizes = {1};

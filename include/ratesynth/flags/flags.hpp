@@ -12,8 +12,6 @@ FlagGroup input_flags();
 pipeline::Source source_of(const Arguments& arguments);
 
 FlagGroup fit_flags();
-/// For examples.
-inline std::string advised_method_flag() { return as_flag("method", methods::advised().name); }
 /// With the source, and without a path for the model.
 pipeline::FitRequest fit_request(const Arguments& arguments);
 

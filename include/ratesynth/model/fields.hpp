@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <utility>
 #include <variant>
@@ -50,6 +51,13 @@ class Fields {
     const Field outer = std::exchange(next_, {next_.path, {}, name, value != T{}});
     (*this)(name, value);
     next_ = outer;
+  }
+
+  /// Puts what `list` adds into a group.
+  void within(const std::string& group, const std::function<void()>& list) {
+    const std::string outer = std::exchange(next_.path, next_.path + "/" + group);
+    list();
+    next_.path = outer;
   }
 
   std::vector<Field> all;

@@ -20,44 +20,54 @@ class ItemSampler {
   /// Fills `block.rows.items`, sorted and unique in each row, and `block.rows.values` if the model
   /// has ratings. The caller has set `first_user`, `clusters` and `rows.offsets`, and has sized
   /// both arrays with `row_slack` to spare. A row depends only on the seed and on its user's
-  /// number, cluster and degree. A model with order also replaces `block.events`, with the same
-  /// items and ratings.
+  /// number, cluster and degree.
   virtual void fill(UserBlock& block) = 0;
 };
 
-/// What a method has learnt beyond the rest of the `Model`.
-class Tastes {
+/// What a method has learnt of who has which item. Ratings belong to it, since a method draws them
+/// from the same cluster or user vector as the items.
+class ItemModel {
  public:
-  virtual ~Tastes() = default;
+  virtual ~ItemModel() = default;
 
   virtual void list(Fields& add) = 0;
-  /// Throws an `Error` unless the sampler can rely on them. The rest of the model is valid.
+  /// Throws an `Error` unless the sampler can rely on it. The rest of the model is valid.
   virtual void validate(const Model& model) const = 0;
-  /// The sampler keeps references to these tastes and to the model. It builds its tables through
+  /// The sampler keeps references to this and to the model. It builds its tables through
   /// `node`.
   virtual std::unique_ptr<ItemSampler> make_sampler(const Model& model, uint64_t seed,
                                                     const NodeTables& node = {}) const = 0;
-  /// The events that the sampler would give the block's users, of whom only the degrees are set.
-  virtual int64_t count_events(const Model& /*model*/, uint64_t /*seed*/,
-                               const UserBlock& /*block*/) const {
-    return 0;
-  }
   /// How many real users each item has.
   virtual std::vector<int64_t> item_users(const Model& model) const = 0;
   /// About how many interactions the sampler should be asked for at a time.
   virtual double block_interactions(const Model& /*model*/) const { return 1 << 16; }
   /// The fewest real users behind a stored link between two items; 0 if the method stores none.
   virtual int64_t link_support() const { return 0; }
+  /// The length of the vector that each synthetic user draws; 0 if they draw none.
+  virtual int32_t user_factors() const { return 0; }
 };
 
 struct FitOptions {
   /// Unset, these two follow from the method and the size of the reference.
   std::optional<int32_t> clusters = {};
   std::optional<int64_t> min_cluster_size = {};
-  /// The fewest real users behind a link between two items. Unset, it is the method's default.
+  /// The fewest real users behind a link or a successor. Unset, it follows from the floor.
   std::optional<int64_t> min_support = {};
   bool keep_ratings = false;
   uint64_t seed = default_seed;
+  /// As `privacy::protect` has left the reference.
+  Floor floor = {};
+
+  int64_t link_support() const {
+    return min_support.value_or(std::max<int64_t>(2, floor.min_users));
+  }
+};
+
+/// A model in the making.
+struct Fit {
+  Model model;
+  /// For each of this rank's users.
+  std::vector<int32_t> cluster_of;
 };
 
 struct Method {
@@ -68,33 +78,30 @@ struct Method {
   int64_t code;
   /// Whether a cluster of one real user gives that user back.
   bool copies_lone_users;
-  /// With times and repeats.
-  bool learns_order = false;
-  /// Whether it takes `min_support`.
+  /// Whether it has a use for `min_support` without order.
   bool stores_links = false;
-  /// Collective. `model` has the reference's totals, its item ids, the seed and the rating scale.
-  /// This calls `record_clusters` on it, or replaces it by that of another method. Options that
-  /// are set fit the reference.
-  std::shared_ptr<Tastes> (*fit)(Collective& ranks, const Reference& reference,
-                                 const FitOptions& options, Model& model, Log& log);
+  /// Collective. The model has the reference's totals, its item ids, the seed and the rating scale.
+  /// This calls `record_clusters` on it. Options that are set fit the reference.
+  std::shared_ptr<ItemModel> (*fit)(Collective& ranks, const Reference& reference,
+                                    const FitOptions& options, Fit& so_far, Log& log);
   /// For a model file to be read into.
-  std::shared_ptr<Tastes> (*blank_tastes)();
+  std::shared_ptr<ItemModel> (*blank)();
 };
 
-/// Throws a usage error for an option that the method has no use for. `fit` checks this too.
-void check_options(const Method& method, const FitOptions& options);
+template <class Learnt>
+std::shared_ptr<ItemModel> blank_item_model() {
+  return std::make_shared<Learnt>();
+}
 
-/// Collective. Every rank gets the same model, whatever their number.
-Model fit(Collective& ranks, const Reference& reference, const Method& method,
-          const FitOptions& options, Log& log);
+/// Collective. Fits the items and their ratings; `fit_columns` does the rest. Every rank gets the
+/// same model, whatever their number.
+Fit fit_items(Collective& ranks, const Reference& reference, const Method& method,
+              const FitOptions& options, Log& log);
 
-/// Collective. Sets the model's cluster sizes, degree histograms, iterations and inertia.
+/// Collective. Sets the users' clusters, and the model's cluster sizes, degree histograms,
+/// iterations and inertia.
 void record_clusters(Collective& ranks, const Reference& reference,
-                     const cluster::Clustering& clustering, Model& model);
-
-/// Collective. Gives the ranks whose `model` is empty that of their node's first, whose method is
-/// one of `methods`.
-void share_on_node(Model& model, std::span<const Method* const> methods, const NodeTables& node);
+                     const cluster::Clustering& clustering, Fit& so_far);
 
 /// This rank's users, by cluster.
 std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clustering);

@@ -1,12 +1,15 @@
 #pragma once
 
+#include "ratesynth/model/floor.hpp"
+#include "ratesynth/model/guarantee.hpp"
 #include "ratesynth/model/histograms.hpp"
 #include "ratesynth/model/rating_scale.hpp"
 
 namespace ratesynth::model {
 
 struct Method;
-class Tastes;
+class ItemModel;
+class ColumnModel;
 
 /// All that generation needs. It is passed on as `const` once it is fitted or read.
 struct Model {
@@ -24,6 +27,12 @@ struct Model {
   /// Entry u counts the items that were left out for having only u users. It has as many entries
   /// as an item needed users, or none. All else in the model is of the reference without them.
   std::vector<int64_t> left_out_items;
+  /// Those who had only such items.
+  int64_t left_out_users = 0;
+  Floor floor;
+  Guarantee guarantee;
+  /// With order, the fewest real users behind a successor. In format 2 it is that of the links.
+  int64_t successor_support = 0;
 
   // Of the fit.
   uint64_t seed = 0;
@@ -35,15 +44,17 @@ struct Model {
   Histograms degrees;
   RatingScale rating_scale;
   const Method* method = nullptr;
-  /// Shared by copies of the model.
-  std::shared_ptr<Tastes> tastes;
+  // Copies of the model share these two.
+  std::shared_ptr<ItemModel> item_model;
+  std::vector<std::shared_ptr<ColumnModel>> columns;
 
   // `validate` checks that these two fit.
   int32_t items() const { return static_cast<int32_t>(item_ids.size()); }
   int32_t clusters() const { return static_cast<int32_t>(cluster_sizes.size()); }
   bool has_ratings() const { return !rating_scale.empty(); }
   Timeline timeline() const { return {events > 0, !time_span.empty(), events > interactions}; }
-  Schema schema() const { return schema_of(timeline(), has_ratings()); }
+  Schema schema() const;
+  int32_t first_rare_item() const { return static_cast<int32_t>(items() - floor.rare_items); }
   int64_t single_user_clusters() const { return std::ranges::count(cluster_sizes, 1); }
   int64_t min_item_users() const { return std::max<int64_t>(1, std::ssize(left_out_items)); }
   int64_t left_out_interactions() const;

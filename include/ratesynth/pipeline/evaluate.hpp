@@ -14,8 +14,6 @@ struct EvaluateRequest {
   std::filesystem::path folder;
   /// Values of K to compare, in place of the fit's own.
   std::set<int32_t> clusters = {};
-  /// Whether the fit's method is only the default, and may give way to one that learns order.
-  bool default_method = false;
   /// Without the other methods beside the fit's.
   bool one_method = false;
   /// A dataset to judge instead of fitting.

@@ -2,7 +2,8 @@
 
 #include "ratesynth/input/read_ratings.hpp"
 #include "ratesynth/methods/table.hpp"
-#include "ratesynth/pipeline/concealment.hpp"
+#include "ratesynth/model/column_model.hpp"
+#include "ratesynth/privacy/protect.hpp"
 
 // All of these are collective.
 namespace ratesynth::pipeline {
@@ -15,15 +16,19 @@ struct Source {
   const std::vector<input::NamedColumn>* table = nullptr;
 };
 
+/// What a request without a method is called.
+constexpr std::string_view automatic_method = "auto";
+
 struct FitRequest {
   Source source;
-  const model::Method* method = methods::all().front();
+  /// Null leaves the choice to the fit.
+  const model::Method* method = nullptr;
   model::FitOptions options = {};
   /// Where to save the model. It is checked before the work starts.
   std::optional<std::filesystem::path> model_path = {};
   bool overwrite = false;
-  Concealment concealment = {};
-  /// Where to save which real id each hidden one stands for.
+  privacy::Options privacy = {};
+  /// Where to save which real id each anonymous one stands for.
   std::optional<std::filesystem::path> ids_path = {};
   /// Collective. May refuse the reference once it is read, before the work of fitting.
   std::function<void(const Reference&)> check_reference = [](const Reference&) {};
@@ -35,9 +40,19 @@ void check(const FitRequest& request);
 /// Tells the log what it understood.
 Reference load_reference(Collective& ranks, const Source& source, Log& log);
 
+struct Fitted {
+  model::Model model;
+  /// Of the model's items.
+  Vocabulary real_ids;
+};
+
+/// Protects the reference and fits it. It reads and writes no file.
+Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& request, Log& log);
+
+/// Reads the source, fits it, and saves what the request says.
 model::Model fit(Collective& ranks, const FitRequest& request, Log& log);
 
-/// Warns of a model that reproduces real users. It is not collective.
-void warn_of_copies(const model::Model& model, Log& log);
+/// Every method and column. It is not collective.
+model::Registry registry();
 
 }  // namespace ratesynth::pipeline

@@ -54,6 +54,13 @@ HWY_INLINE Words byte_of(Words v) {
   return hn::And(hn::ShiftRight<8 * Place>(v), hn::Set(words, 0xff));
 }
 
+/// The two rounds of multiplying in MurmurHash3's finaliser, with a salt between them. `spread` has
+/// had its high bits folded into its low ones, and the high bits of the result are the best.
+HWY_INLINE Words mix(Words spread, Words salt) {
+  const Words x = hn::Mul(spread, hn::Set(words, 0x85ebca6bU));
+  return hn::Mul(hn::Xor(hn::Xor(x, salt), hn::ShiftRight<13>(x)), hn::Set(words, 0xc2b2ae35U));
+}
+
 /// One user's random words. Word n is a hash of n and 95 bits of the user's Philox key, so the
 /// stream is the same at any vector width.
 class UserBits {
@@ -77,9 +84,7 @@ class UserBits {
   HWY_INLINE Words counter() const { return counter_; }
 
   HWY_INLINE Words next() {
-    // Two rounds of multiply and shift, with the constants of MurmurHash3's finaliser.
-    Words x = hn::Mul(hn::Xor(counter_, hn::ShiftRight<16>(counter_)), hn::Set(words, 0x85ebca6bU));
-    x = hn::Mul(hn::Xor(hn::Xor(x, salt_), hn::ShiftRight<13>(x)), hn::Set(words, 0xc2b2ae35U));
+    const Words x = mix(hn::Xor(counter_, hn::ShiftRight<16>(counter_)), salt_);
     counter_ = hn::Add(counter_, step_);
     return hn::Xor(x, hn::ShiftRight<16>(x));
   }

@@ -13,6 +13,7 @@ constexpr int64_t max_shards = 1'000'000;
 /// What a dataset can reveal of the real data. docs/privacy.md explains it.
 struct Disclosure {
   bool real_item_ids = true;
+  int64_t min_users = 1;
   int64_t min_item_users = 1;
   /// 0 for a method without links.
   int64_t min_support = 0;

@@ -2,11 +2,9 @@
 
 #include <filesystem>
 
-#include "ratesynth/model/method.hpp"
+#include "ratesynth/model/column_model.hpp"
 
 namespace ratesynth::store {
-
-using Methods = std::span<const model::Method* const>;
 
 /// Of a file that `read_model` accepts.
 int64_t model_format_version(const std::filesystem::path& path);
@@ -26,6 +24,6 @@ void check_model_target(const std::filesystem::path& path, bool overwrite);
 void write_model(const std::filesystem::path& path, const model::Model& model, bool overwrite);
 
 /// The model is checked against its hash and validated.
-model::Model read_model(const std::filesystem::path& path, Methods methods);
+model::Model read_model(const std::filesystem::path& path, const model::Registry& registry);
 
 }  // namespace ratesynth::store

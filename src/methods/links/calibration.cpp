@@ -4,9 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "methods/likeness.hpp"
+#include "methods/links/tuning.hpp"
+#include "methods/links/walk.hpp"
 #include "ratesynth/core/fixed_point.hpp"
 #include "ratesynth/core/portable_math.hpp"
+#include "ratesynth/model/overlap.hpp"
 #include "ratesynth/model/trial_users.hpp"
 
 namespace ratesynth::methods::links {
@@ -36,33 +38,34 @@ class WalkCalibrator {
  public:
   /// Collective.
   WalkCalibrator(Collective& ranks, const Reference& reference, const CountedLinks& counted,
-                 const Model& model, Tastes& tastes)
+                 const Model& model, LinkModel& link_model)
       : ranks_(ranks),
         counted_(counted),
         model_(model),
-        tastes_(tastes),
-        item_counts_(tastes.background.embeddings.item_counts),
+        link_model_(link_model),
+        item_counts_(link_model.background.embeddings.item_counts),
         real_popularity_(model.items()),
         boosts_(model.items(), 1) {
     add_popularity(reference.rows, real_popularity_);
     ranks.allreduce(real_popularity_, Reduction::sum);
-    tastes.links.offsets.assign(counted.offsets.begin(), counted.offsets.end());
-    tastes.links.targets.resize(counted.links.size());
-    tastes.links.strengths.resize(counted.links.size());
-    tastes.links.follow_chances.resize(model.items());
+    link_model.links.offsets.assign(counted.offsets.begin(), counted.offsets.end());
+    link_model.links.targets.resize(counted.links.size());
+    link_model.links.strengths.resize(counted.links.size());
+    link_model.links.follow_chances.resize(model.items());
     apply_boosts();
   }
 
   void set_follow(double follow) {
     for (int32_t item = 0; item < model_.items(); ++item) {
-      tastes_.links.follow_chances[item] =
+      link_model_.links.follow_chances[item] =
           whole_chance(std::min(most_follow_chance, follow * counted_.linked_shares[item]));
     }
-    tastes_.stay_chance = whole_chance(std::min(most_stay_chance, follow * stay_per_follow));
+    link_model_.stay_chance = whole_chance(std::min(most_stay_chance, follow * stay_per_follow));
   }
 
   std::unique_ptr<model::ItemSampler> sampler() const {
-    return sampler_of(model_, tastes_, {}, random_key(model_.seed, Purpose("links trials"), 0)[0]);
+    return sampler_of(model_, link_model_, {},
+                      random_key(model_.seed, Purpose("links trials"), 0)[0]);
   }
 
   /// Collective. Draws a trial, and moves the background's biases by `bias_gain` times their error
@@ -85,7 +88,7 @@ class WalkCalibrator {
         interactions / std::accumulate(popularity.begin(), popularity.end(), 0.0);
     const double real_unit =
         interactions / std::accumulate(real_popularity_.begin(), real_popularity_.end(), 0.0);
-    latent::Embeddings& embeddings = tastes_.background.embeddings;
+    factors::Embeddings& embeddings = link_model_.background.embeddings;
     std::vector<std::pair<double, double>> totals(embeddings.size());
     for (int32_t item = 0; item < model_.items(); ++item) {
       const double wanted = static_cast<double>(real_popularity_[item]) * real_unit;
@@ -99,7 +102,7 @@ class WalkCalibrator {
       const auto [wanted, seen] = totals[embedding];
       float& bias = embeddings.biases[embedding];
       bias = std::clamp(bias + static_cast<float>(bias_gain * correction(wanted, seen)),
-                        -latent::bias_limit, latent::bias_limit);
+                        -factors::bias_limit, factors::bias_limit);
     }
     apply_boosts();
   }
@@ -107,10 +110,10 @@ class WalkCalibrator {
  private:
   /// A boost weighs its item among each source's links, and within its group.
   void apply_boosts() {
-    Links& links = tastes_.links;
+    Links& links = link_model_.links;
     std::vector<CountedLinks::Link> row;
     for (int32_t item = 0; item < model_.items(); ++item) {
-      tastes_.background.embeddings.item_counts[item] = static_cast<uint32_t>(
+      link_model_.background.embeddings.item_counts[item] = static_cast<uint32_t>(
           std::min<double>(int32_limit, item_counts_[item] * boosts_[item] * most_boost + 0.5));
       row.clear();
       for (const auto [target, weight] : counted_.of(item)) {
@@ -129,17 +132,17 @@ class WalkCalibrator {
   Collective& ranks_;
   const CountedLinks& counted_;
   const Model& model_;
-  Tastes& tastes_;
+  LinkModel& link_model_;
   LookupTable<uint32_t> item_counts_;
   std::vector<int64_t> real_popularity_;
   std::vector<float> boosts_;
-  /// Past the users that the yardstick draws.
+  /// Past the users that the baseline draws.
   int32_t next_round_ = 16;
 };
 
 /// Collective. The setting at which trial users' pairs have the real support, or else the nearest.
-double find_follow(WalkCalibrator& calibrator, const std::function<Likeness()>& likeness,
-                   Log& log) {
+double find_follow(WalkCalibrator& calibrator,
+                   const std::function<model::OverlapRatios()>& overlap_ratios, Log& log) {
   double best_follow = 0;
   double best_support = 0;
   const double found = find_setting(
@@ -149,7 +152,7 @@ double find_follow(WalkCalibrator& calibrator, const std::function<Likeness()>& 
         for (int32_t round = 0; round < rounds_per_trial; ++round) {
           calibrator.match_popularity(1, 1, 1);
         }
-        const double support = likeness().pair_support;
+        const double support = overlap_ratios().pair_support;
         if (support > best_support) {
           best_follow = follow;
           best_support = support;
@@ -164,31 +167,31 @@ double find_follow(WalkCalibrator& calibrator, const std::function<Likeness()>& 
 }  // namespace
 
 double calibrate_walk(Collective& ranks, const Reference& reference, const CountedLinks& counted,
-                      const Model& model, Tastes& tastes, Log& log) {
-  WalkCalibrator calibrator(ranks, reference, counted, model, tastes);
-  const Yardstick yardstick(ranks, reference, model.seed);
-  const auto likeness = [&] { return yardstick.compare(model, *calibrator.sampler()); };
+                      const Model& model, LinkModel& link_model, Log& log) {
+  WalkCalibrator calibrator(ranks, reference, counted, model, link_model);
+  const model::OverlapBaseline baseline(ranks, reference, model.seed);
+  const auto overlap_ratios = [&] { return baseline.compare(model, *calibrator.sampler()); };
   const auto settle = [&] {
     for (const double gain : last_gains) calibrator.match_popularity(last_round_scale, gain, gain);
   };
   // The background's own errors are no reason to change a link.
   for (int32_t round = 0; round < first_rounds; ++round) calibrator.match_popularity(1, 1, 0);
 
-  // A link knows one item of a user, and their own taste knows them all. So where users have one,
+  // A link knows one item of a user, and their own vector knows them all. So where users have one,
   // links are kept only if they do better.
-  std::optional<std::pair<Tastes, Likeness>> unaided;
-  if (tastes.has_own_tastes != 0) {
+  std::optional<std::pair<LinkModel, model::OverlapRatios>> unaided;
+  if (link_model.has_user_vectors != 0) {
     settle();
-    unaided.emplace(tastes, likeness());
+    unaided.emplace(link_model, overlap_ratios());
     unaided->first.links = Links::none(model.items());
   }
   if (!unaided || unaided->second.pair_support < enough_unaided_support) {
-    const double follow = find_follow(calibrator, likeness, log);
+    const double follow = find_follow(calibrator, overlap_ratios, log);
     calibrator.set_follow(follow);
     settle();
-    if (!unaided || likeness().error() < unaided->second.error()) return follow;
+    if (!unaided || overlap_ratios().error() < unaided->second.error()) return follow;
   }
-  tastes = std::move(unaided->first);
+  link_model = std::move(unaided->first);
   return 0;
 }
 

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
-#include "methods/latent/fit_steps.hpp"
-#include "methods/latent/item_sums.hpp"
+#include "methods/factors/fit_steps.hpp"
+#include "methods/factors/item_sums.hpp"
 #include "methods/links/calibration.hpp"
+#include "methods/links/tuning.hpp"
+#include "methods/links/walk.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/sampling/alias_rows.hpp"
 
@@ -14,72 +15,67 @@ namespace {
 
 int32_t factors_for_dense(const Model& model, double head_share) {
   const double vectors =
-      static_cast<double>(model.users + std::min(model.items(), latent::max_embeddings));
+      static_cast<double>(model.users + std::min(model.items(), factors::max_embeddings));
   const double affordable =
       head_share * static_cast<double>(model.interactions) / interactions_per_coordinate / vectors;
   const auto factors = static_cast<int32_t>(
-      std::clamp<double>(affordable, latent::usual_factors, latent::most_factors));
-  return factors - factors % latent::usual_factors;
+      std::clamp<double>(affordable, factors::usual_factors, factors::most_factors));
+  return factors - factors % factors::usual_factors;
 }
 
-void weaken_further_factors(latent::Embeddings& embeddings) {
-  const int32_t factors = embeddings.taste_factors();
+void weaken_further_factors(factors::Embeddings& embeddings) {
+  const int32_t factors = embeddings.factor_count();
   for (int64_t place = 0; place < std::ssize(embeddings.vectors); ++place) {
-    if (place % factors >= latent::usual_factors)
+    if (place % factors >= factors::usual_factors)
       embeddings.vectors[place] *= further_factor_weight;
   }
 }
 
-std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& reference,
-                                          const model::FitOptions& options, Model& model,
-                                          Log& log) {
-  const std::vector<int64_t> item_counts = latent::count_items(ranks, reference.rows);
-  const double head_share = latent::head_share(item_counts);
+std::shared_ptr<model::ItemModel> fit_links(Collective& ranks, const Reference& reference,
+                                            const model::FitOptions& options, model::Fit& so_far,
+                                            Log& log) {
+  const Model& model = so_far.model;
+  const std::vector<int64_t> item_counts = factors::count_items(ranks, reference.rows);
+  const double head_share = factors::head_share(item_counts, options.floor);
   const bool is_dense = head_share >= least_dense_head_share;
-  const int32_t factors = is_dense ? factors_for_dense(model, head_share) : latent::usual_factors;
+  const int32_t factors = is_dense ? factors_for_dense(model, head_share) : factors::usual_factors;
   if (options.clusters && !is_dense) {
     const int64_t row_bytes =
-        sizeof(sampling::AliasRows::Entry) * std::min(model.items(), latent::max_embeddings);
+        sizeof(sampling::AliasRows::Entry) * std::min(model.items(), factors::max_embeddings);
     cluster::check_room(ranks, *options.clusters, 0, {.on_each_rank = row_bytes});
   }
-  auto [background, cluster_of] =
-      latent::fit_roughly(ranks, reference, factors, options, model, log);
-
-  const auto tastes = std::make_shared<Tastes>();
-  tastes->background = std::move(background);
-  tastes->has_own_tastes = is_dense;
-  tastes->real_counts.assign(item_counts.begin(), item_counts.end());
-  tastes->min_support = options.min_support.value_or(default_min_support);
+  const auto link_model = std::make_shared<LinkModel>();
+  link_model->background = factors::fit_roughly(ranks, reference, factors, options, so_far, log);
+  link_model->has_user_vectors = is_dense;
+  link_model->real_counts.assign(item_counts.begin(), item_counts.end());
+  link_model->min_support = options.link_support();
   log.phase("count links");
   const CountedLinks links =
-      count_shared_users(ranks, reference, item_counts, tastes->min_support, options.seed, log);
+      count_shared_users(ranks, reference, item_counts, link_model->min_support, options.seed, log);
 
   log.phase("calibrate");
   if (is_dense) {
-    weaken_further_factors(tastes->background.embeddings);
-    latent::calibrate_choices(ranks, reference, cluster_of, model, tastes->background, log);
+    weaken_further_factors(link_model->background.embeddings);
+    factors::calibrate_choices(ranks, reference, so_far.cluster_of, model, link_model->background,
+                               log);
   }
-  const double follow = calibrate_walk(ranks, reference, links, model, *tastes, log);
+  const double follow = calibrate_walk(ranks, reference, links, model, *link_model, log);
   if (model.has_ratings()) {
-    latent::calibrate_ratings(ranks, model, tastes->background.ratings,
-                              std::bind_front(sampler_of, std::cref(model), std::cref(*tastes)));
+    factors::calibrate_ratings(
+        ranks, model, link_model->background.ratings,
+        [&](auto levels, uint64_t seed) { return sampler_of(model, *link_model, levels, seed); });
   }
   log.note(
       follow == 0
           ? fmt::format(
-                "no links are kept, since a taste of {} factors for each user does as well alone",
+                "no links are kept, since a vector of {} factors for each user does as well alone",
                 factors)
-          : fmt::format(
-                "{}, each behind {} or more; follow {:.2f}, over a taste of {} factors for each {}",
-                counted(std::ssize(links.links), "link"), counted(tastes->min_support, "user"),
-                follow, factors, is_dense ? "user" : "cluster"));
-  if (model.timeline().order) {
-    log.phase("order");
-    const auto sets =
-        sampler_of(model, *tastes, {}, random_key(model.seed, Purpose("twins"), 0)[0]);
-    tastes->order = fit_order(ranks, reference, cluster_of, tastes->min_support, *sets, model);
-  }
-  return tastes;
+          : fmt::format("{}, each behind {} or more; follow {:.2f}, over a vector of {} factors "
+                        "for each {}",
+                        counted(std::ssize(links.links), "link"),
+                        counted(link_model->min_support, "user"), follow, factors,
+                        is_dense ? "user" : "cluster"));
+  return link_model;
 }
 
 }  // namespace
@@ -89,14 +85,12 @@ const model::Method method{
     .summary = "keeps which item goes with which, for large and sparse catalogues",
     .code = 2,
     .copies_lone_users = false,
-    .learns_order = true,
     .stores_links = true,
-    .fit = fit_tastes,
-    .blank_tastes = []() -> std::shared_ptr<model::Tastes> { return std::make_shared<Tastes>(); }};
+    .fit = fit_links,
+    .blank = model::blank_item_model<LinkModel>};
 
-void Tastes::validate(const Model& model) const {
+void LinkModel::validate(const Model& model) const {
   background.validate(model);
-  order.validate(model);
   require(std::ssize(links.offsets) == int64_t{model.items()} + 1 && links.offsets.front() == 0 &&
               std::ranges::is_sorted(links.offsets) &&
               links.offsets.back() == std::ssize(links.targets) &&
@@ -109,11 +103,11 @@ void Tastes::validate(const Model& model) const {
           "a link leads to an item that does not exist");
   for (int32_t item = 0; item < model.items(); ++item) {
     const int64_t count = links.offsets[item + 1] - links.offsets[item];
-    require(count <= most_links && (count > 0 || links.follow_chances[item] == 0),
+    require(count <= model::most_links && (count > 0 || links.follow_chances[item] == 0),
             "an item has too many links, or none to follow");
   }
   require(0 <= stay_chance && stay_chance < chance_unit && min_support > 0 &&
-              (has_own_tastes == 0 || has_own_tastes == 1),
+              (has_user_vectors == 0 || has_user_vectors == 1),
           "the settings of its walk are out of range");
 }
 

@@ -3,24 +3,24 @@
 #include <algorithm>
 #include <numeric>
 
-#include "methods/latent/tail.hpp"
+#include "methods/factors/tail.hpp"
 #include "methods/links/background.hpp"
-#include "methods/links/order/sequencer.hpp"
-#include "methods/links/tastes.hpp"
+#include "methods/links/link_model.hpp"
 
 namespace ratesynth::methods::links {
 namespace {
 
 using sampling::AliasRows;
 
-WalkTables walk_tables(const Model& model, const Tastes& tastes) {
-  const Links& links = tastes.links;
-  const latent::Embeddings& embeddings = tastes.background.embeddings;
-  WalkTables tables{
-      AliasRows(narrowed(std::ssize(links.targets) + model.items(), "links")),
-      LookupTable<WalkTables::Node>(model.items()),
-      {},
-      tastes.has_own_tastes != 0 ? AliasRows() : embeddings_by_cluster(model, tastes.background)};
+WalkTables walk_tables(const Model& model, const LinkModel& link_model) {
+  const Links& links = link_model.links;
+  const factors::Embeddings& embeddings = link_model.background.embeddings;
+  WalkTables tables{AliasRows(narrowed(std::ssize(links.targets) + model.items(), "links")),
+                    LookupTable<WalkTables::Node>(model.items()),
+                    {},
+                    link_model.has_user_vectors != 0
+                        ? AliasRows()
+                        : embeddings_by_cluster(model, link_model.background)};
   // Vector instructions find a word by a signed 32-bit number.
   narrowed(2 * int64_t{model.items()} + 3 * tables.embeddings_by_cluster.entries(), "table words");
   std::vector<AliasRows::Weighted> row;
@@ -35,7 +35,7 @@ WalkTables walk_tables(const Model& model, const Tastes& tastes) {
                           static_cast<uint32_t>(links.follow_chances[item] | row.size() << 8 |
                                                 embeddings.of_item[item] << 16)};
   }
-  const AliasRows groups = latent::items_by_embedding(embeddings, 0);
+  const AliasRows groups = factors::items_by_embedding(embeddings, 0);
   tables.group_starts.push_back(tables.choices.entries());
   for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
     tables.choices.add_row(groups[embedding]);
@@ -46,19 +46,19 @@ WalkTables walk_tables(const Model& model, const Tastes& tastes) {
 
 class Walk final : public model::ItemSampler {
  public:
-  Walk(const Model& model, const Tastes& tastes, std::span<const float> levels, uint64_t seed,
-       const NodeTables& node)
+  Walk(const Model& model, const LinkModel& link_model, std::span<const float> levels,
+       uint64_t seed, const NodeTables& node)
       : seed_(seed),
-        tables_(node.build([&] { return walk_tables(model, tastes); })),
-        job_{static_cast<uint32_t>(tastes.stay_chance), LookupTable<WalkerSet>(model.items())},
+        tables_(node.build([&] { return walk_tables(model, link_model); })),
+        job_{static_cast<uint32_t>(link_model.stay_chance), LookupTable<WalkerSet>(model.items())},
         next_turns_(model.clusters()) {
-    if (tastes.has_own_tastes != 0)
-      own_tastes_ = latent::sampler_on(node, tastes.background, {}, seed);
-    if (!levels.empty()) rater_ = latent::sampler_on(node, tastes.background, levels, seed);
+    if (link_model.has_user_vectors != 0)
+      by_user_vector_ = factors::sampler_of(link_model.background, {}, seed, node);
+    if (!levels.empty()) rater_ = factors::sampler_of(link_model.background, levels, seed, node);
   }
 
   void fill(UserBlock& block) override {
-    if (own_tastes_) own_tastes_->fill(block);
+    if (by_user_vector_) by_user_vector_->fill(block);
     order_by_cluster(block);
     job_.keys.derive(seed_, Purpose("walk"), block.first_user, order_);
     grow_users(tables_, job_);
@@ -84,38 +84,25 @@ class Walk final : public model::ItemSampler {
   uint64_t seed_;
   WalkTables tables_;
   WalkJob job_;
-  std::unique_ptr<latent::Sampler> own_tastes_;
-  std::unique_ptr<latent::Sampler> rater_;
+  std::unique_ptr<factors::Sampler> by_user_vector_;
+  std::unique_ptr<factors::Sampler> rater_;
   std::vector<uint32_t> next_turns_;
   Buffer<uint32_t> order_;
 };
 
-std::unique_ptr<model::ItemSampler> sampler_on(const NodeTables& node, const Model& model,
-                                               const Tastes& tastes, std::span<const float> levels,
-                                               uint64_t seed) {
-  if (tastes.is_background_alone())
-    return latent::sampler_on(node, tastes.background, levels, seed);
-  return std::make_unique<Walk>(model, tastes, levels, seed, node);
-}
-
 }  // namespace
 
-std::unique_ptr<model::ItemSampler> sampler_of(const Model& model, const Tastes& tastes,
-                                               std::span<const float> levels, uint64_t seed) {
-  return sampler_on({}, model, tastes, levels, seed);
+std::unique_ptr<model::ItemSampler> sampler_of(const Model& model, const LinkModel& link_model,
+                                               std::span<const float> levels, uint64_t seed,
+                                               const NodeTables& node) {
+  if (link_model.is_background_alone())
+    return factors::sampler_of(link_model.background, levels, seed, node);
+  return std::make_unique<Walk>(model, link_model, levels, seed, node);
 }
 
-std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed,
-                                                         const NodeTables& node) const {
-  auto sets = sampler_on(node, model, *this, model.rating_scale.levels, seed);
-  return model.timeline().order ? with_events(std::move(sets), model, order, seed)
-                                : std::move(sets);
-}
-
-int64_t Tastes::count_events(const Model& model, uint64_t seed, const UserBlock& block) const {
-  std::vector<int64_t> offsets{0};
-  if (model.timeline().order) draw_lengths(model, order.returns, seed, block, offsets);
-  return offsets.back();
+std::unique_ptr<model::ItemSampler> LinkModel::make_sampler(const Model& model, uint64_t seed,
+                                                            const NodeTables& node) const {
+  return sampler_of(model, *this, model.rating_scale.levels, seed, node);
 }
 
 }  // namespace ratesynth::methods::links

@@ -4,8 +4,14 @@
 #include "ratesynth/sampling/alias_rows.hpp"
 #include "ratesynth/sampling/user_keys.hpp"
 
-// Growing users along links. docs/links.md has the rules of a step.
+// Growing users along links. docs/methods.md has the rules of a step.
 namespace ratesynth::methods::links {
+
+/// Chances are stored in these units, which are too coarse to show one user's part in them.
+/// Stored models depend on it.
+constexpr int32_t chance_unit = 256;
+/// After this many repeats in a row, a user has nearly all that their walk can reach.
+constexpr uint32_t most_repeats = 64;
 
 struct WalkTables {
   /// All that a step needs of an item, in two words.
@@ -20,7 +26,7 @@ struct WalkTables {
   LookupTable<Node> nodes;
   /// Where each embedding's row starts in `choices`, and where the last one ends.
   LookupTable<uint32_t> group_starts;
-  /// Empty where users have a taste of their own.
+  /// Empty where users have a vector of their own.
   sampling::AliasRows embeddings_by_cluster;
 
   void list(TableList& add) { add(choices, nodes, group_starts, embeddings_by_cluster); }
@@ -31,7 +37,7 @@ using WalkerSet = uint64_t;
 
 struct WalkJob {
   struct User {
-    /// With a taste of their own, it starts with the items that this chose.
+    /// With a vector of their own, it starts with the items that this chose.
     int32_t* row;
     int32_t degree;
     int32_t cluster;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "methods/links/constants.hpp"
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
 
@@ -29,7 +28,7 @@ class Walkers {
         job_(job),
         choices_(tables.choices[0].data()),
         no_entry_(tables.choices.entries()),
-        has_own_tastes_(tables.embeddings_by_cluster.entries() == 0) {
+        has_user_vectors_(tables.embeddings_by_cluster.entries() == 0) {
     const int64_t most_items = std::ranges::max(job.users, {}, &WalkJob::User::degree).degree;
     // An odd number of cache lines, so that the walkers do not all meet in one set of the cache.
     const int64_t stride = round_up(most_items + sampling::sort_slack, 32) + 16;
@@ -77,7 +76,7 @@ class Walkers {
     counters_[walker] = key[1];
     steps_[walker] = key[2] | 1;
     salts_[walker] = key[3];
-    if (has_own_tastes_) return void(fallbacks_[walker] = user.degree);
+    if (has_user_vectors_) return void(fallbacks_[walker] = user.degree);
 
     fallbacks_[walker] = sampling::scaled_below(key[0], tables_.nodes.size());
     const AliasRows::Row embeddings = tables_.embeddings_by_cluster[user.cluster];
@@ -119,7 +118,7 @@ class Walkers {
         hn::And(has_source, hn::Lt(byte_of<1>(source_bits), hn::Set(words, job_.stay_chance)));
 
     Words group = hn::ShiftRight<16>(node);
-    if (!has_own_tastes_)
+    if (!has_user_vectors_)
       group = hn::IfThenElse(stays, group, draw_embeddings(first, embedding_bits));
     const Words group_start = gather(tables_.group_starts.data(), group);
     const Words group_size = hn::Sub(gather(tables_.group_starts.data() + 1, group), group_start);
@@ -128,7 +127,7 @@ class Walkers {
     const Words entry = hn::Add(
         drawn.high,
         hn::IfThenElse(follows, gather(&tables_.nodes.data()->first_link, source), group_start));
-    const auto has_entry = has_own_tastes_ ? hn::Or(follows, stays) : goes_on;
+    const auto has_entry = has_user_vectors_ ? hn::Or(follows, stays) : goes_on;
     hn::StoreU(hn::IfThenElse(has_entry, entry, hn::Set(words, no_entry_)), words,
                &entries_[first]);
     hn::StoreU(hn::IfThenElse(has_entry, drawn.low, entry_bits), words, &bits_[first]);
@@ -143,11 +142,11 @@ class Walkers {
     }
   }
 
-  /// One more of those that the user's own taste chose. They never run out, since the user has all
-  /// that went. Without such a taste, the next item of the catalogue.
+  /// One more of those that the user's own vector chose. They never run out, since the user has all
+  /// that went. Without such a vector, the next item of the catalogue.
   int32_t fall_back(int walker) {
     uint32_t& place = fallbacks_[walker];
-    if (!has_own_tastes_) return place = (place + 1) % tables_.nodes.size();
+    if (!has_user_vectors_) return place = (place + 1) % tables_.nodes.size();
     int32_t* offers = rows_[walker];
     int32_t& offer = offers[sampling::scaled_below(bits_[walker], place)];
     return std::exchange(offer, offers[--place]);
@@ -191,7 +190,7 @@ class Walkers {
   WalkJob& job_;
   const AliasRows::Entry* const choices_;
   const uint32_t no_entry_;
-  const bool has_own_tastes_;
+  const bool has_user_vectors_;
   int64_t next_user_ = 0;
   int32_t last_cluster_ = -1;
   WalkerSet busy_ = 0;

@@ -32,8 +32,9 @@ LookupTable<Item> outcome_items(const ClusterTable& table, int32_t catalogue) {
 
 }  // namespace
 
-ClusterTable::ClusterTable(const Model& model, const Tastes& tastes, int32_t cluster) {
-  const Histograms& items = tastes.items;
+ClusterTable::ClusterTable(const Model& model, const ClusterHistograms& histograms,
+                           int32_t cluster) {
+  const Histograms& items = histograms.items;
   support = items.keys_of(cluster);
   weights = items.counts_of(cluster);
   likely_distinct_draws = draws_before_a_repeat(weights);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/paper/tastes.hpp"
+#include "methods/paper/cluster_histograms.hpp"
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/sampling/alias_table.hpp"
 
@@ -15,7 +15,7 @@ namespace ratesynth::methods::paper {
 /// item and means "draw again".
 struct ClusterTable {
   ClusterTable() = default;
-  ClusterTable(const Model& model, const Tastes& tastes, int32_t cluster);
+  ClusterTable(const Model& model, const ClusterHistograms& histograms, int32_t cluster);
 
   /// The cluster's items, and how many of its users have each.
   std::span<const int32_t> support;

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "methods/paper/tastes.hpp"
+#include "methods/paper/cluster_histograms.hpp"
 #include "ratesynth/core/text.hpp"
 
 namespace ratesynth::methods::paper {
@@ -58,10 +58,42 @@ Histograms count_ratings(const Interactions& rows, const Members& members, const
   return ratings;
 }
 
-std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& reference,
-                                          const model::FitOptions& options, Model& model,
-                                          Log& log) {
-  const int64_t min_size = options.min_cluster_size.value_or(1);
+/// Deals the rare items' ratings anew, from those of all items from `first_pooled` on.
+void pool_rare_ratings(const Model& model, int32_t first_pooled, ClusterHistograms& histograms) {
+  if (model.floor.rare_items == 0) return;
+  const Histograms& items = histograms.items;
+  const Histograms own = std::exchange(histograms.ratings, {});
+  const auto add_own = [&](int64_t entry, auto add) {
+    for (int64_t bar = own.offsets[entry]; bar < own.offsets[entry + 1]; ++bar)
+      add(own.keys[bar], own.counts[bar]);
+  };
+  std::vector<int64_t> pool(model.rating_scale.levels.size());
+  for (int64_t entry = 0; entry < own.rows(); ++entry) {
+    if (items.keys[entry] >= first_pooled)
+      add_own(entry, [&](int32_t level, uint32_t count) { pool[level] += count; });
+  }
+  std::partial_sum(pool.begin(), pool.end(), pool.begin());
+
+  RandomStream random(model.seed, Purpose("pooled ratings"), 0);
+  model::Tally tally(std::ssize(pool));
+  for (int64_t entry = 0; entry < own.rows(); ++entry) {
+    if (items.keys[entry] < model.first_rare_item()) {
+      add_own(entry, [&](int32_t level, uint32_t count) { tally.add(level, count); });
+    } else {
+      for (uint32_t left = items.counts[entry]; left > 0; --left) {
+        const auto drawn = std::ranges::upper_bound(pool, random.below(pool.back()));
+        tally.add(static_cast<int32_t>(drawn - pool.begin()));
+      }
+    }
+    tally.move_into(histograms.ratings);
+  }
+}
+
+std::shared_ptr<model::ItemModel> fit_histograms(Collective& ranks, const Reference& reference,
+                                                 const model::FitOptions& options,
+                                                 model::Fit& so_far, Log& log) {
+  const Model& model = so_far.model;
+  const int64_t min_size = options.min_cluster_size.value_or(options.floor.group_size());
   const int32_t wanted = options.clusters
                              ? *options.clusters
                              : default_cluster_count(reference.total_users, min_size, log);
@@ -70,39 +102,39 @@ std::shared_ptr<model::Tastes> fit_tastes(Collective& ranks, const Reference& re
       log);
 
   log.phase("histograms");
-  record_clusters(ranks, reference, clustering, model);
+  record_clusters(ranks, reference, clustering, so_far);
   if (model.clusters() < wanted) {
     log.note(fmt::format("{} of {} clusters remain: {}", model.clusters(), wanted,
                          min_size > 1
-                             ? "those under " + option("min_cluster_size") + " joined the others"
+                             ? fmt::format("those of under {} users joined the others", min_size)
                              : "the reference has too few distinct users for more"));
   }
 
   const Members members = model::members_of(clustering);
-  Tastes tastes;
-  tastes.items = sum_histograms(ranks, count_items(reference.rows, members));
+  ClusterHistograms histograms;
+  histograms.items = sum_histograms(ranks, count_items(reference.rows, members));
   for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
-    require(tastes.items.total_of(cluster) <= most_cluster_interactions,
+    require(histograms.items.total_of(cluster) <= most_cluster_interactions,
             "a cluster has more than 4,294,967,295 interactions; raise " + option("clusters"));
   }
   if (model.has_ratings()) {
-    tastes.ratings = sum_histograms(
-        ranks, count_ratings(reference.rows, members, tastes.items, model.rating_scale));
+    histograms.ratings = sum_histograms(
+        ranks, count_ratings(reference.rows, members, histograms.items, model.rating_scale));
+    pool_rare_ratings(model, first_pooled_item(ranks, reference, model.floor), histograms);
   }
-  return std::make_shared<Tastes>(std::move(tastes));
+  return std::make_shared<ClusterHistograms>(std::move(histograms));
 }
 
 }  // namespace
 
-const model::Method method{
-    .name = "paper",
-    .summary = "fastest",
-    .code = 0,
-    .copies_lone_users = true,
-    .fit = fit_tastes,
-    .blank_tastes = []() -> std::shared_ptr<model::Tastes> { return std::make_shared<Tastes>(); }};
+const model::Method method{.name = "paper",
+                           .summary = "the fastest",
+                           .code = 0,
+                           .copies_lone_users = true,
+                           .fit = fit_histograms,
+                           .blank = model::blank_item_model<ClusterHistograms>};
 
-void Tastes::validate(const Model& model) const {
+void ClusterHistograms::validate(const Model& model) const {
   model::validate(items, "item", model.clusters(), {0, model.items()});
   for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
     const auto degrees = model.degrees.keys_of(cluster);

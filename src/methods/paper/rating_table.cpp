@@ -5,9 +5,10 @@
 namespace ratesynth::methods::paper {
 namespace {
 
-void fill_urns(const Model& model, const Tastes& tastes, int32_t cluster, RatingTable& table) {
-  const Histograms& items = tastes.items;
-  const Histograms& levels = tastes.ratings;
+void fill_urns(const Model& model, const ClusterHistograms& histograms, int32_t cluster,
+               RatingTable& table) {
+  const Histograms& items = histograms.items;
+  const Histograms& levels = histograms.ratings;
   if (model.rating_scale.levels.size() <= 16) {
     table.nibbles.resize(divide_up(items.total_of(cluster), 8));
   }
@@ -26,12 +27,12 @@ void fill_urns(const Model& model, const Tastes& tastes, int32_t cluster, Rating
 
 }  // namespace
 
-RatingTable::RatingTable(const Model& model, const Tastes& tastes, int32_t cluster)
+RatingTable::RatingTable(const Model& model, const ClusterHistograms& histograms, int32_t cluster)
     : scale(model.rating_scale.levels) {
-  const Histograms& items = tastes.items;
+  const Histograms& items = histograms.items;
   if (model.cluster_sizes[cluster] == 1) {
     for (int64_t entry = items.offsets[cluster]; entry < items.offsets[cluster + 1]; ++entry) {
-      sole_row.push_back(scale[tastes.ratings.keys_of(entry).front()]);
+      sole_row.push_back(scale[histograms.ratings.keys_of(entry).front()]);
     }
     return;
   }
@@ -51,7 +52,7 @@ RatingTable::RatingTable(const Model& model, const Tastes& tastes, int32_t clust
     }
     first.push_back(before + items.counts[entry]);
   }
-  fill_urns(model, tastes, cluster, *this);
+  fill_urns(model, histograms, cluster, *this);
 
   const auto bits = static_cast<int>(std::bit_width(std::ranges::max(items.counts_of(cluster))));
   if (bits + std::bit_width(first.back()) > 32) return;

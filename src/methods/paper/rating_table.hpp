@@ -1,13 +1,13 @@
 #pragma once
 
-#include "methods/paper/tastes.hpp"
+#include "methods/paper/cluster_histograms.hpp"
 
 namespace ratesynth::methods::paper {
 
 /// An urn of one cluster's ratings for each of its items.
 struct RatingTable {
   RatingTable() = default;
-  RatingTable(const Model& model, const Tastes& tastes, int32_t cluster);
+  RatingTable(const Model& model, const ClusterHistograms& histograms, int32_t cluster);
 
   /// Finds an item's place among the cluster's, at two bits for each item of the catalogue. A
   /// cluster with much of the catalogue has no groups: an item's place is its index.

@@ -6,29 +6,30 @@ namespace ratesynth::methods::paper {
 namespace {
 
 template <class Table>
-std::vector<Table> table_for_each_cluster(const Model& model, const Tastes& tastes,
+std::vector<Table> table_for_each_cluster(const Model& model, const ClusterHistograms& histograms,
                                           const NodeTables& node) {
   return node.build([&] {
     std::vector<Table> tables;
     tables.reserve(model.clusters());
     for (int32_t cluster = 0; cluster < model.clusters(); ++cluster)
-      tables.emplace_back(model, tastes, cluster);
+      tables.emplace_back(model, histograms, cluster);
     return tables;
   });
 }
 
 class PaperSampler final : public model::ItemSampler {
  public:
-  PaperSampler(const Model& model, const Tastes& tastes, uint64_t seed, const NodeTables& node)
+  PaperSampler(const Model& model, const ClusterHistograms& histograms, uint64_t seed,
+               const NodeTables& node)
       : model_(model),
         seed_(seed),
-        item_tables_(table_for_each_cluster<ClusterTable>(model, tastes, node)) {
+        item_tables_(table_for_each_cluster<ClusterTable>(model, histograms, node)) {
     for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
-      item_tables_[cluster].support = tastes.items.keys_of(cluster);
-      item_tables_[cluster].weights = tastes.items.counts_of(cluster);
+      item_tables_[cluster].support = histograms.items.keys_of(cluster);
+      item_tables_[cluster].weights = histograms.items.counts_of(cluster);
     }
     if (model.has_ratings())
-      rating_tables_ = table_for_each_cluster<RatingTable>(model, tastes, node);
+      rating_tables_ = table_for_each_cluster<RatingTable>(model, histograms, node);
     for (RatingTable& table : rating_tables_) table.scale = model.rating_scale.levels;
     scratch_.catalogue = model.items();
     scratch_.marks.resize(int64_t{model.items()} + scratch_slack);
@@ -93,13 +94,14 @@ class PaperSampler final : public model::ItemSampler {
 
 }  // namespace
 
-std::unique_ptr<model::ItemSampler> Tastes::make_sampler(const Model& model, uint64_t seed,
-                                                         const NodeTables& node) const {
+std::unique_ptr<model::ItemSampler> ClusterHistograms::make_sampler(const Model& model,
+                                                                    uint64_t seed,
+                                                                    const NodeTables& node) const {
   return std::make_unique<PaperSampler>(model, *this, seed, node);
 }
 
 // Each block pulls all the tables through the cache, so it should draw from each line often.
-double Tastes::block_interactions(const Model& model) const {
+double ClusterHistograms::block_interactions(const Model& model) const {
   const auto table_words = std::min(model.interactions, 4 * std::ssize(items.keys));
   return std::clamp<double>(static_cast<double>(table_words) / 4, 1 << 16, 1 << 23);
 }

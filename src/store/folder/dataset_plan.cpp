@@ -6,8 +6,9 @@
 
 namespace ratesynth::store {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Disclosure, real_item_ids, min_item_users, min_support,
-                                   single_user_clusters, statements)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Disclosure, real_item_ids, min_users,
+                                                min_item_users, min_support, single_user_clusters,
+                                                statements)
 
 namespace {
 

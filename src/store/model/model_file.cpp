@@ -66,6 +66,12 @@ void read_value(hid_t group, const char* name, int64_t file_bytes, T& value) {
 }
 
 template <class T>
+void read_field(hid_t file, const std::filesystem::path& place, int64_t file_bytes, T& value) {
+  const hdf5::Handle group = hdf5::open_object(file, place.parent_path().c_str());
+  read_value(group, place.filename().c_str(), file_bytes, value);
+}
+
+template <class T>
 void hash_value(const T& value, Checksum& checksum) {
   if constexpr (std::is_arithmetic_v<T>) {
     checksum.add_number(value);
@@ -78,7 +84,8 @@ void hash_value(const T& value, Checksum& checksum) {
   }
 }
 
-model::Model read_model_contents(const std::filesystem::path& path, Methods methods) {
+model::Model read_model_contents(const std::filesystem::path& path,
+                                 const model::Registry& registry) {
   const hdf5::Handle file = hdf5::open_file(path);
   require(hdf5::has_attribute(file, model_version_name), "it is not a ratesynth model");
   const auto version = hdf5::read_number<int64_t>(file, model_version_name);
@@ -89,15 +96,11 @@ model::Model read_model_contents(const std::filesystem::path& path, Methods meth
   std::istringstream list(words);
   const Features needed(std::istream_iterator<std::string>(list), {});
 
-  const auto method =
-      std::ranges::find(methods, hdf5::read_number<int64_t>(file, "method"), &model::Method::code);
-  if (method == methods.end()) {
+  model::Model model = registry.blank_model(hdf5::read_number<int64_t>(file, "method"));
+  if (model.method == nullptr) {
     check_none_lacking(needed);
     throw Error("it is damaged: its method is unknown");
   }
-  model::Model model;
-  model.method = *method;
-  model.tastes = model.method->blank_tastes();
   Features unknown = needed;
   unknown.erase(std::string(model.method->name));
   for (const model::Field& field : model.fields()) unknown.erase(field.feature);
@@ -105,11 +108,7 @@ model::Model read_model_contents(const std::filesystem::path& path, Methods meth
 
   for (const model::Field& field : model.fields()) {
     if (!field.feature.empty() && !needed.contains(field.feature)) continue;
-    const std::filesystem::path place = field.path;
-    const hdf5::Handle group = hdf5::open_object(file, place.parent_path().c_str());
-    std::visit(
-        [&](auto* value) { read_value(group, place.filename().c_str(), file_bytes, *value); },
-        field.value);
+    std::visit([&](auto* value) { read_field(file, field.path, file_bytes, *value); }, field.value);
   }
   require(hdf5::read_number<uint64_t>(file, "hash") == model_hash(model),
           "it is damaged: its contents do not match their checksum");
@@ -142,7 +141,17 @@ void write_model_contents(const std::filesystem::path& path, const model::Model&
 
 bool holds(const std::filesystem::path& path, const model::Model& model) {
   try {
-    return read_model_contents(path, {&model.method, 1}) == model;
+    const hdf5::Handle file = hdf5::open_file(path);
+    const auto is_stored = [&](const model::Field& field) {
+      const auto equals_stored = [&]<class T>(T* value) {
+        T stored{};
+        read_field(file, field.path, size_of_file(path), stored);
+        return stored == *value;
+      };
+      return !field.is_used || std::visit(equals_stored, field.value);
+    };
+    return hdf5::read_number<uint64_t>(file, "hash") == model_hash(model) &&
+           std::ranges::all_of(model.fields(), is_stored);
   } catch (const Error&) {
     return false;
   }
@@ -192,9 +201,9 @@ void write_model(const std::filesystem::path& path, const model::Model& model, b
   }
 }
 
-model::Model read_model(const std::filesystem::path& path, Methods methods) {
+model::Model read_model(const std::filesystem::path& path, const model::Registry& registry) {
   return naming_failures("read the model", path,
-                         [&] { return read_model_contents(path, methods); });
+                         [&] { return read_model_contents(path, registry); });
 }
 
 }  // namespace ratesynth::store

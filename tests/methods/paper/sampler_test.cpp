@@ -88,7 +88,7 @@ TEST(PaperSampler, TakesTheFirstDistinctDrawsAtEveryDegreeAndOnEveryPath) {
     std::vector<uint32_t> weights(items);
     for (uint32_t& weight : weights) weight = 1 + random.below(heaviest);
     model::Model model = test::weighted_model(weights, 1, spacing);
-    const ClusterTable table(model, test::own_tastes<Tastes>(model), 0);
+    const ClusterTable table(model, test::own_item_model<ClusterHistograms>(model), 0);
     model.degrees = {};
     for (int32_t degree = 1; degree < 700; degree += 1 + degree / 40) {
       model.degrees.keys.push_back(degree);
@@ -142,7 +142,9 @@ TEST(PaperSampler, GivesEachItemItsOwnRatingWhenCountsAreTooLargeToPack) {
   Interactions rows = test::make_rows(10, users);
   rows.values.assign(rows.items.begin(), rows.items.end());
   const model::Model model = test::fitted(rows, {.clusters = 1, .keep_ratings = true});
-  ASSERT_EQ(RatingTable(model, dynamic_cast<const Tastes&>(*model.tastes), 0).count_bits, 0);
+  ASSERT_EQ(
+      RatingTable(model, dynamic_cast<const ClusterHistograms&>(*model.item_model), 0).count_bits,
+      0);
   const Interactions made = generate_rows(model, {}, {0, 2000});
   EXPECT_THAT(made.values, testing::ElementsAreArray(made.items));
 }

@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "columns/order/fit_steps.hpp"
+
+namespace ratesynth::columns {
+namespace {
+
+bool are_codes(const CodeRows& codes, int64_t rows) {
+  return std::ssize(codes) == rows * codes_in_a_row &&
+         std::ranges::max(codes) <= log_code(most_ticks);
+}
+
+bool is_chance(int64_t chance) { return 0 <= chance && chance <= 256; }
+
+void validate_succession(const Succession& succession, const model::Model& model) {
+  require(std::ssize(succession.successors) == model.items() * most_successors &&
+              std::ranges::all_of(succession.successors,
+                                  [&](int32_t item) { return 0 <= item && item < model.items(); }),
+          "its successors are malformed");
+  require(std::ssize(succession.lateness) == model.items() && is_chance(succession.follow_chance) &&
+              is_chance(succession.branch_chance),
+          "the settings of its order are out of range");
+}
+
+void validate_timing(const Timing& timing, const model::Model& model) {
+  const std::vector<int32_t>& ends = timing.period_ends;
+  const int64_t seconds = model.time_span.back() - model.time_span.front();
+  require(timing.tick > 0 && std::ssize(ends) == codes_in_a_row && ends.front() == 0 &&
+              std::ranges::is_sorted(ends) && ends.back() == seconds / timing.tick,
+          "its periods do not match its span of time");
+  const int64_t rows = degree_classes(model) * eras;
+  require(
+      std::ssize(timing.seasons) == model.items() && std::ssize(timing.debuts) == model.items() &&
+          std::ssize(timing.era_limits) == rows &&
+          std::ssize(timing.starts) == rows * codes_in_a_row && are_codes(timing.durations, rows) &&
+          are_codes(timing.gaps, (GapContext::pace_of(ends.back(), 1) + 1) * contexts_for_a_pace) &&
+          std::ssize(timing.shifts) == shift_cells,
+      "its tables of times are malformed");
+}
+
+}  // namespace
+
+void Order::validate(const model::Model& model) const {
+  const Timeline timeline = model.timeline();
+  if (timeline.order) validate_succession(succession, model);
+  if (timeline.times) validate_timing(timing, model);
+  require(!timeline.repeats || (are_codes(returns.rates, degree_classes(model)) &&
+                                std::ssize(returns.stickiness) == model.items() &&
+                                is_chance(returns.again_chance) && is_chance(returns.any_chance) &&
+                                (returns.most_events == 0 ||
+                                 returns.most_events >= std::ranges::max(model.degrees.keys))),
+          "its returns are malformed");
+}
+
+}  // namespace ratesynth::columns

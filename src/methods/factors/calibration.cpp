@@ -1,0 +1,137 @@
+#include <cmath>
+#include <numeric>
+
+#include "methods/factors/fit_steps.hpp"
+#include "methods/factors/spectrum.hpp"
+#include "ratesynth/core/portable_math.hpp"
+#include "ratesynth/core/random.hpp"
+#include "ratesynth/methods/factor_model.hpp"
+#include "ratesynth/model/trial_users.hpp"
+
+namespace ratesynth::methods::factors {
+namespace {
+
+/// Collective. Random real users, the same on every rank, and few enough for each to hold.
+UserBlock sample_real_users(Collective& ranks, const Reference& reference,
+                            std::span<const int32_t> cluster_of, uint64_t seed) {
+  const auto users = static_cast<double>(reference.total_users);
+  const double share = std::max(
+      least_sampled_users / users,
+      std::min(most_sampled_users / users,
+               most_sampled_interactions / static_cast<double>(reference.total_interactions)));
+  auto [chosen, rows] = model::sample_users(ranks, reference, share, seed);
+  std::vector<int32_t> clusters;
+  clusters.reserve(chosen.size());
+  for (const int64_t user : chosen) clusters.push_back(cluster_of[user]);
+  UserBlock sample;
+  sample.clusters = gather_all(ranks, clusters).values;
+  sample.rows = std::move(rows);
+  return sample;
+}
+
+class Calibrator {
+ public:
+  Calibrator(Collective& ranks, const Model& model, FactorModel& factor_model, UserBlock sample)
+      : ranks_(ranks),
+        model_(model),
+        factor_model_(factor_model),
+        real_counts_(embedding_counts(factor_model.embeddings)),
+        sampler_(
+            sampler_of(factor_model, {}, random_key(model.seed, Purpose("latent trials"), 0)[0])),
+        share_(even_share(sample.rows.users(), ranks.size(), ranks.rank())),
+        sample_(std::move(sample)),
+        paired_users_(users_for_shared_pairs(sample_.rows)),
+        real_pairs_(shared_pairs(sample_.rows, paired_users_)) {
+    matched_.rows.item_count = sample_.rows.item_count;
+    matched_.rows.add_rows(sample_.rows, share_);
+    matched_.clusters.assign(sample_.clusters.begin() + share_.begin,
+                             sample_.clusters.begin() + share_.end);
+    real_energy_ = leading_energy(ranks, matched_.rows, model.seed);
+  }
+
+  /// Collective. Moves each bias towards what would match the real count to a trial's.
+  void match_popularity(BiasRound round) {
+    Embeddings& embeddings = factor_model_.embeddings;
+    const model::TrialUsers trial(model_, round.interactions);
+    std::vector<int64_t> counts(embeddings.size());
+    sampler_->retune();
+    trial.draw(ranks_, *sampler_, ++rounds_, [&](const Interactions& rows) {
+      for (const int32_t item : rows.items) ++counts[embeddings.of_item[item]];
+    });
+    ranks_.allreduce(counts, Reduction::sum);
+
+    const auto users = static_cast<double>(trial.users());
+    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
+      const auto odds = [&](double count) {
+        return (count + 1) / (embedding < embeddings.head ? users - count + 1 : 1);
+      };
+      const double wanted =
+          static_cast<double>(real_counts_[embedding]) * users / static_cast<double>(model_.users);
+      const double change =
+          round.gain * portable_log(odds(wanted) / odds(static_cast<double>(counts[embedding])));
+      embeddings.biases[embedding] = std::clamp(
+          embeddings.biases[embedding] + static_cast<float>(change), -bias_limit, bias_limit);
+    }
+  }
+
+  /// Collective. Above zero if synthetic users have more in common than real ones, once popularity
+  /// matches at this sharpness.
+  double excess_similarity(double sharpness) {
+    factor_model_.sharpness = sharpness;
+    for (const BiasRound round : rough_bias_rounds) match_popularity(round);
+
+    // The same users' degrees, and the same random numbers at every sharpness, keep noise out of
+    // the search.
+    const int64_t copies =
+        std::clamp<int64_t>(compared_interactions / sample_.rows.size(), 1, most_sample_copies);
+    sampler_->retune();
+    double energy = 0;
+    double pairs = 0;
+    for (int64_t copy = 0; copy < copies; ++copy) {
+      matched_.first_user = (int64_t{1} << 40) + copy * sample_.rows.users() + share_.begin;
+      model::draw_block(*sampler_, matched_);
+      energy += leading_energy(ranks_, matched_.rows, model_.seed) / static_cast<double>(copies);
+      if (copy > 0) continue;
+      const int64_t paired = std::clamp<int64_t>(paired_users_ - share_.begin, 0, share_.size());
+      std::ranges::copy(
+          gather_all(ranks_, std::span(matched_.rows.items).first(matched_.rows.offsets[paired]))
+              .values,
+          sample_.rows.items.begin());
+      pairs = shared_pairs(sample_.rows, paired_users_);
+    }
+    const double excess_pairs = portable_log((pairs + 1) / (real_pairs_ + 1));
+    return portable_log(energy / real_energy_) +
+           shared_pairs_weight * excess_pairs * excess_pairs * excess_pairs;
+  }
+
+ private:
+  Collective& ranks_;
+  const Model& model_;
+  FactorModel& factor_model_;
+  std::vector<int64_t> real_counts_;
+  std::unique_ptr<Sampler> sampler_;
+  Range share_;
+  /// Real users at first. Those who are paired then give way to their matched users.
+  UserBlock sample_;
+  /// Synthetic users with the clusters and degrees of this rank's share of the sample.
+  UserBlock matched_;
+  int64_t paired_users_;
+  double real_energy_ = 0;
+  double real_pairs_;
+  int32_t rounds_ = 0;
+};
+
+}  // namespace
+
+void calibrate_choices(Collective& ranks, const Reference& reference,
+                       std::span<const int32_t> cluster_of, const Model& model,
+                       FactorModel& factor_model, Log& log) {
+  Calibrator calibrator(ranks, model, factor_model,
+                        sample_real_users(ranks, reference, cluster_of, model.seed));
+  const double sharpness = find_setting(
+      sharpness_search, [&](double tried) { return calibrator.excess_similarity(tried); }, log);
+  factor_model.sharpness = std::max(least_sharpness, sharpness_shrinkage * sharpness);
+  for (const BiasRound round : fine_bias_rounds) calibrator.match_popularity(round);
+}
+
+}  // namespace ratesynth::methods::factors

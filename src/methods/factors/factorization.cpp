@@ -1,0 +1,264 @@
+#include <cmath>
+
+#include "methods/factors/fit_kernels.hpp"
+#include "methods/factors/fit_steps.hpp"
+#include "methods/factors/item_sums.hpp"
+#include "methods/factors/spectrum.hpp"
+#include "methods/factors/tuning.hpp"
+#include "ratesynth/core/portable_math.hpp"
+
+namespace ratesynth::methods::factors {
+namespace {
+
+/// No coordinate goes past this, which bounds the exact sums here and in the sampler.
+constexpr float coordinate_limit = 6;
+/// User vectors enter the embeddings' gradients as whole multiples of 1 / user_unit.
+constexpr float user_unit = 256;
+constexpr int32_t batch_users = 16;
+/// With the limits on counts and coordinates, this many users' sums stay under 2^53.
+constexpr int64_t exact_users = 4096;
+
+/// One step of Adam (Kingma and Ba 2015).
+class AdamStep {
+ public:
+  struct Moments {
+    float mean = 0;
+    float square = 0;
+  };
+
+  void advance(double rate) {
+    mean_start_ *= adam_mean_decay;
+    square_start_ *= adam_square_decay;
+    rate_ = static_cast<float>(rate * std::sqrt(1 - square_start_) / (1 - mean_start_));
+  }
+  float change(Moments& moments, float gradient) const {
+    moments.mean += (1 - adam_mean_decay) * (gradient - moments.mean);
+    moments.square += (1 - adam_square_decay) * (gradient * gradient - moments.square);
+    return -rate_ * moments.mean / std::sqrt(moments.square + 1e-8F);
+  }
+  void move(float& coordinate, Moments& moments, float gradient) const {
+    coordinate =
+        std::clamp(coordinate + change(moments, gradient), -coordinate_limit, coordinate_limit);
+  }
+
+ private:
+  double mean_start_ = 1;
+  double square_start_ = 1;
+  float rate_ = 0;
+};
+
+class Factorizer {
+ public:
+  Factorizer(Collective& ranks, const Reference& reference, Factorization& factorization)
+      : ranks_(ranks),
+        rows_(reference.rows),
+        first_user_(reference.first_user),
+        turns_(turns_of(reference.total_users)),
+        embeddings_(factorization.embeddings),
+        factor_count_(embeddings_.factor_count()),
+        user_vectors_(factorization.user_vectors),
+        user_moments_(user_vectors_.size()),
+        embedding_moments_(embeddings_.size()) {
+    // The two sides share the penalty so that the users' and the items' vectors come out equally
+    // long.
+    const auto interactions = static_cast<double>(reference.total_interactions);
+    const double user_noise = std::sqrt(interactions / static_cast<double>(reference.total_users));
+    const double embedding_noise = std::sqrt(interactions / embeddings_.size());
+    const double penalty = penalty_over_noise * (user_noise + embedding_noise);
+    vector_penalty_ = static_cast<float>(penalty * embedding_noise / user_noise);
+    for (int64_t user = 0; user < rows_.users(); ++user) {
+      activities_.push_back(static_cast<float>(portable_log(rows_.degree(user))));
+      // It grows with the user's own noise, or one sharpness could not suit light and heavy users.
+      user_penalties_.push_back(
+          static_cast<float>(penalty * std::sqrt(rows_.degree(user)) / embedding_noise));
+    }
+  }
+
+  /// Collective. Moves the vectors of the users whose turn it is, and sums their gradients.
+  void step(int32_t number, double rate) {
+    adam_.advance(rate);
+    if (number % turns_ == 0) user_adam_.advance(rate);
+    lay_out_embeddings();
+    batches_.clear();
+    const int64_t round = turns_ * batch_users;
+    for (int64_t first = number % turns_ * batch_users - first_user_ % round; first < rows_.users();
+         first += round) {
+      if (first + batch_users <= 0) continue;
+      batches_.push_back(
+          {std::max<int64_t>(first, 0), std::min(first + batch_users, rows_.users())});
+      visit(batches_.back());
+      if (batches_.size() * batch_users % exact_users == 0) flush();
+    }
+    flush();
+    ranks_.allreduce(gradients_, Reduction::sum);
+    for (int64_t& gradient : gradients_) gradient *= turns_;
+  }
+
+  void move_embeddings() {
+    for (int32_t embedding = 0; embedding < embeddings_.size(); ++embedding) {
+      auto& moments = embedding_moments_[embedding];
+      for (int32_t factor = 0; factor < factor_count_; ++factor) {
+        float& coordinate = embeddings_.vectors[embedding * factor_count_ + factor];
+        const auto loss = static_cast<float>(gradients_[factor * columns_ + embedding]);
+        adam_.move(coordinate, moments[factor],
+                   loss / (count_unit * user_unit) + vector_penalty_ * coordinate);
+      }
+      embeddings_.biases[embedding] +=
+          adam_.change(moments.back(), static_cast<float>(surplus(embedding)));
+    }
+  }
+
+  /// Collective. Takes the place of `move_embeddings`.
+  void move_items(RandomStream& random) {
+    std::vector<int64_t> counts(embeddings_.size());
+    for (const Range users : batches_) {
+      for (int64_t entry = rows_.offsets[users.begin]; entry < rows_.offsets[users.end]; ++entry) {
+        counts[embeddings_.of_item[rows_.items[entry]]] += turns_;
+      }
+    }
+    ranks_.allreduce(counts, Reduction::sum);
+    std::vector<double> expected(counts.size());
+    for (int32_t embedding = 0; embedding < embeddings_.size(); ++embedding) {
+      expected[embedding] = static_cast<double>(counts[embedding]) + surplus(embedding);
+    }
+    const std::vector<int32_t> kept =
+        regroup(ranks_, rows_, user_vectors_, expected, random, embeddings_);
+    for (size_t embedding = 0; embedding < kept.size(); ++embedding)
+      embedding_moments_[embedding] = embedding_moments_[kept[embedding]];
+  }
+
+ private:
+  /// Expected less observed interactions.
+  double surplus(int32_t embedding) const {
+    return static_cast<double>(gradients_[factor_count_ * columns_ + embedding]) / count_unit;
+  }
+
+  void lay_out_embeddings() {
+    columns_ = padded(embeddings_.size());
+    biases_.assign(columns_, -1e4F);
+    std::ranges::copy(embeddings_.biases, biases_.begin());
+
+    by_embedding_.assign(embeddings_.vectors.begin(), embeddings_.vectors.end());
+    by_embedding_.resize(columns_ * factor_count_);
+    by_factor_.assign(factor_count_ * columns_, 0);
+    for (size_t place = 0; place < by_embedding_.size(); ++place) {
+      by_factor_[place % factor_count_ * columns_ + place / factor_count_] = by_embedding_[place];
+    }
+    residuals_.resize(batch_users * columns_);
+
+    partial_gradients_.assign((factor_count_ + 1) * columns_, 0);
+    gradients_.assign(partial_gradients_.size(), 0);
+  }
+
+  void visit(Range users) {
+    std::array<float, batch_users * most_factors> user_vectors{};
+    float* const own_vectors = &user_vectors_[users.begin * factor_count_];
+    std::copy_n(own_vectors, users.size() * factor_count_, user_vectors.begin());
+    multiply({biases_.data(), user_vectors.data(), by_factor_.data(), residuals_.data(),
+              batch_users, factor_count_, columns_});
+    for (int64_t line = 0; line < users.size(); ++line) {
+      find_residuals(users.begin + line, std::span(residuals_).subspan(line * columns_, columns_));
+    }
+
+    std::array<double, batch_users * most_factors> whole_user_vectors{};
+    std::ranges::transform(
+        std::span(user_vectors).first(users.size() * factor_count_), whole_user_vectors.begin(),
+        [](float user_vector) { return static_cast<int32_t>(user_vector * user_unit); });
+    add_gradients(std::span(whole_user_vectors).first(users.size() * factor_count_), factor_count_,
+                  residuals_.data(), columns_, partial_gradients_.data());
+
+    constexpr std::array<float, most_factors> zeros{};
+    std::array<float, batch_users * most_factors> losses{};
+    multiply({zeros.data(), residuals_.data(), by_embedding_.data(), losses.data(), batch_users,
+              columns_, factor_count_});
+    for (int64_t line = 0, place = 0; line < users.size(); ++line) {
+      for (; place < (line + 1) * factor_count_; ++place) {
+        user_adam_.move(
+            own_vectors[place], user_moments_[users.begin * factor_count_ + place],
+            losses[place] / count_unit + user_penalties_[users.begin + line] * user_vectors[place]);
+      }
+    }
+  }
+
+  /// Turns a user's scores into expected less observed counts, and moves their activity towards
+  /// where those add up to nothing.
+  void find_residuals(int64_t user, std::span<float> scores) {
+    const double expected =
+        static_cast<double>(
+            expect_counts(scores, activities_[user], static_cast<int32_t>(embeddings_.head))) /
+        count_unit;
+    for (const int32_t item : rows_.row(user)) {
+      float& residual = scores[embeddings_.of_item[item]];
+      residual = std::max(residual - count_unit, -max_expected_count * count_unit);
+    }
+    const auto odds = [&](double count) {
+      return std::max(count, 0.01) / (std::max(rows_.item_count - count, 0.0) + 0.5);
+    };
+    const double change = portable_log(odds(rows_.degree(user)) / odds(expected));
+    activities_[user] += static_cast<float>(std::clamp(change, -1.0, 1.0));
+  }
+
+  void flush() {
+    for (size_t place = 0; place < gradients_.size(); ++place) {
+      gradients_[place] += static_cast<int64_t>(std::exchange(partial_gradients_[place], 0));
+    }
+  }
+
+  Collective& ranks_;
+  const Interactions& rows_;
+  int64_t first_user_;
+  /// Batches of users take turns, one in so many at each step.
+  int64_t turns_;
+  /// Those of the last step.
+  std::vector<Range> batches_;
+  Embeddings& embeddings_;
+  int32_t factor_count_;
+  std::vector<float>& user_vectors_;
+  /// Each user's own bias. The sampler needs none, since it is given the degree.
+  std::vector<float> activities_;
+  std::vector<float> user_penalties_;
+  float vector_penalty_ = 0;
+
+  AdamStep adam_;
+  AdamStep user_adam_;
+  std::vector<AdamStep::Moments> user_moments_;
+  std::vector<std::array<AdamStep::Moments, most_factors + 1>> embedding_moments_;
+
+  int32_t columns_ = 0;
+  LookupTable<float> biases_;
+
+  LookupTable<float> by_embedding_;
+  LookupTable<float> by_factor_;
+  LookupTable<float> residuals_;
+
+  /// A row of embeddings for each factor, and one for the biases. Whole numbers in both.
+  LookupTable<double> partial_gradients_;
+  std::vector<int64_t> gradients_;
+};
+
+}  // namespace
+
+Factorization factorize(Collective& ranks, const Reference& reference, int32_t factor_count,
+                        const model::FitOptions& options, Log& log) {
+  const std::vector<int64_t> item_counts = count_items(ranks, reference.rows);
+  Factorization factorization;
+  factorization.user_vectors =
+      embed_users(ranks, reference, item_counts, factor_count, options.seed);
+  RandomStream random(options.seed, Purpose("latent groups"), 0);
+  factorization.embeddings = make_embeddings(ranks, reference.rows, factorization.user_vectors,
+                                             factor_count, item_counts, options.floor, random);
+
+  Factorizer factorizer(ranks, reference, factorization);
+  for (int32_t step = 1; step <= adam_steps; ++step) {
+    factorizer.step(step - 1, first_rate * (1 - rate_decay * step / adam_steps));
+    if (step % steps_between_regroupings == 0 && step < adam_steps) {
+      factorizer.move_items(random);
+    } else {
+      factorizer.move_embeddings();
+    }
+    log.progress(step, adam_steps, "passes");
+  }
+  return factorization;
+}
+
+}  // namespace ratesynth::methods::factors

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "methods/search.hpp"
+
+// Every tuned number of the links method. docs/methods.md names the datasets they were chosen on.
+namespace ratesynth::methods::links {
+
+// ---- Counting.
+
+/// A longer row is counted in random parts of at most this many items, which keeps the time linear.
+constexpr int32_t most_basket_items = 256;
+
+// ---- The background.
+
+/// A reference is dense if items with an embedding of their own have this share of its
+/// interactions. Only then does a vector for each user tell much more than their cluster's.
+constexpr double least_dense_head_share = 0.5;
+/// A dense reference gets as many factors as leave this many of those interactions for each number
+/// that is fitted. With fewer, user vectors would memorise their users.
+constexpr double interactions_per_coordinate = 1.2;
+
+/// Of the factors past the usual ones. They are partly noise, which synthetic users would all
+/// share.
+constexpr float further_factor_weight = 0.92F;
+
+// ---- The walk.
+
+/// Even the best-linked item leaves room for the background, so that no walk is trapped.
+constexpr double most_follow_chance = 0.95;
+/// The chance of staying in the source's group rises with `follow` at this rate, up to the limit.
+/// It stands for the pairs that have too few users for a link.
+constexpr double stay_per_follow = 0.15;
+constexpr double most_stay_chance = 0.25;
+// ---- Calibration.
+
+/// Of the factor from an item's linked share to its chance of following a link.
+constexpr Search follow_search{.start = 2,
+                               .least = 1.0 / 16,
+                               .most = 16,
+                               .stride = 2,
+                               .tolerance = 0.01,
+                               .most_interpolations = 3};
+/// User vectors of the users' own that give this much of the real pair support get no links.
+constexpr double enough_unaided_support = 0.9;
+/// A round of popularity draws the reference's number of interactions, within these bounds.
+constexpr int64_t least_round_interactions = 400'000;
+constexpr int64_t most_round_interactions = 16'000'000;
+/// Before the search, at each of its trials, and after it.
+constexpr int32_t first_rounds = 2;
+constexpr int32_t rounds_per_trial = 2;
+/// The last rounds are this many times larger, and their falling gains average out the noise.
+constexpr int64_t last_round_scale = 2;
+constexpr std::array<double, 3> last_gains{1.0, 0.7, 0.5};
+/// An item's error is damped as if it were expected this many more times.
+constexpr double prior_count = 2;
+/// An item that is reached only from a few others cannot be corrected, so its boost needs a limit.
+constexpr float most_boost = 16;
+
+}  // namespace ratesynth::methods::links

@@ -1,0 +1,81 @@
+#include "ratesynth/model/link_counts.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace ratesynth::model {
+
+void PartnerTally::add(std::span<const int32_t> partners, float weight) {
+  size_t met_count = met_count_;
+  for (const int32_t partner : partners) {
+    Sum& sum = sums_[partner];
+    met_[met_count] = partner;
+    met_count += sum.users++ == 0;
+    sum.weight += weight;
+  }
+  met_count_ = met_count;
+}
+
+// One user of each pair is left out: chance alone gives most pairs that one, and what only they
+// have is theirs. The square of the cosine then keeps a long walk from drifting to popular items.
+void PartnerTally::move_into(CountedLinks& counted, int32_t item,
+                             std::span<const int64_t> item_counts, int64_t min_support) {
+  const auto met = std::span(met_).first(std::exchange(met_count_, 0));
+  const auto others_weight = [](Sum sum) {
+    return sum.weight - sum.weight / static_cast<float>(sum.users);
+  };
+  supported_.clear();
+  for (const int32_t partner : met) {
+    const Sum sum = sums_[partner];
+    if (sum.users < std::max<int64_t>(min_support, 2) || partner == item) continue;
+    const auto others = static_cast<float>(sum.users - 1);
+    supported_.push_back(
+        {partner, others_weight(sum) * others * others / static_cast<float>(item_counts[partner])});
+  }
+  const auto heavier = [](CountedLinks::Link a, CountedLinks::Link b) {
+    return std::pair(a.weight, b.target) > std::pair(b.weight, a.target);
+  };
+  if (std::ssize(supported_) > most_links) {
+    std::ranges::nth_element(supported_, supported_.begin() + most_links, heavier);
+    supported_.resize(most_links);
+  }
+  std::ranges::sort(supported_, heavier);
+
+  float linked = 0;
+  for (const CountedLinks::Link link : supported_) {
+    counted.links.push_back(link);
+    linked += others_weight(sums_[link.target]);
+  }
+  counted.offsets.push_back(std::ssize(counted.links));
+  counted.linked_shares.push_back(linked /
+                                  static_cast<float>(std::max<int64_t>(item_counts[item], 1)));
+  for (const int32_t partner : met) sums_[partner] = {};
+}
+
+std::vector<int64_t> share_items(std::span<const int64_t> item_counts, int ranks) {
+  const std::vector<int64_t> before = offsets_of(item_counts);
+  std::vector<int64_t> first_items(ranks + 1, std::ssize(item_counts));
+  for (int rank = 0; rank < ranks; ++rank) {
+    const int64_t start = even_share(before.back(), ranks, rank).begin;
+    first_items[rank] = std::ranges::lower_bound(before, start) - before.begin();
+  }
+  return first_items;
+}
+
+CountedLinks count_links(Collective& ranks, Range own_items, std::span<const int64_t> item_counts,
+                         int64_t min_support,
+                         const std::function<void(int32_t item, PartnerTally&)>& add_partners) {
+  CountedLinks own;
+  PartnerTally tally(std::ssize(item_counts));
+  for (auto item = static_cast<int32_t>(own_items.begin); item < own_items.end; ++item) {
+    add_partners(item, tally);
+    tally.move_into(own, item, item_counts, min_support);
+  }
+  std::adjacent_difference(own.offsets.begin(), own.offsets.end(), own.offsets.begin());
+  own.offsets.erase(own.offsets.begin());
+  return {offsets_of(gather_all(ranks, own.offsets).values), gather_all(ranks, own.links).values,
+          gather_all(ranks, own.linked_shares).values};
+}
+
+}  // namespace ratesynth::model
