@@ -13,7 +13,7 @@ import bisect
 import json
 import os
 from pathlib import Path
-from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple, Union
+from typing import Dict, Iterator, List, Mapping, NamedTuple, Optional, Tuple, Union
 
 import h5py
 import numpy as np
@@ -40,7 +40,7 @@ class Events(_EventArrays):
     `columns` has every array beside those two, under its name in a table.
     """
 
-    columns: Dict[str, np.ndarray]
+    columns: Mapping[str, np.ndarray] = {}
 
 
 def open_hdf5(path: Path) -> h5py.File:

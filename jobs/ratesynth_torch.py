@@ -35,14 +35,14 @@ class Rows(NamedTuple):
 
 class Sequences(NamedTuple):
     """A row for each user, oldest first. Where `present` is false, `items` has the dataset's number
-    of items, which is no item's, and the `columns` have 0. `times` and `ratings` are two of
-    those, or None."""
+    of items, which is no item's, and the rest have 0. `others` has any further columns by name.
+    What the model lacks is None."""
 
     items: torch.Tensor
     present: torch.Tensor
     times: Optional[torch.Tensor]
     ratings: Optional[torch.Tensor]
-    columns: Dict[str, torch.Tensor]
+    others: Optional[Dict[str, torch.Tensor]] = None
 
 
 class Batch(NamedTuple):
@@ -72,9 +72,15 @@ def to_sequences(events: Any, length: int, padding: int, latest: bool) -> Sequen
         matrix[present] = values[places[present]]
         return torch.from_numpy(matrix)
 
-    columns = {name: padded(values, 0) for name, values in events.columns.items()}
-    return Sequences(padded(events.items, padding).long(), torch.from_numpy(present),
-                     columns.get("timestamp"), columns.get("rating"), columns)
+    others = {name: padded(values, 0) for name, values in events.columns.items()
+              if name not in ("timestamp", "rating")}
+    return Sequences(
+        padded(events.items, padding).long(),
+        torch.from_numpy(present),
+        None if events.times is None else padded(events.times, 0),
+        None if events.ratings is None else padded(events.ratings, 0),
+        others or None,
+    )
 
 
 def keyed_number(*key: int) -> int:

@@ -134,7 +134,8 @@ def join_ranks(rendezvous: str) -> torch.device:
 
 
 def on_device(part: Any, device: torch.device) -> Any:
-    return type(part)(*(None if tensor is None else tensor.to(device) for tensor in part))
+    """The models use nothing but its tensors."""
+    return type(part)(*(field.to(device) if torch.is_tensor(field) else None for field in part))
 
 
 def report(message: str) -> None:

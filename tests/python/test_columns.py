@@ -48,5 +48,5 @@ def test_sequences_have_the_column(datasets):
     pytest.importorskip("torch")
     [batch] = api.torch.UserBatches(api.Dataset(datasets / "hdf5"), 999, sequence_length=99,
                                     shuffle=True)
-    quantities = batch.train.columns["quantity"][batch.train.present]
+    quantities = batch.train.others["quantity"][batch.train.present]
     assert sorted(quantities.tolist()) == sorted(table_of(datasets, "csv/shard-*")["quantity"])

@@ -3,7 +3,8 @@
 import functools
 import operator
 import os
-from typing import TYPE_CHECKING, Any, Dict, Iterator, List, NamedTuple, Optional, Tuple, Union
+from typing import (TYPE_CHECKING, Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Tuple,
+                    Union)
 
 import numpy as np
 from scipy import sparse
@@ -34,7 +35,7 @@ class Events(_EventArrays):
     `columns` has every array beside those two, under its name in a table.
     """
 
-    columns: Dict[str, np.ndarray]
+    columns: Mapping[str, np.ndarray] = {}
 
 
 class Dataset:
