@@ -45,7 +45,8 @@ mkdir -p -- "$out"
 # evaluate NAME FILE THRESHOLD CLUSTERS. The paper has no audits, so they are kept small.
 evaluate() {
   "${launcher[@]}" "$ratesynth" evaluate "$2" --threshold "$3" --clusters "$4" --one-method \
-    --repeats "${REPEATS:-10}" --audit-users 1 --out "$out/$1" >"$out/$1.txt"
+    --method paper --min-users 1 --repeats "${REPEATS:-10}" --audit-users 1 \
+    --out "$out/$1" >"$out/$1.txt"
 }
 evaluate ml-100k "$ml_100k" 3 5,10,50,100,200
 evaluate ml-1m "$ml_1m" 3 200

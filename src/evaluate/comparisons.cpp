@@ -28,6 +28,13 @@ Values gaps_to_real(const Keys& keys, const Findings& dataset, const Findings& r
   return gaps;
 }
 
+OfFindings gap_by(auto statistic, const Keys& keys) {
+  return [=](const Findings& dataset, const Findings& real) {
+    const Values gaps = gaps_to_real(keys, dataset, real);
+    return gaps.empty() ? Figure() : statistic(gaps);
+  };
+}
+
 /// A sentence for each, which says that it is lost.
 Keys chosen_pairs(bool only_clear, std::optional<bool> kept, const Findings& dataset,
                   const Findings& real) {
@@ -62,19 +69,8 @@ std::string algorithm_key(const Algorithm& algorithm) {
   return entry_key(is_papers ? "top_n" : "further_top_n", "recommender", algorithm.key);
 }
 
-OfFindings mean_gap(const Keys& keys) {
-  return [keys](const Findings& dataset, const Findings& real) {
-    const Values gaps = gaps_to_real(keys, dataset, real);
-    return gaps.empty() ? Figure() : recommend::mean_of(gaps);
-  };
-}
-
-OfFindings widest_gap(const Keys& keys) {
-  return [keys](const Findings& dataset, const Findings& real) {
-    const Values gaps = gaps_to_real(keys, dataset, real);
-    return gaps.empty() ? Figure() : std::ranges::max(gaps);
-  };
-}
+OfFindings mean_gap(const Keys& keys) { return gap_by(recommend::mean_of<Values>, keys); }
+OfFindings widest_gap(const Keys& keys) { return gap_by(std::ranges::max, keys); }
 
 OfFindings difference_in(const std::string& key) {
   return [key](const Findings& dataset, const Findings& real) {

@@ -98,8 +98,13 @@ Topic tuning_topic() {
   topic.summaries = {"Tuning carries over", "A good size, other scores", "Another best size"};
   topic.scores_variants = true;
   topic.prepare = [](Trial& t) {
-    if (t.tunes) t.scores = run_sized_wrmf(sizes, top_n_split(t.trained_on.rows, t.seed), t.seed);
-    return t.tunes;
+    if (!t.tunes) return false;
+    const auto [training, test] = top_n_split(t.trained_on.rows, t.seed);
+    t.scores.clear();
+    for (const int size : sizes)
+      t.scores.push_back(
+          score_recommender(recommend::train_sized_wrmf(training, size, t.seed), test));
+    return true;
   };
   const Keys keys =
       mapped(sizes, [](int size) { return entry_key("wrmf_sweep", "factors", size); });

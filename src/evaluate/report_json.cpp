@@ -68,11 +68,11 @@ Json dataset_record(const Findings& findings, std::string_view role, const Repor
   return record;
 }
 
-Json growth_record(const Growth& growth) {
-  Json record{{"method", growth.grown.method}};
-  put_topic(growth_topic(), growth.whole, false, record["reference"]);
-  put_topic(growth_topic(), growth.tenth, false, record["tenth"]);
-  put_topic(growth_topic(), growth.grown, false, record["grown"]);
+Json growth_record(const Report& report) {
+  if (report.growth.empty()) return nullptr;
+  Json record{{"method", report.generated().method}};
+  for (size_t index = 0; const char* name : {"reference", "tenth", "grown"})
+    put_topic(growth_topic(), report.growth[index++], false, record[name]);
   return record;
 }
 
@@ -131,7 +131,7 @@ std::string report_json(const Report& report) {
       {"top_n", top_n},
       {"datasets", datasets},
       {"methods", methods},
-      {"growth", report.growth ? growth_record(*report.growth) : Json()},
+      {"growth", growth_record(report)},
       {"recommended_clusters", swept ? Json(cluster_count(report.generated())) : Json()},
       {"sweep", sweep}};
   // A file's name need not be UTF-8.

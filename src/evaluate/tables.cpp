@@ -50,11 +50,11 @@ std::vector<Section> sections_of(const Report& report) {
     std::erase_if(sections.back().columns,
                   [&](auto& column) { return !topic.is_in(*column.findings); });
   }
-  if (const auto& growth = report.growth) {
+  if (const auto& growth = report.growth; !growth.empty()) {
     sections.push_back({growth_topic(),
-                        {{"all real users", "reference", &growth->whole},
-                         {"a tenth", "baseline", &growth->tenth},
-                         {growth->grown.method + ", grown from it", "generated", &growth->grown}}});
+                        {{"all real users", "reference", &growth[0]},
+                         {"a tenth", "baseline", &growth[1]},
+                         {"grown from it", "generated", &growth[2]}}});
   }
   if (report.candidates().size() > 1) sections.push_back(sweep_section(report));
   return sections;

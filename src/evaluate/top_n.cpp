@@ -53,16 +53,6 @@ std::vector<TopNScores> run_top_n(std::span<const recommend::Algorithm> algorith
   return scores;
 }
 
-std::vector<TopNScores> run_sized_wrmf(std::span<const int> sizes, const Split& split,
-                                       uint64_t seed) {
-  std::vector<TopNScores> scores(sizes.size());
-  std::ranges::transform(sizes, scores.begin(), [&](int factors) {
-    return score_recommender(recommend::train_sized_wrmf(split.training, factors, seed),
-                             split.test);
-  });
-  return scores;
-}
-
 Figure transfer(const Halves& real, const Interactions& synthetic, uint64_t seed) {
   Split split = with_bounded_test(split_interactions(real.outsiders.rows, seed), seed);
   const auto precision_with = [&](const Interactions& neighbours) {

@@ -1,23 +1,14 @@
 #include "ratesynth/pipeline/evaluate.hpp"
 
-#include <fmt/format.h>
-
 #include "pipeline/evaluated.hpp"
-#include "ratesynth/core/text.hpp"
 #include "ratesynth/store/files.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
 
-struct ReportFile {
-  const char* name;
-  std::string_view opening;
-  std::string (*text)(const evaluate::Report&);
-};
-
-constexpr std::array<ReportFile, 2> report_files{
-    {{"report.json", evaluate::json_opening, evaluate::report_json},
-     {"report.html", evaluate::html_opening, evaluate::report_html}}};
+const std::array report_files{
+    std::tuple("report.json", evaluate::json_opening, &evaluate::report_json),
+    std::tuple("report.html", evaluate::html_opening, &evaluate::report_html)};
 
 void check_report_folder(const EvaluateRequest& request) {
   store::check_writable(request.folder);
@@ -31,11 +22,9 @@ void check_report_folder(const EvaluateRequest& request) {
     }
     std::string start;
     store::read_pieces(path, opening.size(), [&](std::string_view piece) { start += piece; });
-    require(
-        start == opening,
-        fmt::format(
-            "{} is not marked as a report of ratesynth, so it stays: move it, or choose another {}",
-            path.string(), option("out")));
+    require(start == opening,
+            path.string() + " is not marked as a report of ratesynth: move it, or choose another " +
+                option("out"));
   }
 }
 
@@ -44,30 +33,25 @@ void note_thin_sample(evaluate::Report& report) {
   const evaluate::Provenance& source = report.provenance;
   const double kept = evaluate::share_of(source.sampled_interactions, source.items);
   if (kept >= evaluate::ample_item_users || 5 * source.sampled_users > 4 * source.users) return;
-  report.notes.push_back(fmt::format(
+  report.note(
       "The sample leaves the average item {:.1f} of its {:.1f} users. That thins which item goes "
       "with which, and so lowers what neighbours and links can find; raise {}.",
-      kept, evaluate::share_of(source.interactions, source.items), option("sample_users")));
+      kept, evaluate::share_of(source.interactions, source.items), option("sample_users"));
 }
 
 /// Collective. The dataset's `ids`, with the real one for each that `fit` gives in its place.
 Vocabulary real_ids_of(Collective& ranks, const Vocabulary& ids, Reference reference,
-                       const FitRequest& request, std::vector<std::string>& notes) {
+                       privacy::Options options, evaluate::Report& report) {
   if (ids == reference.item_ids) return ids;
+  // Nothing is published here, so a reference that is too small to protect is no reason to stop.
+  if (reference.total_users < privacy::least_users_to_protect(options.min_users))
+    options.min_users = 1;
   Log silent;
-  const Vocabulary all_ids = reference.item_ids;
-  const Vocabulary real = protect(ranks, request.privacy, reference, silent).real_ids;
-  const Vocabulary& published = reference.item_ids;
-  if (ids == published) return real.size() > 0 ? real : ids;
-  notes.push_back(fmt::format(
-      "The dataset was made from another reference, or with other options such as {} or {}: {} of "
-      "its {} "
-      "are among the reference's {}. Items are matched by id, and the audits speak only of the "
-      "users of this reference.",
-      option("threshold"), option("min_users"),
-      with_commas(std::ranges::count_if(evaluate::match_ids(ids, all_ids),
-                                        [&](int32_t item) { return item < all_ids.size(); })),
-      counted(ids.size(), "item"), with_commas(all_ids.size())));
+  const Vocabulary real = protect(ranks, options, reference, silent).real_ids;
+  if (ids == reference.item_ids) return real.size() > 0 ? real : ids;
+  report.note(
+      "The dataset was made from another reference, or with other options. Items are matched by "
+      "id, and any others count as items that no real user has, so copies may be missed.");
   return ids;
 }
 
@@ -102,14 +86,13 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
                           request.spell,
                           request.spell_command};
   if (folder) {
-    folder_ids = real_ids_of(ranks, folder_ids, std::move(reference), request.fit, report.notes);
+    folder_ids = real_ids_of(ranks, folder_ids, std::move(reference), request.fit.privacy, report);
     study_folder(ranks, *folder, folder_ids, sample, report, log);
   } else {
     reference = {};
     study_methods(ranks, request, sample, report, log);
   }
   note_thin_sample(report);
-  for (std::string& note : report.notes) note = spell_options(note, request.spell);
 
   log.phase("report");
   on_root(ranks, [&] {

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "pipeline/evaluated.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/store/manifest.hpp"
@@ -11,16 +9,14 @@ namespace {
 /// few of them for many to meet.
 constexpr int32_t new_item_numbers = evaluate::most_sample_interactions;
 
-void note_schemas(const Schema& real, const Schema& dataset, std::vector<std::string>& notes) {
+void note_schemas(const Schema& real, const Schema& dataset, evaluate::Report& report) {
   const auto compare = [&](bool in_real, bool in_dataset, const std::string& what) {
-    if (in_real == in_dataset) return false;
-    notes.push_back(fmt::format(
-        fmt::runtime(
-            in_real ? "The dataset has no {}: it was fitted without {}, or its format drops that."
-                    : "The dataset has {}, and the reference was read without; to judge that too, "
-                      "give {}."),
-        what, option("keep_" + what)));
-    return true;
+    if (in_real && !in_dataset)
+      report.note("The dataset has no {}: it was fitted without {}, or its format drops that.",
+                  what, option("keep_" + what));
+    if (in_dataset && !in_real)
+      report.note("To judge the dataset's {} too, give {}.", what, option("keep_" + what));
+    return in_real != in_dataset;
   };
   compare(real.has(rating_column), dataset.has(rating_column), "ratings");
   if (!compare(real.has(time_column), dataset.has(time_column), "times"))
@@ -29,39 +25,33 @@ void note_schemas(const Schema& real, const Schema& dataset, std::vector<std::st
 }
 
 void note_folder_study(int32_t variants, evaluate::Report& report) {
-  std::vector<std::string>& notes = report.notes;
   const evaluate::Provenance& source = report.provenance;
   if (source.folder_users != source.users || source.sampled_users != source.users) {
-    notes.push_back(
-        fmt::format("Scores depend on size, so each repeat compares {} of the dataset's {} with as "
-                    "many real ones.",
-                    with_commas(std::min(source.folder_users, source.sampled_users)),
-                    counted(source.folder_users, "user")));
+    report.note(
+        "Scores depend on size, so each repeat compares {} of the dataset's {} with as many real "
+        "ones.",
+        with_commas(std::min(source.folder_users, source.sampled_users)),
+        counted(source.folder_users, "user"));
   }
   const auto audited = static_cast<int64_t>(report.generated().mean("audited_users").value_or(0));
-  if (audited > 0 && audited < source.folder_users) {
-    notes.push_back(fmt::format(
-        "Only its first {} were searched for copies, and the rest may copy more; see {}.",
-        counted(audited, "user"), option("audit_users")));
-  }
-  if (audited > 0 && source.sampled_users < source.users) {
-    notes.push_back(fmt::format(
-        "Copies were sought of the {} in the sample only, so the share is an estimate and a rare "
-        "copy may be missed; see {}.",
-        counted(source.sampled_users, "real user"), option("sample_users")));
+  if (audited > 0 && (audited < source.folder_users || source.sampled_users < source.users)) {
+    report.note(
+        "Copies were sought of {} among the first {}, so some may be missed; see {} and {}.",
+        counted(source.sampled_users, "real user"), counted(audited, "synthetic user"),
+        option("sample_users"), option("audit_users"));
   }
   if (variants > 1) {
-    notes.push_back(
-        fmt::format("Each real item has {} variants. Recommenders and predictors are scored on the "
-                    "variants, among up to that many times the real users. Transfer, copies "
-                    "and the distributions count them as their one item.",
-                    with_commas(variants)));
+    report.note(
+        "Each real item has {} variants. Recommenders and predictors are scored on the variants, "
+        "among up to that many times the real users. Transfer, copies and the distributions count "
+        "them as their one item.",
+        with_commas(variants));
   }
-  notes.push_back(fmt::format(
+  report.note(
       "The attacks need real users whom the model never saw, so none is run on an existing "
-      "dataset, "
-      "and its transfer may be too high. To measure both, evaluate with its fit flags and no {}.",
-      option("synthetic")));
+      "dataset, and its transfer may be too high. To measure both, evaluate with its fit flags and "
+      "no {}.",
+      option("synthetic"));
 }
 
 }  // namespace
@@ -94,7 +84,7 @@ void study_folder(Collective& ranks, const store::DatasetReader& reader, const V
   report.study.synthetic.front().method = plan.method;
   report.provenance.folder_users = all.size();
   note_folder_study(plan.catalog_scale, report);
-  note_schemas(sample.schema, plan.schema, report.notes);
+  note_schemas(sample.schema, plan.schema, report);
 }
 
 }  // namespace ratesynth::pipeline

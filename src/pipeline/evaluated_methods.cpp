@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "pipeline/evaluated.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/growth.hpp"
@@ -72,22 +70,21 @@ evaluate::Recipe recipe_of(FitRequest request, const evaluate::Sample& sample, b
           dispensable};
 }
 
-void check_within_sample(std::string_view name, int64_t value, const evaluate::Provenance& source) {
+void check_sample_suffices(const EvaluateRequest& request, const evaluate::Provenance& source) {
   const bool sampled = source.sampled_users < source.users;
-  require(value <= source.sampled_users,
-          fmt::format("{} is too large: the {} has only {}{}", option(name, std::to_string(value)),
-                      sampled ? "sample" : "reference", counted(source.sampled_users, "user"),
-                      sampled ? "; raise " + option("sample_users") : ""));
-}
-
-/// Collective. The method of the table that the request comes to.
-const model::Method* judged_method(Collective& ranks, const EvaluateRequest& request,
-                                   const evaluate::Sample& sample, evaluate::Report& report) {
-  if (request.fit.method != nullptr) return request.fit.method;
-  const model::Method* chosen = fit_users(ranks, sample.users, sample, request.fit).model.method;
-  report.notes.push_back(
-      fmt::format("{} chose {}.", option("method", automatic_method), chosen->name));
-  return chosen;
+  const auto check_users = [&](std::string_view name, int64_t value, int64_t needed) {
+    require(needed <= source.sampled_users,
+            fmt::format("evaluate needs {} for {}, and the {} has only {}{}",
+                        counted(needed, "user"), option(name, std::to_string(value)),
+                        sampled ? "sample" : "reference", counted(source.sampled_users, "user"),
+                        sampled ? "; raise " + option("sample_users") : ""));
+  };
+  for (const int32_t clusters : request.clusters) check_users("clusters", clusters, clusters);
+  if (const auto size = request.fit.options.min_cluster_size)
+    check_users("min_cluster_size", *size, *size);
+  // Half of the users must be enough to protect.
+  const int64_t min_users = request.fit.privacy.min_users;
+  check_users("min_users", min_users, 2 * privacy::least_users_to_protect(min_users));
 }
 
 /// Collective.
@@ -95,9 +92,8 @@ void test_growth(Collective& ranks, const evaluate::Sample& sample, FitRequest r
                  evaluate::Report& report) {
   const evaluate::Users& real = sample.users;
   const uint64_t seed = request.options.seed;
-  evaluate::Users tenth{
-      evaluate::chosen_users(real, evaluate::random_users(real.count(), real.count() / 10, seed))
-          .rows};
+  const auto chosen = evaluate::random_users(real.count(), real.count() / 10, seed);
+  evaluate::Users tenth{evaluate::chosen_users(real, chosen).rows};
   tenth.rows.values.clear();
   request.options.keep_ratings = false;
   const model::Model model = fit_users(ranks, tenth, {{}, sample.item_ids}, request).model;
@@ -105,15 +101,14 @@ void test_growth(Collective& ranks, const evaluate::Sample& sample, FitRequest r
   const auto measured = [&](const evaluate::Users& users) {
     return evaluate::measure(std::array{evaluate::growth_topic()}, {users, real, users});
   };
-  report.growth = {measured(real), measured(tenth),
-                   measured({generate::generate_rows(model, {.seed = seed, .items = items},
-                                                     {0, real.count()})})};
-  report.growth->grown.method = request.method->name;
+  const evaluate::Users grown{
+      generate::generate_rows(model, {.seed = seed, .items = items}, {0, real.count()})};
+  report.growth = {measured(real), measured(tenth), measured(grown)};
   if (const std::string sign = generate::sign_of_filtering(model); !sign.empty()) {
-    report.notes.push_back(fmt::format(
+    report.note(
         "The reference looks filtered: in the tenth that tests growth, {}. Rare items that were "
         "taken out are missing from the real figures, and mislead {}.",
-        sign, option("items", "auto")));
+        sign, option("items", "auto"));
   }
 }
 
@@ -123,18 +118,19 @@ void study_methods(Collective& ranks, const EvaluateRequest& request,
                    const evaluate::Sample& sample, evaluate::Report& report, Log& log) {
   const evaluate::Provenance& source = report.provenance;
   FitRequest judged = request.fit;
-  check_within_sample("clusters", request.clusters.empty() ? 1 : *request.clusters.rbegin(),
-                      source);
-  check_within_sample("min_cluster_size", judged.options.min_cluster_size.value_or(1), source);
+  check_sample_suffices(request, source);
   if (source.sampled_users < source.users) {
-    report.notes.push_back(fmt::format(
+    report.note(
         "The models were fitted on the sample of {}, not on all {}. With the same K, a model of "
         "them all has larger clusters and other scores. To judge that model, generate from it and "
         "pass the folder as {}.",
-        counted(source.sampled_users, "user"), with_commas(source.users), option("synthetic")));
+        counted(source.sampled_users, "user"), with_commas(source.users), option("synthetic"));
   }
   if (request.one_method) check(request.fit);
-  judged.method = judged_method(ranks, request, sample, report);
+  if (judged.method == nullptr) {
+    judged.method = fit_users(ranks, sample.users, sample, judged).model.method;
+    report.note("{} chose {}.", option("method", automatic_method), judged.method->name);
+  }
 
   std::vector<evaluate::Recipe> recipes;
   for (const int32_t clusters : request.clusters) {
@@ -144,9 +140,6 @@ void study_methods(Collective& ranks, const EvaluateRequest& request,
   if (recipes.empty()) recipes.push_back(recipe_of(judged, sample, false));
   judged.options.clusters.reset();
   judged.options.min_cluster_size.reset();
-  const auto leave_out = [&](std::string_view what, std::string_view why) {
-    report.notes.push_back(fmt::format("The {} is left out: {}.", what, why));
-  };
   for (FitRequest other = judged; const model::Method* method : methods::all()) {
     other.method = method;
     if (method != judged.method && !request.one_method)
@@ -154,7 +147,8 @@ void study_methods(Collective& ranks, const EvaluateRequest& request,
   }
   report.study = evaluate::study_recipes(ranks, sample, recipes, report.options, log);
   std::erase_if(report.study.synthetic, [&](const evaluate::Findings& findings) {
-    if (!findings.failure.empty()) leave_out(findings.method + " method", findings.failure);
+    if (!findings.failure.empty())
+      report.note("The {} method is left out: {}.", findings.method, findings.failure);
     return !findings.failure.empty();
   });
 
@@ -163,7 +157,7 @@ void study_methods(Collective& ranks, const EvaluateRequest& request,
   try {
     test_growth(ranks, sample, judged, report);
   } catch (const Error& refusal) {
-    leave_out("test of growth, on a tenth of the users,", refusal.what());
+    report.note("Growth is not tested, as a tenth of the users gave no model: {}.", refusal.what());
   }
 }
 

@@ -58,48 +58,21 @@ struct Triple {
   int32_t negative;
 };
 
-/// Draws a user uniformly, then an item they have and one they do not. As in MyMediaLite, the
-/// latter is any of the catalogue, even one that nobody has.
-class TripleSampler {
- public:
-  explicit TripleSampler(const Interactions& rows) : rows_(rows), may_have_(rows.users()) {
-    for (int32_t user = 0; user < rows.users(); ++user) {
-      if (rows.degree(user) > 0 && rows.degree(user) < rows.item_count) users_.push_back(user);
-      for (const int32_t item : rows.row(user))
-        may_have_[user][item % filter_bits / 8] |= 1 << item % 8;
-    }
+/// Draws one of the `users` uniformly, then an item they have and one they do not. As in
+/// MyMediaLite, the latter is any of the catalogue, even one that nobody has.
+void draw_triples(const Interactions& rows, std::span<const int32_t> users, RandomStream& random,
+                  std::span<Triple> batch) {
+  // The first loop has no branch, so its cache misses overlap.
+  for (auto& [user, positive, negative] : batch) {
+    user = users[random.below(std::ssize(users))];
+    positive = rows.row(user)[random.below(rows.degree(user))];
+    negative = static_cast<int32_t>(random.below(rows.item_count));
   }
-
-  bool empty() const { return users_.empty(); }
-
-  void draw(RandomStream& random, std::span<Triple> batch) const {
-    // The first loop has no branch, so its cache misses overlap.
-    for (Triple& triple : batch) {
-      triple.user = users_[random.below(std::ssize(users_))];
-      triple.positive = rows_.row(triple.user)[random.below(rows_.degree(triple.user))];
-      triple.negative = static_cast<int32_t>(random.below(rows_.item_count));
-      __builtin_prefetch(&may_have_[triple.user][triple.negative % filter_bits / 8]);
-    }
-    for (Triple& triple : batch) {
-      while (may_have(triple.user, triple.negative) &&
-             has_item(rows_, triple.user, triple.negative)) {
-        triple.negative = static_cast<int32_t>(random.below(rows_.item_count));
-      }
-    }
+  for (auto& [user, positive, negative] : batch) {
+    while (has_item(rows, user, negative))
+      negative = static_cast<int32_t>(random.below(rows.item_count));
   }
-
- private:
-  static constexpr size_t filter_bits = 4096;
-
-  bool may_have(int32_t user, int32_t item) const {
-    return (may_have_[user][item % filter_bits / 8] >> item % 8 & 1) != 0;
-  }
-
-  const Interactions& rows_;
-  std::vector<int32_t> users_;
-  /// Spares most draws the search of a row.
-  std::vector<std::array<uint8_t, filter_bits / 8>> may_have_;
-};
+}
 
 constexpr int wrmf_sweeps = 15;
 constexpr double regularization = 0.015;
@@ -173,13 +146,17 @@ Recommender train_bprmf(const Interactions& training, uint64_t seed) {
   Factors items = initial_factors(padded_count, factor_count, training.item_count, random);
   users.row(bias_place).setOnes();
 
-  const TripleSampler sampler(training);
+  std::vector<int32_t> choosers;
+  for (int32_t user = 0; user < training.users(); ++user) {
+    if (training.degree(user) > 0 && training.degree(user) < training.item_count)
+      choosers.push_back(user);
+  }
   const auto falling_sigmoid = tabled_sigmoid();
   std::vector<Triple> batch;
-  for (int64_t left = sampler.empty() ? 0 : epochs * training.size(); left > 0;
+  for (int64_t left = choosers.empty() ? 0 : epochs * training.size(); left > 0;
        left -= std::ssize(batch)) {
     batch.resize(std::min<int64_t>(left, 256));
-    sampler.draw(random, batch);
+    draw_triples(training, choosers, random, batch);
     for (const Triple& triple : batch) {
       const Factor user = users.col(triple.user);
       auto positive = items.col(triple.positive);

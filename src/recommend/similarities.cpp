@@ -1,9 +1,7 @@
-#include "ratesynth/recommend/similarities.hpp"
-
 #include <cmath>
 
 #include "ratesynth/core/portable_math.hpp"
-#include "ratesynth/recommend/rating_predictor.hpp"
+#include "ratesynth/recommend/local_global.hpp"
 
 namespace ratesynth::recommend {
 

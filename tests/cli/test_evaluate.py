@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENVIRONMENT, run
+from harness import ENVIRONMENT, PUBLISHED, run
 
 JOBS = Path(__file__).resolve().parents[2] / "jobs"
 RECOMMENDERS = ["random", "popular", "userknn", "bprmf", "wrmf"]
@@ -69,7 +69,7 @@ def precision(record, recommender):
 
 
 def test_shows_every_method_and_is_the_same_on_any_ranks(evaluate, ratings):
-    report = evaluate(ratings, "--clusters", 4, "--repeats", 2)
+    report = evaluate(ratings, *PUBLISHED, "--clusters", 4, "--repeats", 2)
     datasets = report["datasets"]
     generated, baseline = datasets["generated"], datasets["baseline"]
     assert (generated["method"], datasets["other_method"]["method"]) == ("paper", "latent")
@@ -89,7 +89,7 @@ def test_shows_every_method_and_is_the_same_on_any_ranks(evaluate, ratings):
         assert [entry["factors"] for entry in record["wrmf_sweep"]] == [8, 16, 32, 64, 128]
         assert record["best_factors"] <= 16
 
-    on_three = evaluate(ratings, "--clusters", 4, "--repeats", 2, ranks=3)
+    on_three = evaluate(ratings, *PUBLISHED, "--clusters", 4, "--repeats", 2, ranks=3)
     assert on_three["datasets"] == datasets
     assert on_three["stdout"] == report["stdout"]
 
@@ -101,17 +101,19 @@ def test_generated_is_the_chosen_method(evaluate, ratings):
 
 
 def test_auto_is_judged_as_the_method_that_it_chooses(ratesynth, evaluate, ratings, tmp_path):
-    ratesynth("fit", ratings, "--method", "auto", "--out", tmp_path / "model.h5")
+    ratesynth("fit", ratings, "--out", tmp_path / "model.h5")
     chosen = ratesynth.inspect(tmp_path / "model.h5")["method"]
-    report = evaluate(ratings, "--method", "auto", "--repeats", 1, ranks=2)
+    report = evaluate(ratings, "--repeats", 1, ranks=2)
     assert report["datasets"]["generated"]["method"] == chosen
     assert sorted(report["methods"]) == ["latent", "links", "paper"]
 
 
 def test_opens_with_a_command_that_runs_as_printed(ratesynth, evaluate, tmp_path):
     path = write_ratings(tmp_path / "it's <b>my $(data) & more.tsv")
-    flags = ["--threshold", "1", "--separator", "\t", "--keep-ratings", "--seed", "7"]
-    report = evaluate(path, *flags, "--clusters", 240, "--min-support", 3, "--repeats", 1)
+    flags = ["--threshold", "1", "--separator", "\t", "--keep-ratings", "--min-users", "1",
+             "--seed", "7"]
+    report = evaluate(path, *flags, "--method", "paper", "--clusters", 240, "--min-support", 3,
+                      "--repeats", 1)
     command, method = (report["recommendation"][key] for key in ["command", "method"])
     assert report["stdout"].startswith(f"Recommended: {command}\n")
     assert command in report["page"].text and method != "paper"
@@ -124,7 +126,7 @@ def test_opens_with_a_command_that_runs_as_printed(ratesynth, evaluate, tmp_path
 
 
 def test_a_sweep_rejects_both_too_few_clusters_and_copies(evaluate, ratings):
-    report = evaluate(ratings, "--clusters", "240, 1,4", *QUICK)
+    report = evaluate(ratings, *PUBLISHED, "--clusters", "240, 1,4", *QUICK)
     assert [record["clusters"] for record in report["sweep"]] == [1, 4, 240]
     assert report["recommended_clusters"] == report["datasets"]["generated"]["clusters"] == 4
     assert report["top_n"][5:10] == report["sweep"][1]["top_n"]
@@ -140,7 +142,7 @@ def test_a_sweep_rejects_both_too_few_clusters_and_copies(evaluate, ratings):
 
 
 def test_says_that_it_fitted_on_a_sample(evaluate, ratings):
-    report = evaluate(ratings, "--sample-users", 50, *QUICK, ranks=2)
+    report = evaluate(ratings, *PUBLISHED, "--sample-users", 50, *QUICK, ranks=2)
     assert (report["input"]["users"], report["input"]["sampled_users"]) == (240, 50)
     assert report["datasets"]["generated"]["users"] == 50
     assert "fitted on the sample of 50 users" in report["notes"][0]
@@ -148,7 +150,7 @@ def test_says_that_it_fitted_on_a_sample(evaluate, ratings):
 
 
 def test_judges_ratings_side_by_side(evaluate, ratings):
-    report = evaluate(ratings, "--keep-ratings", "--clusters", 4, *QUICK)
+    report = evaluate(ratings, *PUBLISHED, "--keep-ratings", "--clusters", 4, *QUICK)
     real, generated = (report["datasets"][key]["ratings"] for key in ["reference", "generated"])
     assert [entry["rating"] for entry in generated["histogram"]] == [1, 2, 3, 4, 5]
     assert 0 < generated["total_variation"] < 0.04
@@ -161,7 +163,8 @@ def test_judges_ratings_side_by_side(evaluate, ratings):
 @pytest.mark.parametrize("flags", [
     [], ["--format", "csv", "--test-fraction", 0.2, "--first-user", 77], ["--catalog-scale", 5]])
 def test_finds_the_copies_in_an_existing_dataset(ratesynth, evaluate, ratings, tmp_path, flags):
-    ratesynth("run", ratings, "--clusters", 240, "--users", 5000, "--out", tmp_path / "set", *flags)
+    ratesynth("run", ratings, *PUBLISHED, "--clusters", 240, "--users", 5000,
+              "--out", tmp_path / "set", *flags)
     report = evaluate(ratings, "--synthetic", tmp_path / "set", "--repeats", 1)
     generated = report["datasets"]["generated"]
     assert (generated["users"], generated["audited_users"]) == (240, 5000)
@@ -191,7 +194,7 @@ def test_an_existing_dataset_is_judged_as_it_is(ratesynth, evaluate, ratings, tm
 
 def test_a_small_dataset_from_another_reference(ratesynth, evaluate, ratings, tmp_path):
     other = write_ratings(tmp_path / "other.tsv", item_name="x{}".format)
-    ratesynth("run", other, "--clusters", 4, "--users", 100, "--out", tmp_path / "set")
+    ratesynth("run", other, *PUBLISHED, "--clusters", 4, "--users", 100, "--out", tmp_path / "set")
     report = evaluate(ratings, "--synthetic", tmp_path / "set", "--keep-ratings", "--repeats", 1)
     assert report["datasets"]["reference"]["users"] == 100
     assert report["datasets"]["generated"]["coverage"] == 0
@@ -200,10 +203,42 @@ def test_a_small_dataset_from_another_reference(ratesynth, evaluate, ratings, tm
         assert report["verdict"][topic]["grade"] == "unknown"
 
 
+@pytest.fixture(scope="module")
+def with_own_items(tmp_path_factory):
+    """Each user also has three items that nobody else has."""
+    path = write_ratings(tmp_path_factory.mktemp("evaluate") / "own.tsv")
+    with path.open("a") as file:
+        file.writelines(f"{item // 3}\town{item}\t3\n" for item in range(720))
+    return path
+
+
+def test_attacks_see_only_the_ids_that_would_be_published(evaluate, with_own_items):
+    bare, protected = (
+        evaluate(with_own_items, "--method", "paper", "--clusters", 4, *QUICK, *flags)
+        for flags in (["--min-users", 1], []))
+    assert bare["datasets"]["generated"]["catalogue_auc"] == 1
+    assert bare["verdict"]["privacy"]["grade"] == "poor"
+    assert "--min-users" in bare["verdict"]["privacy"]["detail"]
+    generated = protected["datasets"]["generated"]
+    assert generated["catalogue_auc"] < 0.75 and generated["cover_auc"] < 0.75
+    # Realism is judged on the real items behind the anonymous ids.
+    assert generated["coverage"] > 0.6 and generated["transfer"] > 0.6
+
+
+def test_an_existing_dataset_may_have_anonymous_ids(ratesynth, evaluate, with_own_items, tmp_path):
+    folder = tmp_path / "set"
+    ratesynth("run", with_own_items, "--method", "paper", "--users", "1x", "--out", folder)
+    same, other = (evaluate(with_own_items, "--synthetic", folder, "--repeats", 1, *flags)
+                   for flags in ([], ["--min-users", 1]))
+    assert other["datasets"]["generated"]["coverage"] <= 0.25
+    assert same["datasets"]["generated"]["coverage"] > 0.6
+    assert "other options" in other["notes"][0] and "other options" not in same["notes"][0]
+
+
 def test_the_page_stands_alone_and_keeps_names_as_text(evaluate, tmp_path):
     name = "<img src=x onerror=alert(1)>&amp;\udcff.tsv"
     path = write_ratings(tmp_path / name, users=20, item_name="<script>{}</script>".format)
-    page = evaluate(path, *QUICK)["page"]
+    page = evaluate(path, *PUBLISHED, *QUICK)["page"]
     assert not page.tags & {"script", "img", "link"} and not page.attributes & {"src", "href"}
     assert any(text.startswith("<script>") for text in page.text)
     assert any("<img src=x onerror=alert(1)>&amp;" in text for text in page.text)
@@ -218,14 +253,14 @@ def test_the_page_stands_alone_and_keeps_names_as_text(evaluate, tmp_path):
 def test_a_degenerate_reference_gets_no_false_assurance(evaluate, tmp_path, pairs):
     path = tmp_path / "tiny.csv"
     path.write_text("user,item,rating\n" + "".join(f"{user},{item},3\n" for user, item in pairs))
-    report = evaluate(path, "--keep-ratings", "--repeats", 2)
+    report = evaluate(path, *PUBLISHED, "--keep-ratings", "--repeats", 2)
     assert report["verdict"]["recommenders"]["grade"] == "unknown"
     assert report["verdict"]["privacy"]["grade"] != "good"
     assert "other_method" in report["datasets"]
 
 
 def test_replaces_only_its_own_reports_and_keeps_them_from_others(ratesynth, ratings, tmp_path):
-    command = ("evaluate", ratings, *QUICK, "--sample-users", 40, "--out", tmp_path)
+    command = ("evaluate", ratings, *PUBLISHED, *QUICK, "--sample-users", 40, "--out", tmp_path)
     for _ in range(2):
         ratesynth(*command)
     for path in [tmp_path / "report.json", tmp_path / "report.html"]:
@@ -245,6 +280,7 @@ def test_replaces_only_its_own_reports_and_keeps_them_from_others(ratesynth, rat
     (["--similarity-threshold", 1], 2, "below 1"),
     (["--clusters", "5,241"], 1, "the reference has only 240 users"),
     (["--clusters", 100, "--sample-users", 50], 1, "raise --sample-users"),
+    (["--min-users", 31], 1, "needs 248 users for --min-users 31"),
     (["--synthetic", "absent"], 1, "absent"),
 ])
 def test_refuses_with_the_cause(ratesynth, ratings, tmp_path, flags, status, message):
@@ -260,7 +296,7 @@ def test_refuses_a_single_user(ratesynth, tmp_path):
 
 
 def test_movielens_100k_scores_as_in_the_paper(evaluate, real_data):
-    report = evaluate(real_data / "ml-100k/u.data", "--threshold", 3, "--one-method",
+    report = evaluate(real_data / "ml-100k/u.data", "--threshold", 3, *PUBLISHED, "--one-method",
                       "--audit-users", 1, "--repeats", 5)
     paper = json.loads((JOBS / "reproduce_paper.json").read_bytes())["scores"]["ml-100k"]
     for version, limit in [("reference", 0.07), ("generated", 0.12)]:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "ratesynth/core/options.hpp"
 #include "ratesynth/evaluate/study.hpp"
 
@@ -21,13 +23,6 @@ struct Provenance {
   int64_t folder_users = 0;
 };
 
-/// The `growth_topic` of all the real users, of a tenth, and of as many as all, grown from that.
-struct Growth {
-  Findings whole;
-  Findings tenth;
-  Findings grown;
-};
-
 /// The whole `command`, such as "fit", on the same reference and with these further `options`, as
 /// the front end's user would give it.
 using CommandSpeller =
@@ -42,11 +37,17 @@ struct Report {
   /// Its first synthetic datasets are of the method asked for, one for each K. One of each other
   /// method may follow. None has failed.
   Study study = {};
-  /// Not for an existing dataset, or very few users.
-  std::optional<Growth> growth = {};
+  /// The `growth_topic` of all the real users, of a tenth, and of as many as all, grown from that.
+  /// Empty for an existing dataset, or very few users.
+  std::vector<Findings> growth = {};
   /// Whatever qualifies the figures, in whole sentences.
   std::vector<std::string> notes = {};
 
+  /// Its parts may name options, as made by `option`.
+  template <class... Parts>
+  void note(fmt::format_string<Parts...> text, Parts&&... parts) {
+    notes.push_back(spell_options(fmt::format(text, std::forward<Parts>(parts)...), spell));
+  }
   /// By rising K. A single one is not a sweep.
   std::span<const Findings> candidates() const;
   /// The candidate with the lowest `sweep_cost`.

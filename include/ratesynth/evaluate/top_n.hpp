@@ -30,8 +30,6 @@ Split top_n_split(const Interactions& rows, uint64_t seed);
 /// Trains and scores each.
 std::vector<TopNScores> run_top_n(std::span<const recommend::Algorithm> algorithms,
                                   const Split& split, uint64_t seed);
-std::vector<TopNScores> run_sized_wrmf(std::span<const int> sizes, const Split& split,
-                                       uint64_t seed);
 
 /// User KNN's precision for the outsiders with neighbours from `synthetic`, which was learnt from
 /// the members and has as many users, over that with the members. Nothing if the latter is 0.

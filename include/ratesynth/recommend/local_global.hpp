@@ -4,12 +4,44 @@
 
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/recommend/rating_predictor.hpp"
-#include "ratesynth/recommend/similarities.hpp"
 
 // The predictor of Anand and Bharadwaj (2011): (1 - alpha) local + alpha global, with alpha set
-// from a measure of sparsity. docs/evaluation.md says which parts are reconstructed.
+// from a measure of sparsity. The similarities are those of Luo, Niu, Shen and Ullrich (2008).
+// docs/evaluation.md says which parts are reconstructed.
 
 namespace ratesynth::recommend {
+
+/// The cosine of two users' surprisals over the items both rated, times min(those items, 30) / 30.
+class LocalSimilarity {
+ public:
+  explicit LocalSimilarity(const Interactions& training);
+
+  /// sign(r - m) (ln 2b + |r - m| / b): how unexpected a rating r is under a Laplace law with the
+  /// mean m and the mean absolute deviation b of the item's training ratings. It must have one.
+  double surprisal(int32_t item, float rating) const;
+  /// The similarity of a user with these ratings to each training user.
+  std::vector<double> to(std::span<const int32_t> items, std::span<const float> ratings) const;
+  /// The training ratings by item.
+  const Interactions& raters() const { return raters_; }
+
+ private:
+  struct Laplace {
+    double mean = 0;
+    double scale = 0;
+    double log_of_twice_scale = 0;
+  };
+
+  Interactions raters_;
+  std::vector<Laplace> laws_;
+  /// One for each entry of `raters_`.
+  std::vector<double> surprisals_;
+};
+
+/// From a further user's local similarities to the training users, their global ones: the highest,
+/// over all paths, of the lowest local similarity on the path, or 0 where no path is positive.
+using GlobalSimilarity = std::function<std::vector<double>(std::vector<double> local)>;
+/// From the symmetric matrix of the training users' local similarities.
+GlobalSimilarity global_similarity(const std::vector<std::vector<double>>& among_training);
 
 /// With L and G the user's local and global neighbours who rated the item, each is 1 less a share:
 /// OS, the known ratings of all users x items; USS, the user's ratings of the most that anyone has;
