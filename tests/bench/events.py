@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""How real the order, times and repeats are. docs/events.md defines the measures.
+"""How real the order, times and repeats are. docs/performance.md defines the measures.
 
 They are computed here with NumPy, apart from `ratesynth evaluate`. Exits with 1 if a target is
 missed.
@@ -79,7 +79,7 @@ def synthesize(trial: Trial, real: pd.DataFrame, *flags: object) -> pd.DataFrame
     folder = trial.run(reference, "--keep-times", *flags, "--users", COPIES * users,
                        "--shard-users", COPIES * users, "--format", "csv")
     log = pd.read_csv(folder / "shard-00000.csv")
-    return log.assign(item=np.unique(real["item"])[log["item"]], copy=log["user"] // users)
+    return log.assign(item=trial.real_ids()[log["item"]], copy=log["user"] // users)
 
 
 def judge_order(trial: Trial, real: pd.DataFrame, made: pd.DataFrame, outsiders: pd.DataFrame,
@@ -133,6 +133,16 @@ def judge_repeats(trial: Trial, real: pd.DataFrame, made: pd.DataFrame) -> None:
     trial.report("share of a user's favourite item", ours[3] / theirs[3])
 
 
+def judge_crowding(trial: Trial) -> None:
+    """At 30 times the users, against 10 plus five times the busiest hour's mean."""
+    path, *flags = CROWDED[trial.name]
+    folder = trial.run(trial.bench.data / path, *flags, "--keep-times", "--users", "30x",
+                       "--shard-users", "1M", "--format", "csv")
+    seconds = pd.read_csv(folder / "shard-00000.csv")[["user", "timestamp"]].drop_duplicates()
+    limit = 10 + 5 * (seconds["timestamp"] // 3600).value_counts().max() / 3600
+    trial.report("most users in one second", seconds["timestamp"].value_counts().max(), most=limit)
+
+
 def judge_sasrec(trial: Trial) -> None:
     """On all of Beauty, and as many synthetic users."""
     reference = trial.bench.data / DATASETS["beauty"][0]
@@ -170,8 +180,12 @@ def judge(trial: Trial) -> None:
 # With the margin for hit rates, or None where repeats are kept.
 DATASETS = {"beauty": ("beauty/reviews.csv.gz", 0.12), "ml-100k": ("ml-100k/u.data", 0.2),
             "foursquare": ("foursquare/checkins.csv.gz", None)}
+CROWDED = {"deskdrop-crowding": ("deskdrop/interactions.csv.gz", "--columns", "personId,contentId",
+                                 "--keep-repeats"),
+           "ml-100k-crowding": ("ml-100k/u.data",)}
 
 
 if __name__ == "__main__":
     raise SystemExit(run_trials(__doc__, {**dict.fromkeys(DATASETS, judge),
+                                          **dict.fromkeys(CROWDED, judge_crowding),
                                           "sasrec": judge_sasrec}))

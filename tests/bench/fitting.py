@@ -7,8 +7,8 @@ from workbench import LINEAR_GROWTH, MILLION_ITEM_SCALE, Run, Workbench
 
 
 def fit(bench: Workbench, reference: Path, *flags: object, ranks: int = 0) -> Run:
-    return bench.ratesynth("fit", reference, "--out", bench.tmpfs / "fit.h5", "--overwrite", *flags,
-                           ranks=ranks)
+    return bench.fit(reference, "--out", bench.tmpfs / "fit.h5", "--overwrite", *flags,
+                     ranks=ranks)
 
 
 def against_scikit(bench: Workbench, name: str, reference: Path, flags: list[str], seeds: int,

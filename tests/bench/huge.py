@@ -45,6 +45,7 @@ def many_ranks(bench: Workbench) -> None:
     for ranks in (2, 64):
         folder = bench.tmpfs / f"ranks-{ranks}"
         run = bench.ratesynth("run", bench.data / "ml-1m/ratings.tsv", "--threshold", 3,
+                              "--method", "paper", "--min-users", 1,
                               "--users", "1M", "--shard-users", "10K", "--out", folder, ranks=ranks)
         manifests.add((folder / "manifest.json").read_text())
         shutil.rmtree(folder)

@@ -30,18 +30,23 @@ class Trial:
         folder.parent.mkdir(exist_ok=True)
         result = self.bench.ratesynth("run", *arguments, "--seed", self.seed, *self.flags,
                                       "--overwrite", "--out", folder,
-                                      "--save-model", folder.parent / "model.h5")
+                                      "--save-model", folder.parent / "model.h5",
+                                      "--save-ids", folder.parent / "ids.csv")
         for line in result.stderr.splitlines():
-            if "chose" in line or "a taste of" in line:
+            if "chose" in line or "a vector of" in line:
                 print(" ", line.strip())
         return folder
+
+    def real_ids(self) -> np.ndarray:
+        """Of the last run's items."""
+        return pd.read_csv(self.bench.disk / self.name / "ids.csv")["real_id"].to_numpy()
 
     def synthesize(self, real: csr_matrix, *flags: object) -> csr_matrix:
         """Real items keep their columns, and any new ones follow them."""
         reference = self.bench.disk / f"{self.name}.csv"
         pd.DataFrame(dict(zip(("user", "item"), real.nonzero()))).to_csv(reference, index=False)
         folder = self.run(reference, *flags)
-        used, shards = np.unique(real.indices), []
+        used, shards = self.real_ids(), []
         for path in sorted(folder.glob("shard-*.h5")):
             with h5py.File(path) as file:
                 users, items = file["X"].attrs["shape"]
@@ -71,8 +76,7 @@ def run_trials(description: str, judges: dict[str, Callable[[Trial], None]]) -> 
                         default=Path(__file__).resolve().parents[2] / "build/ratesynth")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the models")
     parser.add_argument("--seed", type=int, default=1, help="of the real users taken and the fit")
-    parser.add_argument("--flags", type=shlex.split, default="--method auto",
-                        help="for ratesynth run; by default '--method auto'")
+    parser.add_argument("--flags", type=shlex.split, default="", help="for ratesynth run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)

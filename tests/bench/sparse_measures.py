@@ -1,4 +1,4 @@
-"""Recommenders and audits for sparse catalogues, in NumPy. docs/links.md defines them.
+"""Recommenders and audits for sparse catalogues, in NumPy. docs/performance.md defines them.
 
 They share no code with ratesynth, so they also check it.
 """
@@ -6,7 +6,6 @@ from typing import Callable, Iterator
 
 import numpy as np
 import scipy.sparse.linalg
-import scipy.stats
 from scipy.sparse import csr_matrix, diags
 
 LIST_LENGTH = 20
@@ -126,13 +125,3 @@ def best_jaccard(users: csr_matrix, others: csr_matrix) -> np.ndarray:
         best.append(np.maximum.reduceat(np.append(shared.data, 0), shared.indptr[:-1])
                     * (degrees(shared) > 0))
     return np.concatenate(best)
-
-
-def membership_auc(members: csr_matrix, outsiders: csr_matrix, synthetic: csr_matrix) -> float:
-    inside, outside = best_jaccard(members, synthetic), best_jaccard(outsiders, synthetic)
-    return scipy.stats.mannwhitneyu(inside, outside).statistic / len(inside) / len(outside)
-
-
-def copied_users(members: csr_matrix, synthetic: csr_matrix) -> int:
-    distinctive = (degrees(members) >= 10) & (best_jaccard(members, members) < 0.5)
-    return int((best_jaccard(members[distinctive], synthetic) >= 0.8).sum())

@@ -80,6 +80,13 @@ class Workbench:
             raise SystemExit(result.stderr)
         return Run(seconds, int(peak.read_text()) * 1024 / 1e6, result.stdout, result.stderr)
 
+    def fit(self, *arguments: object, ranks: int = 0) -> Run:
+        """Without the floor, so that every release does the same work."""
+        words = list(arguments) + ["--method", "paper"] * ("--method" not in arguments)
+        if "--min-users" in self.ratesynth("fit", "--help").stdout:
+            words += ["--min-users", 1]
+        return self.ratesynth("fit", *words, ranks=ranks)
+
     def inspect(self, path: Path) -> dict[str, Any]:
         return json.loads(self.ratesynth("inspect", path, "--json").stdout)
 
@@ -90,7 +97,7 @@ class Workbench:
                 reference = [self.made_reference(200_000, MILLION_ITEM_SCALE)]
             else:
                 reference = [self.data / REFERENCES[name][0], *REFERENCES[name][1:]]
-            self.ratesynth("fit", *reference, "--method", method, "--out", path)
+            self.fit(*reference, "--method", method, "--out", path)
         return path
 
     def made_reference(self, users: int, catalog_scale: int = 1) -> Path:

@@ -32,7 +32,8 @@ def test_run_and_evaluate_refuse_before_they_fit(ratesynth, sample, sample_model
 def test_two_dashes_end_the_flags(ratesynth, sample, tmp_path):
     for name in ("--quiet", "-h"):
         (tmp_path / name).symlink_to(sample)
-        result = ratesynth("fit", "--clusters", 2, "--out", "model.h5", "--", name, cwd=tmp_path)
+        result = ratesynth("fit", *PUBLISHED, "--clusters", 2, "--out", "model.h5", "--", name,
+                           cwd=tmp_path)
         assert "in 2 clusters" in result.stdout
 
 

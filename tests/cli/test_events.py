@@ -30,7 +30,8 @@ def log(tmp_path_factory):
 
 
 def fit(ratesynth, log, path, *flags, **options):
-    return ratesynth("fit", log, "--method", "links", "--out", path, *flags, **options)
+    return ratesynth("fit", log, "--method", "links", "--min-users", 1, "--out", path, *flags,
+                     **options)
 
 
 @pytest.fixture(scope="module")

@@ -119,8 +119,8 @@ def bot_model(ratesynth, tmp_path_factory):
     folder = tmp_path_factory.mktemp("bot")
     rows = [f"{user},{(user + step) % 40}\n" for user in range(300) for step in range(8)]
     (folder / "log.csv").write_text("user,item\n" + "".join(rows + rows[:8] * 12_500))
-    ratesynth("fit", folder / "log.csv", "--method", "links", "--keep-repeats",
-              "--out", folder / "model.h5")
+    ratesynth("fit", folder / "log.csv", "--method", "paper", "--keep-repeats",
+              "--min-users", 1, "--clusters", 1, "--out", folder / "model.h5")
     return folder / "model.h5"
 
 

@@ -38,7 +38,7 @@ def links_of(model):
 def fitted(request, ratesynth, tmp_path_factory):
     folder = tmp_path_factory.mktemp("links")
     reference = write_reference(folder / "ratings.csv", paired_rows(PAIRS[request.param]))
-    result = ratesynth("fit", reference, "--method", "auto", "--keep-ratings",
+    result = ratesynth("fit", reference, "--min-users", 1, "--keep-ratings",
                        "--out", folder / "model.h5")
     assert f"factors for each {request.param}" in result.stderr
     assert "chose links" in result.stderr
@@ -56,8 +56,8 @@ def test_items_that_go_together_come_together(ratesynth, fitted, tmp_path):
 
 def test_the_model_is_the_same_on_other_ranks_and_vector_paths(ratesynth, fitted, tmp_path):
     path = ratesynth("--version").stdout.split("paths here:")[1].splitlines()[0].split()[:2][-1]
-    ratesynth("fit", fitted[0], "--method", "links", "--keep-ratings", "--out", tmp_path / "m.h5",
-              ranks=3, environment={"RATESYNTH_VECTOR_PATH": path})
+    ratesynth("fit", fitted[0], "--method", "links", "--min-users", 1, "--keep-ratings",
+              "--out", tmp_path / "m.h5", ranks=3, environment={"RATESYNTH_VECTOR_PATH": path})
     assert (tmp_path / "m.h5").read_bytes() == fitted[1].read_bytes()
 
 
@@ -71,28 +71,19 @@ def test_a_user_does_not_depend_on_those_who_walk_beside_them(ratesynth, fitted,
                            matrix_of(tmp_path / "all", group)[800:])
 
 
-@pytest.mark.parametrize("support", [2, 7])
-def test_every_link_has_its_support(ratesynth, tmp_path, support):
+@pytest.mark.parametrize("flags, support", [
+    ((), 5), (("--min-users", 1), 2), (("--min-support", 7), 7)])
+def test_every_link_has_its_support(ratesynth, tmp_path, flags, support):
     """One user has more items than are counted at once."""
     rows = [*paired_rows(PAIRS["cluster"]), range(2 * PAIRS["cluster"])]
-    ratesynth("fit", write_reference(tmp_path / "ratings.csv", rows), "--method", "links",
-              "--min-users", 1, "--min-support", support, "--out", tmp_path / "model.h5")
+    ratesynth("fit", write_reference(tmp_path / "ratings.csv", rows), "--method", "links", *flags,
+              "--save-ids", tmp_path / "ids.csv", "--out", tmp_path / "model.h5")
     real = scipy.sparse.csr_matrix((numpy.ones(sum(map(len, rows))), numpy.concatenate(rows),
                                     numpy.cumsum([0, *map(len, rows)])))
-    assert (real.T @ real).tocsr()[links_of(tmp_path / "model.h5")].min() == support
-
-
-def test_links_need_the_floor_by_default(ratesynth, fitted):
-    table = numpy.loadtxt(fitted[0], int, delimiter=",", skiprows=1)
-    with h5py.File(fitted[1]) as file:
-        assert file["model/tastes"].attrs["min_support"] == 5
-        ends, text = file["model/item_ids/offsets"][:], file["model/item_ids/bytes"][:].tobytes()
-    ids = [text[begin:end].decode() for begin, end in zip(ends, ends[1:])]
-    real = scipy.sparse.csr_matrix((numpy.ones(len(table)), (table[:, 0], table[:, 1])))
-    shared = (real.T @ real).tocsr()
-    named = [(int(ids[a]), int(ids[b])) for a, b in zip(*links_of(fitted[1]))
-             if (ids[a] + ids[b]).isdigit()]
-    assert shared[tuple(zip(*named))].min() >= 5
+    real = real[:, numpy.loadtxt(tmp_path / "ids.csv", int, delimiter=",", skiprows=1, usecols=2)]
+    # The floor thins that user, who then backs fewer links.
+    least = (real.T @ real).tocsr()[links_of(tmp_path / "model.h5")].min()
+    assert support <= least <= support + ("--min-users" not in flags)
 
 
 def test_links_are_left_out_where_user_vectors_tell_everything(ratesynth, tmp_path):

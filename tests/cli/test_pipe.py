@@ -41,7 +41,8 @@ def test_run_ranks_and_gzip_give_the_same_stream(ratesynth, sample, tmp_path):
 
 def test_it_ends_quietly_with_its_reader(ratesynth, sample_model):
     reading, writing = os.pipe()
-    process = start(*ratesynth.command("generate", sample_model, "--users", "1000T", "--out", "-"),
+    process = start(*ratesynth.command("generate", sample_model, "--users", "1000T", "--out", "-",
+                                       "--quiet"),
                     stdout=writing)
     os.close(writing)
     with open(reading) as pipe:
