@@ -37,8 +37,9 @@ Recommendation recommendation_of(const Report& report) {
   };
   std::vector<const Findings*> ranked = report.methods();
   std::ranges::stable_sort(ranked, {}, [&](const Findings* dataset) {
-    return std::pair(exposes(dataset),
-                     dataset->mean("realism_gap").value_or(0) + copy_penalty(*dataset));
+    const double handicap = privacy_of(dataset) == Grade::good ? 0 : 0.05;
+    const double gap = dataset->mean("realism_gap").value_or(0);
+    return std::pair(exposes(dataset), gap + handicap + copy_penalty(*dataset));
   });
   std::vector<std::string> gaps(ranked.size());
   std::ranges::transform(ranked, gaps.begin(), [&](const Findings* dataset) {

@@ -169,8 +169,8 @@ AttackResult separation(std::span<const double> members, std::vector<double> out
   int64_t half_wins = 0;
   int64_t found = 0;
   for (const double score : members) {
-    const auto ties = std::ranges::equal_range(outsiders, score);
-    half_wins += 2 * (ties.begin() - outsiders.begin()) + std::ssize(ties);
+    const auto [below, up_to] = std::equal_range(outsiders.begin(), outsiders.end(), score);
+    half_wins += (below - outsiders.begin()) + (up_to - outsiders.begin());
     found += score > threshold ? 1 : 0;
   }
   return {share_of(half_wins, 2 * std::ssize(members) * std::ssize(outsiders)),

@@ -38,6 +38,7 @@ pre { margin: 4px 0 8px; padding: 8px 12px; border-radius: 6px; background: var(
 @media (max-width: 900px) { .panels { grid-template-columns: minmax(0, 1fr); } }
 details { margin-top: 12px; } summary { cursor: pointer; margin-bottom: 8px; color: var(--soft); }
 .table { overflow-x: auto; }
+.table:last-child:nth-child(odd) { grid-column: 1 / -1; }
 table { width: 100%; border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums; }
 th, td { padding: 4px 0 4px 10px; text-align: right; white-space: nowrap; }
 tr + tr > * { border-top: 1px solid var(--rule); }

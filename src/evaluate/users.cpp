@@ -33,8 +33,8 @@ Interactions as_sets(const Interactions& lists) {
     entries.resize(lists.degree(user));
     std::iota(entries.begin(), entries.end(), lists.offsets[user]);
     if (!std::ranges::is_sorted(lists.row(user))) std::ranges::stable_sort(entries, {}, item_at);
-    entries.erase(std::ranges::unique(entries, {}, item_at).begin(), entries.end());
-    for (const int64_t entry : entries) {
+    for (int32_t previous = -1; const int64_t entry : entries) {
+      if (std::exchange(previous, item_at(entry)) == item_at(entry)) continue;
       rows.items.push_back(lists.items[entry]);
       if (!lists.values.empty()) rows.values.push_back(lists.values[entry]);
     }

@@ -22,9 +22,8 @@ void check_report_folder(const EvaluateRequest& request) {
     }
     std::string start;
     store::read_pieces(path, opening.size(), [&](std::string_view piece) { start += piece; });
-    require(start == opening,
-            path.string() + " is not marked as a report of ratesynth: move it, or choose another " +
-                option("out"));
+    require(start == opening, fmt::format("{} is not marked as our report: move it, or change {}",
+                                          path.string(), option("out")));
   }
 }
 

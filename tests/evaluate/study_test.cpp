@@ -325,10 +325,10 @@ TEST(Verdict, GradesTuningByWhatItsChoiceLosesOnRealData) {
 }
 
 TEST(Recommendation, IsTheMostRealisticMethodThatExposesNobody) {
-  const auto recommended_at = [](double auc_of_near) {
+  const auto recommended_at = [](double auc_of_near, double precision_of_far = 0.1) {
     std::vector<Findings> methods;
     for (const auto& [method, precision, copied] :
-         {std::tuple("exact", 0.2, 0.01), {"far", 0.1, 0.0}, {"near", 0.18, 0.0}}) {
+         {std::tuple("exact", 0.2, 0.01), {"far", precision_of_far, 0.0}, {"near", 0.18, 0.0}}) {
       methods.push_back(with_precisions({0, precision}, copied));
       methods.back().method = method;
       methods.back().options = option("method", method);
@@ -343,6 +343,7 @@ TEST(Recommendation, IsTheMostRealisticMethodThatExposesNobody) {
   EXPECT_EQ(recommended_at(0.5).command, "fit --method near --out model.h5");
   EXPECT_THAT(recommended_at(0.5).reason, Not(HasSubstr("publish")));
   EXPECT_THAT(recommended_at(0.7).reason, HasSubstr("--method far exposes less"));
+  EXPECT_EQ(recommended_at(0.7, 0.175).method, "far");
   EXPECT_EQ(recommended_at(0.9).method, "far");
 }
 

@@ -101,7 +101,7 @@ struct Recommendation {
 };
 
 /// Of the methods that expose nobody, or else of all, the one with the lowest realism gap plus
-/// twice the share of users copied.
+/// twice the share of users copied, and 5 points more unless its privacy is good.
 Recommendation recommendation_of(const Report& report);
 
 }  // namespace ratesynth::evaluate
