@@ -20,7 +20,7 @@ ratesynth_module(parquet USES core LIBRARIES ${CMAKE_DL_LIBS})
 include(parquet/plugin.cmake)
 ratesynth_module(input USES core parquet
                  LIBRARIES LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv FastFloat::fast_float
-                           date::date)
+                           date::date hwy::hwy_contrib)
 ratesynth_module(cluster USES core)
 ratesynth_module(sampling USES core)
 ratesynth_module(model USES core cluster)

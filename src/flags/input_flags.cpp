@@ -49,6 +49,7 @@ input::ReadOptions read_options(const Arguments& arguments) {
   }
   options.missing = arguments.text("missing");
   options.skip_missing_ids = arguments.has("skip-missing-ids");
+  options.skip_missing_times = arguments.has("skip-missing-times");
   options.skip_columns = arguments.count("skip-columns", 0);
   options.encoding = arguments.text("encoding").value_or("");
   options.member = arguments.text("member").value_or("");
@@ -68,8 +69,8 @@ FlagGroup input_flags() {
         "the column of times, or none for the order of the rows (default: found by its name or its "
         "look)"},
        {"time-format", "FORMAT",
-        "seconds, milliseconds, microseconds, nanoseconds, spreadsheet (days), or a pattern such "
-        "as '%d/%m/%Y %H:%M' "
+        "seconds, milliseconds, microseconds, nanoseconds, days, spreadsheet (days since 1899), "
+        "ticks (.NET), or a pattern such as '%d/%m/%Y %H:%M' "
         "(default: detected)"},
        {"layout", "NAME",
         "triples (default): a row for each rating; adjacency: user item item ...; matrix: a row "
@@ -83,6 +84,7 @@ FlagGroup input_flags() {
        {"decimal", "point|comma", "the decimal mark, where 1,234 or 1.234 is ambiguous"},
        {"missing", "VALUE", "the rating that means \"not rated\", such as 0, 99 or NA"},
        {"skip-missing-ids", "", "leave out rows whose user or item is empty, NULL or the like"},
+       {"skip-missing-times", "", "leave out rows that have no time, where times give the order"},
        {"skip-columns", "N", "the columns of a matrix before its first item"},
        {"encoding", "NAME", "the text encoding, such as latin1 or utf-16 (default: UTF-8)"},
        {"member", "NAME", "the file to read inside a zip or tar archive"}}};

@@ -1,11 +1,5 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <unordered_set>
-
-#include "input/line_error.hpp"
-#include "input/numbers.hpp"
-#include "input/times.hpp"
+#include "input/columns/times.hpp"
+#include "input/errors.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/input/read_ratings.hpp"
 
@@ -30,24 +24,42 @@ void note_histogram(const std::vector<RatingBin>& bins, Log& log) {
   }
 }
 
-/// Ids are text and stay as they are, but some spellings show that a program took them for numbers.
-void warn_of_damaged_ids(const Vocabulary& ids, Log& log) {
-  if (std::ranges::find(ids.bytes, '.') == ids.bytes.end()) return;
-  std::unordered_set<std::string_view> whole_parts;
-  for (int64_t item = 0; item < ids.size(); ++item) {
-    const std::string_view id = ids[item];
-    if (id.find("E+") != std::string_view::npos && is_number(id)) {
-      return log.warn(
-          fmt::format("the item id {} looks like a long number that a spreadsheet "
-                      "rounded, which merges items",
-                      shown(id)));
-    }
-    if (id.ends_with(".0") && is_number(id)) whole_parts.insert(id.substr(0, id.size() - 2));
+void note_rows(const ReadSummary& summary, const ReadOptions& options, Log& log) {
+  const bool is_matrix = options.layout == Layout::matrix;
+  const std::string noun = is_matrix || options.layout == Layout::adjacency ? "pair" : "row";
+  std::string read = fmt::format("read {}, {}", counted(summary.rows, noun),
+                                 counted(summary.repeats, "repeated pair"));
+  if (summary.repeats > 0) {
+    read += options.timeline.repeats ? " (kept as events)"
+            : options.timeline.order
+                ? fmt::format(" (the first stays; {} keeps all)", option("keep_repeats"))
+            : summary.histogram.empty() ? " (each counts once)"
+                                        : " (each counts once, with its highest rating)";
   }
-  for (int64_t item = 0; item < ids.size() && !whole_parts.empty(); ++item) {
-    if (whole_parts.contains(ids[item])) {
-      return log.warn(fmt::format("ids are text, so '{0}' and '{0}.0' are two items", ids[item]));
-    }
+  // In the order of `Skipped`.
+  const std::array<std::pair<std::string, const char*>,
+                   std::tuple_size_v<decltype(summary.skipped)>>
+      reasons{{{is_matrix ? "unrated cell" : "unrated row", ""},
+               {noun, " with a missing id"},
+               {noun, " with no time"},
+               {"row", " with no item"},
+               {"line", " above the table"},
+               {"comment", ""},
+               {"line", " with no data"},
+               {"repeated header", ""}}};
+  for (size_t at = 0; at < reasons.size(); ++at) {
+    if (summary.skipped[at] > 0)
+      read += "; left out " + counted(summary.skipped[at], reasons[at].first) + reasons[at].second;
+  }
+  log.note(read);
+}
+
+void warn_of_rounded_ids(const Vocabulary& ids, Log& log) {
+  for (int64_t item = 0; item < ids.size(); ++item) {
+    if (!contains(ids[item], "E+") || !is_number(ids[item])) continue;
+    return log.warn(fmt::format(
+        "the item id {} looks like a long number that a spreadsheet rounded, which merges items",
+        shown(ids[item])));
   }
 }
 
@@ -58,26 +70,7 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
   const auto& [form, example, unused_times] = summary.first_file;
   log.note(form);
   if (!example.empty()) log.note("for example: " + example);
-  const bool is_matrix = options.layout == Layout::matrix;
-  std::string read = fmt::format(
-      "read {}, {}",
-      counted(summary.rows, is_matrix || options.layout == Layout::adjacency ? "pair" : "row"),
-      counted(summary.repeats, "repeated pair"));
-  if (summary.repeats > 0) {
-    read += options.timeline.repeats ? " (kept as events)"
-            : options.timeline.order
-                ? fmt::format(" (the first stays; {} keeps all)", option("keep_repeats"))
-            : summary.histogram.empty() ? " (each counts once)"
-                                        : " (each counts once, with its highest rating)";
-  }
-  if (summary.unrated > 0) {
-    read += fmt::format("; left out {}",
-                        counted(summary.unrated, is_matrix ? "unrated cell" : "unrated row"));
-  }
-  if (summary.missing_ids > 0) {
-    read += fmt::format("; left out {} with a missing id", with_commas(summary.missing_ids));
-  }
-  log.note(read);
+  note_rows(summary, options, log);
   note_histogram(summary.histogram, log);
   if (options.threshold) {
     log.note(fmt::format("threshold {} kept {} and dropped {}, and with them {} and {}",
@@ -102,7 +95,8 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
                          option("keep_times")));
   }
 
-  if (is_matrix && summary.unrated == 0 && summary.dropped_pairs == 0) {
+  if (options.layout == Layout::matrix && summary.count_of(Skipped::unrated) == 0 &&
+      summary.dropped_pairs == 0) {
     log.warn("every user rated every item; if some value means \"not rated\", pass it as " +
              option("missing"));
   }
@@ -111,7 +105,7 @@ void report(const ReadResult& result, const ReadOptions& options, Log& log) {
         fmt::format("NULL, NA or the like was taken for an id {}; if it means \"missing\", pass {}",
                     counted(summary.null_like_ids, "time"), option("skip_missing_ids")));
   }
-  warn_of_damaged_ids(reference.item_ids, log);
+  warn_of_rounded_ids(reference.item_ids, log);
 }
 
 }  // namespace ratesynth::input

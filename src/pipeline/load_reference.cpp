@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <unordered_map>
+
 #include "ratesynth/pipeline/fit.hpp"
 #include "ratesynth/store/dataset_reader.hpp"
 
@@ -14,9 +16,80 @@ bool is_dataset_folder(const std::vector<std::filesystem::path>& paths, Collecti
   return reduce(ranks, found ? 1 : 0) > 0;
 }
 
+/// Some users of a generated dataset, as a row each with lists of items and of the chosen columns.
+class DatasetTable final : public ColumnTable {
+ public:
+  DatasetTable(const store::DatasetReader& dataset, const store::ItemNames& names, Range users,
+               Schema schema)
+      : dataset_(dataset), names_(names), schema_(std::move(schema)) {
+    // The reader takes its sample from the first part, which is small so that this costs little.
+    const int64_t middle = std::min(users.begin + 300, users.end);
+    parts_ = {Range{users.begin, middle}, Range{middle, users.end}};
+  }
+
+  std::vector<Heading> headings() const override {
+    std::vector<Heading> all{{"user"}, {"item"}};
+    for (const ColumnSpec& column : schema_.columns)
+      all.push_back({column.name, column.kind == Kind::time});
+    return all;
+  }
+  std::vector<int64_t> part_rows() const override { return {parts_[0].size(), parts_[1].size()}; }
+
+  void read(size_t part, std::span<const size_t> columns, const TakeBatch& take) override {
+    int64_t next_user = parts_[part].begin;
+    const auto offer = [&](const Events& block) {
+      std::vector<int64_t> users(block.users());
+      for (int64_t& user : users) user = next_user++;
+      std::vector<int64_t> items(block.size());
+      for (int64_t at = 0; at < block.size(); ++at) items[at] = position_of(block.items[at]);
+      std::vector<Column> all{{users},
+                              {.integers = items, .texts = &ids_, .list_offsets = block.offsets}};
+      std::vector<std::vector<double>> reals;
+      for (const ColumnSpec& spec : schema_.columns) {
+        Column& column =
+            all.emplace_back(Column{.list_offsets = block.offsets, .were_floats = true});
+        if (spec.kind == Kind::real) {
+          column.reals = reals.emplace_back(block.values<float>(spec).begin(),
+                                            block.values<float>(spec).end());
+        } else {
+          column.integers = block.values<int64_t>(spec);
+          column.unit_ns = spec.kind == Kind::time ? 1'000'000'000 : 0;
+        }
+      }
+      std::vector<Column> batch;
+      for (const size_t column : columns) batch.push_back(all[column]);
+      take(batch);
+    };
+    if (schema_.order) return dataset_.read_events(parts_[part], offer);
+    dataset_.read(parts_[part], [&](const Interactions& rows) {
+      offer({rows.offsets, rows.items, {{rating_column.name, rows.values}}});
+    });
+  }
+
+ private:
+  /// A grown catalogue can have far more items than the dataset has rows, so only those met are
+  /// named.
+  int64_t position_of(int32_t item) {
+    const auto [entry, is_new] = positions_.try_emplace(item, ids_.size());
+    if (is_new) {
+      std::string name(names_.longest(), ' ');
+      ids_.push_back({name.data(), names_.put(item, name.data())});
+    }
+    return entry->second;
+  }
+
+  const store::DatasetReader& dataset_;
+  const store::ItemNames& names_;
+  Schema schema_;
+  std::array<Range, 2> parts_;
+  Vocabulary ids_;
+  std::unordered_map<int32_t, int64_t> positions_;
+};
+
 input::ReadResult read_dataset(const std::filesystem::path& folder,
                                const input::ReadOptions& options, Collective& ranks) {
-  input::check_same_files(ranks, {folder / "manifest.json"});
+  // Nodes may see different datasets under one name.
+  input::list_files(ranks, {folder / "manifest.json"});
   std::unique_ptr<store::DatasetReader> dataset;
   Vocabulary ids;
   agree(ranks, [&] {
@@ -41,15 +114,15 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
   naming.item_ids = true;
   naming.format = store::formats().front();
   const store::ItemNames names(naming, ids);
-  const auto item_id = [&](int32_t item) {
-    std::string name(names.longest(), ' ');
-    name.resize(names.put(item, name.data()) - name.data());
-    return name;
-  };
-  const auto read = [&](const auto& take) { dataset->read(mine, take); };
-  const auto read_events = [&](const auto& take) { dataset->read_events(mine, take); };
-  return input::adopt_rows(ranks, {folder.string(), mine.begin, read, item_id, read_events},
-                           options);
+  DatasetTable table(
+      *dataset, names, mine,
+      schema_of(options.timeline, dataset->manifest().plan.schema.has(rating_column)));
+  input::ReadResult result = input::read_table(ranks, folder.string(), table,
+                                               {.threshold = options.threshold,
+                                                .keep_ratings = options.keep_ratings,
+                                                .timeline = options.timeline});
+  result.summary.first_file = {folder.string() + ": a generated dataset", {}, {}};
+  return result;
 }
 
 }  // namespace

@@ -4,12 +4,14 @@ import zipfile
 import h5py
 import pytest
 
+from harness import PUBLISHED
+
 
 @pytest.fixture
 def fit(ratesynth, tmp_path):
     def run(*arguments, **options):
-        return ratesynth("fit", *arguments, "--clusters", 1, "--out", tmp_path / "model.h5",
-                         "--overwrite", **options)
+        return ratesynth("fit", *arguments, *PUBLISHED, "--clusters", 1, "--overwrite",
+                         "--out", tmp_path / "model.h5", **options)
     return run
 
 
@@ -53,23 +55,31 @@ def test_every_flag_reaches_the_reader(counts, tmp_path):
                                    ["--time-column", 4],
                                    ["--time-format", "dd/MM/yyyy", "--keep-times"]])
 def test_wrong_flags_are_usage_errors(fit, sample, flags):
-    assert flags[0] in fit(sample, *flags, "--method", "links", status=2).stderr
+    assert flags[0] in fit(sample, *flags, status=2).stderr
 
 
 def test_ids_come_back_unchanged(ratesynth, tmp_path):
     ids = ["7", "NA", "007", "café", 'a, "b"', "18446744073709551617"]
     path = tmp_path / "ratings.tsv"
     path.write_text("".join(f"ann\t{item}\t5\n" for item in reversed(ids)), encoding="utf-8")
-    ratesynth("run", path, "--clusters", 1, "--users", 1, "--out", tmp_path / "dataset")
+    ratesynth("run", path, *PUBLISHED, "--clusters", 1, "--users", 1, "--out", tmp_path / "dataset")
     with h5py.File(tmp_path / "dataset/items.h5") as items:
         assert list(items["ids"].asstr()) == ids
 
 
-def test_ids_that_a_program_damaged_are_warned_of(fit, tmp_path):
+def test_ids_that_a_spreadsheet_rounded_are_warned_of(fit, tmp_path):
     path = tmp_path / "ratings.csv"
-    for rows, warning in [("1,7\n2,7.0\n", "two items"), ("1,9.78E+12\n", "spreadsheet")]:
-        path.write_text(rows)
-        assert warning in fit(path).stderr
+    path.write_text("1,9.78E+12\n")
+    assert "spreadsheet" in fit(path).stderr
+
+
+def test_what_is_left_out_is_counted(fit, tmp_path):
+    path = tmp_path / "ratings.csv"
+    path.write_text("user,item,time\n1,30,5\n# note\n1,31,\n1,32,4\n")
+    assert "--skip-missing-times" in fit(path, "--keep-order", status=1).stderr
+    said = fit(path, "--keep-order", "--skip-missing-times").stderr
+    assert "left out 1 row with no time; left out 1 comment" in said
+    assert "2 events in the order of the times" in said
 
 
 def test_the_flags_for_exports_reach_the_reader(fit, counts, tmp_path):
@@ -78,7 +88,7 @@ def test_the_flags_for_exports_reach_the_reader(fit, counts, tmp_path):
     flags = ["--layout", "blocks", "--separator", r"\001", "--skip-missing-ids"]
     assert counts(path, *flags) == (1, 2, 2)
     said = fit(path, *flags).stderr
-    assert "user '1', item '30', rating '4'" in said and "left out 1 with a missing id" in said
+    assert "user '1', item '30', rating '4'" in said and "left out 1 row with a missing id" in said
 
 
 def test_a_zip_members_name_and_compression(fit, counts, tmp_path):
@@ -129,11 +139,25 @@ def test_a_dataset_reads_the_same_as_a_folder_and_as_its_shards(ratesynth, fit, 
     assert "has none" in fit(tmp_path / "hdf5", "--threshold", 3, status=1).stderr
 
 
+@pytest.mark.parametrize("flags", [["--threshold", 3, "--keep-ratings"], ["--keep-order"],
+                                   ["--keep-times", "--keep-repeats", "--keep-ratings"]])
+def test_a_dataset_gives_the_ratings_and_events_of_its_shards(ratesynth, fit, timed_model, tmp_path,
+                                                              flags):
+    folder = tmp_path / "dataset"
+    ratesynth("generate", timed_model, "--users", 400, "--format", "csv", "--item-ids",
+              "--out", folder)
+    fit(folder, *flags)
+    from_folder = ratesynth.inspect(tmp_path / "model.h5")
+    fit(*sorted(folder.glob("shard-*.csv")), *flags)
+    assert ratesynth.inspect(tmp_path / "model.h5") == from_folder
+
+
 def test_the_variants_of_a_larger_catalogue_are_items_of_their_own(ratesynth, sample_model,
                                                                    tmp_path):
     ratesynth("generate", sample_model, "--users", 300, "--catalog-scale", 2,
               "--out", tmp_path / "first")
-    ratesynth("run", tmp_path / "first", "--clusters", 1, "--users", 1, "--out", tmp_path / "next")
+    ratesynth("run", tmp_path / "first", *PUBLISHED, "--clusters", 1, "--users", 1,
+              "--out", tmp_path / "next")
     with h5py.File(tmp_path / "next/items.h5") as items:
         assert {item.split("#")[1] for item in items["ids"].asstr()} == {"0", "1"}
 

@@ -6,6 +6,8 @@ import numpy
 import pandas
 import pytest
 
+from harness import PUBLISHED
+
 arrow = pytest.importorskip("pyarrow")
 
 
@@ -27,7 +29,7 @@ def hash_of(ratesynth, parquet, tmp_path_factory):
     model = tmp_path_factory.mktemp("fitted") / "model.h5"
 
     def fit(path, *flags, ranks=None):
-        ratesynth("fit", path, *flags, "--keep-ratings", "--clusters", 2, "--overwrite",
+        ratesynth("fit", path, *flags, *PUBLISHED, "--keep-ratings", "--clusters", 2, "--overwrite",
                   "--out", model, ranks=ranks)
         return ratesynth.inspect(model)["model_hash"]
     return fit
@@ -91,7 +93,7 @@ def test_a_row_for_each_user(parquet, frame, hash_of, of_text, tmp_path):
 
 def test_times_in_any_unit(parquet, frame, hash_of, tmp_path):
     events = frame[frame["userId"] < 60]
-    flags = ("--method", "links", "--keep-times")
+    flags = ("--keep-times",)
     events.to_csv(tmp_path / "text", index=False)
     expected = hash_of(tmp_path / "text", *flags)
     table = with_types(events, timestamp=arrow.timestamp("s"))
@@ -111,6 +113,27 @@ def test_uuids_and_decimals_are_read_as_they_print(parquet, hash_of, tmp_path):
                          "item": arrow.array([item.bytes for item in items], arrow.uuid())})
     parquet.write_table(table, tmp_path / "table", store_decimal_as_integer=True)
     assert hash_of(tmp_path / "table") == hash_of(tmp_path / "text")
+
+
+def test_a_decimal_zero_is_the_id_zero(parquet, hash_of, tmp_path):
+    (tmp_path / "text").write_text("user,item,rating\n1,0,4\n2,7,5\n")
+    items = arrow.array([decimal.Decimal(0), decimal.Decimal(7)], arrow.decimal128(38, 10))
+    parquet.write_table(arrow.table({"user": [1, 2], "item": items, "rating": [4, 5]}),
+                        tmp_path / "table")
+    assert hash_of(tmp_path / "table") == hash_of(tmp_path / "text")
+
+
+def test_hives_lists(parquet, hash_of, tmp_path):
+    """Arrow cannot write them, so a middle level's name is replaced, with its length before it."""
+    path = tmp_path / "table"
+    lists = {"user": [1, 2], "items": [[30, 31], [30]], "ratings": [[4, 5], [3]]}
+    parquet.write_table(arrow.table(lists), path, store_schema=False)
+    expected, data = hash_of(path), path.read_bytes()
+    size = int.from_bytes(data[-8:-4], "little")
+    footer = data[-8 - size:-8].replace(b"\4list", b"\3bag")
+    assert len(footer) < size
+    path.write_bytes(data[:-8 - size] + footer + len(footer).to_bytes(4, "little") + b"PAR1")
+    assert hash_of(path) == expected
 
 
 def test_a_null_id_is_named_by_its_row(ratesynth, frame, hash_of, of_text, tmp_path):

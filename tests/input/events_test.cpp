@@ -35,14 +35,19 @@ TEST(Times, UsualSpellingsNeedNoFormat) {
                            "2019-03-26 00:11:12+14",
                            "20190325T101112Z",
                            "20190325101112",
+                           "20190325101112999",
+                           "2019-03-25t10:11:12z",
+                           "Mon Mar 25 11:11:12 +0100 2019",
+                           "Mon, 25 Mar 2019 10:11:12 GMT",
+                           "3/25/2019, 10:11:12\u202fAM",
                            "2019/3/25 10:11:12",
                            "25.03.2019 10:11:12",
                            "3/25/2019 10:11:12 AM",
                            "25 March 2019 10:11:12"}) {
     EXPECT_EQ(time_of(cell), "30@1553508672") << cell;
   }
-  for (const char* cell : {"20190325", "2019-03-25", "2019-03-24T24:00", "Mar 25, 2019",
-                           "3/25/2019 12:00 AM", "25/03/2019"}) {
+  for (const char* cell : {"20190325", "2019-03-25", "2019-03-24T24:00", "2019-03-25 00",
+                           "Mar 25, 2019", "3/25/2019 12:00 AM", "25/03/2019"}) {
     EXPECT_EQ(time_of(cell), "30@1553472000") << cell;
   }
   EXPECT_EQ(time_of("1969-12-31 23:59:58.5"), "30@-2");
@@ -79,7 +84,7 @@ TEST(Times, WhatIsNoTimeIsRefusedWithItsLine) {
   EXPECT_THAT(timed("1,30,1553508672000\n1,31,1553508672000\n1,32,1553508672\n"),
               HasSubstr(":3: "));
   EXPECT_THAT(timed("1,30,20190227\n1,31,20190228\n1,32,20190229\n"), HasSubstr(":3: "));
-  EXPECT_THAT(time_of("NULL"), HasSubstr("missing"));
+  EXPECT_THAT(time_of("NULL"), HasSubstr("--skip-missing-times"));
 }
 
 TEST(Times, SecondsFromTheStartOfALogAreNotDates) {
@@ -179,20 +184,6 @@ TEST(Events, OptionsThatCannotApplyAreRefused) {
   EXPECT_THAT(timed("1 30\n", {.layout = Layout::adjacency}), HasSubstr("--keep-order"));
   EXPECT_THAT(paired("1,3\n", {.layout = Layout::matrix, .timeline = by_row}),
               HasSubstr("no order"));
-}
-
-TEST(Events, ADatasetGivesItsOwn) {
-  Events events{{0, 3}, {2, 0, 2}};
-  events.times() = {5, 5, 8};
-  NumberedRows source{"folder", 0, {}, [](int32_t item) { return std::to_string(item); }};
-  SingleRank rank;
-  EXPECT_THROW(adopt_rows(rank, source, {.timeline = by_row}), Error);
-  source.read_events = [&](const auto& take) { take(events); };
-  EXPECT_EQ(spelled_out(adopt_rows(rank, source, {.timeline = with_repeats}).reference),
-            " 2@5 0@5 2@8");
-  events.times().clear();
-  EXPECT_EQ(spelled_out(adopt_rows(rank, source, {.timeline = by_row}).reference), " 2 0");
-  EXPECT_THROW(adopt_rows(rank, source, {.timeline = by_time}), Error);
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ TEST(MissingIds, AreAnErrorOrSkippedAndCounted) {
       EXPECT_THAT(paired(text), AllOf(HasSubstr(":3: "), HasSubstr("--skip-missing-ids"))) << text;
       const Reading reading = read_text(text, {.skip_missing_ids = true});
       EXPECT_EQ(reading.users, "30 32") << text;
-      EXPECT_EQ(reading.summary.missing_ids, 1) << text;
+      EXPECT_EQ(reading.summary.count_of(Skipped::missing_id), 1) << text;
     }
   }
   EXPECT_THAT(paired("1 30 NA\n2 31 32\n", {.layout = Layout::adjacency}),

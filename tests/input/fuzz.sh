@@ -13,12 +13,12 @@ flags=(-std=c++20 -O1 -gline-tables-only '-fsanitize=fuzzer,address,undefined'
   -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC
   -I "$root/include" -I "$root/src")
 # One translation unit compiles several times faster than twenty.
-for source in "$root"/src/input/*.cpp "$root/tests/input/parser_fuzzer.cpp" \
-  "$root"/src/core/{collective,huge_pages,interactions,options,reference,text}.cpp; do
+for source in "$root"/src/input/{,*/}*.cpp "$root/tests/input/parser_fuzzer.cpp" \
+  "$root"/src/core/{collective,events,huge_pages,interactions,options,reference,text}.cpp; do
   [[ $source == *_kernels.cpp ]] || echo "#include \"$source\""
 done >all.cpp
-"${CXX:-clang++}" "${flags[@]}" all.cpp "$root"/src/input/*_kernels.cpp -o parser_fuzzer \
-  -larchive -lz -lfmt -lhwy
+"${CXX:-clang++}" "${flags[@]}" all.cpp "$root"/src/input/*/*_kernels.cpp -o parser_fuzzer \
+  -larchive -lz -lfmt -lhwy -lhwy_contrib
 
 seed() {
   printf '%b' "$2" >"corpus/$1"

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "input/file_part.hpp"
-#include "input/line_error.hpp"
-#include "input/user_rows.hpp"
+#include "input/sources/sources.hpp"
 
 namespace ratesynth::input {
 namespace {
@@ -36,12 +34,21 @@ ReadOptions options_from(uint8_t first, uint8_t second) {
   if ((second & 1) != 0 && options.layout == Layout::triples) options.columns = {"2", "user", "3"};
   if ((second & 1) != 0 && options.layout == Layout::matrix) options.columns = {"2"};
   if ((second & 2) != 0) options.skip_columns = 1;
-  options.skip_missing_ids = (second & 24) == 16;
+  options.skip_missing_ids = options.skip_missing_times = (second & 24) == 16;
   if ((second & 4) != 0) options.decimal_mark = ',';
   if ((second & 8) != 0) options.separator = (second & 16) != 0 ? "::" : "<->";
   if ((second & 32) != 0) options.encoding = (second & 64) != 0 ? "utf-16le" : "cp1252";
   if ((second & 128) != 0) options.timeline = {true, options.layout == Layout::triples, true};
   return options;
+}
+
+bool has_large_numeral(std::string_view text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    const size_t digits = std::min(text.find_first_not_of("0123456789", at), text.size()) - at;
+    if (digits >= 5 && digits <= 7) return true;
+    at += digits;
+  }
+  return false;
 }
 
 struct Outcome {
@@ -59,18 +66,19 @@ Outcome outcome_of(std::string_view text, const ReadOptions& options) {
   Outcome outcome;
   try {
     ParsedRows parsed(options);
-    PartOutcome part;
-    read_part(std::make_unique<MemorySource>(text), {0, 1, {0, 1}, {}}, options, parsed, part,
-              [](int64_t) {});
+    FilePart part;
+    read_text_part(std::make_unique<MemorySource>(text), part, options, parsed);
     outcome.line = part.stop_line;
-    outcome.summary.first_file = describe(part.dialect, options);
+    outcome.summary = parsed.summary;
+    outcome.summary.first_file = describe("text", part.dialect, options.layout);
     // Tables indexed by large numerals would take most of the fuzzer's time.
-    if (parsed.users.slot_count() + parsed.items.slot_count() > 20'000) return outcome;
+    if (has_large_numeral(text)) return outcome;
     SingleRank rank;
-    UserRows users = gather_user_rows(rank, parsed, options, outcome.summary);
-    outcome.rows = std::move(users.rows);
-    outcome.events = std::move(users.events);
-    outcome.item_ids = std::move(users.item_ids);
+    ReadResult result = build_reference(rank, parsed, options, "text");
+    outcome.rows = std::move(result.reference.rows);
+    outcome.events = std::move(result.reference.events);
+    outcome.item_ids = std::move(result.reference.item_ids);
+    outcome.summary.histogram = result.summary.histogram;
   } catch (const LineError& error) {
     outcome.error = error.what();
     outcome.line = error.line;

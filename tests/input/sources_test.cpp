@@ -129,12 +129,12 @@ TEST_F(Sources, RanksThatSeeOtherFilesUnderOneNameStop) {
         return "none";
       });
     };
-    const auto names_rank = HasSubstr(fmt::format("rank {} sees ", odd_rank));
+    const auto names_rank = HasSubstr("where rank 0 sees ");
     EXPECT_EQ(error_with({{"part-0", rows}}), "none");
     EXPECT_THAT(error_with({{"part-0", "1,30\n"}}), AllOf(names_rank, HasSubstr("of 5 bytes")));
     EXPECT_THAT(error_with({{"part-0", edited}}), AllOf(names_rank, HasSubstr("'part-0'")));
     EXPECT_THAT(error_with({{"part-0", rows}, {"part-1", rows}}),
-                AllOf(names_rank, HasSubstr("2 files")));
+                AllOf(names_rank, HasSubstr("part-1: ")));
     EXPECT_THAT(error_with({}), HasSubstr("holds no ratings"));
   }
 }
@@ -186,17 +186,6 @@ TEST_F(Sources, RanksGetEqualNumbersOfRows) {
     EXPECT_NEAR(mine.rows.size(), 5025, 500);
     EXPECT_EQ(mine.rows.degree(0), mine.first_user + 1);
   });
-}
-
-TEST_F(Sources, NumberedRowsAreFilteredAndRenumbered) {
-  Interactions rows = test::make_rows(4, {{0, 1, 3}, {1}});
-  rows.values = {4, 3.1F, 5, 2};
-  const NumberedRows source{"folder", 0, [&](const auto& take) { take(rows); },
-                            [](int32_t item) { return std::to_string(9 - item); }};
-  SingleRank rank;
-  EXPECT_EQ(
-      spelled_out(adopt_rows(rank, source, {.threshold = 3.1, .keep_ratings = true}).reference),
-      " 6=5 9=4");
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ class ColumnTable {
   virtual std::vector<Heading> headings() const = 0;
   /// The number of rows in each part.
   virtual std::vector<int64_t> part_rows() const = 0;
-  /// A dictionary stays the same through a part.
+  /// Through a part, a dictionary may only grow.
   virtual void read(size_t part, std::span<const size_t> columns, const TakeBatch& take) = 0;
 };
 

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstdint>
+#include <array>
 #include <filesystem>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/column_table.hpp"
 #include "ratesynth/core/log.hpp"
 #include "ratesynth/core/options.hpp"
@@ -37,15 +32,15 @@ struct ReadOptions {
   std::vector<std::string> columns = {};
   /// A name, a position from 1, or "none" for the order of the rows.
   std::string time_column = {};
-  /// "seconds", "milliseconds", "microseconds", "nanoseconds", "spreadsheet" (days since 1899), or
-  /// a pattern such as "%d/%m/%Y".
+  /// A unit such as "milliseconds", or a pattern such as "%d/%m/%Y".
   std::string time_format = {};
   /// '.' or ','. The other one then groups thousands.
   std::optional<char> decimal_mark = {};
   /// The rating that means "not rated".
   std::optional<std::string> missing = {};
-  /// Leaves out a row whose user or item is empty, NULL or the like, where it would be an error.
+  /// These leave out a row where such a cell is empty, NULL or the like, which would be an error.
   bool skip_missing_ids = false;
+  bool skip_missing_times = false;
   /// The columns of a matrix before its first item.
   std::optional<int64_t> skip_columns = {};
   /// An iconv name; empty for UTF-8.
@@ -53,6 +48,8 @@ struct ReadOptions {
   /// The file to read in each archive.
   std::string member = {};
 
+  /// For `read_ids`.
+  bool only_items = false;
   /// The least text worth giving to a rank. It never changes the result.
   int64_t grain_bytes = 1 << 16;
 
@@ -81,15 +78,16 @@ struct Description {
   bool operator==(const Description&) const = default;
 };
 
+/// Why a line, a row, or an entry of a list or a matrix was not used.
+enum class Skipped { unrated, missing_id, missing_time, empty_list, title, comment, blank, header };
+
 /// What was understood. The same on every rank and at any rank count.
 struct ReadSummary {
   Description first_file;
   /// Pairs of a user and an item, repeats included.
   int64_t rows = 0;
-  /// Rows or cells passed over because they hold no rating.
-  int64_t unrated = 0;
-  /// Rows or list entries passed over because an id is missing.
-  int64_t missing_ids = 0;
+  /// By `Skipped`.
+  std::array<int64_t, 8> skipped = {};
   /// Ids such as NULL that were kept, as the ids around them are words too.
   int64_t null_like_ids = 0;
   /// Rows beyond the first of their pair.
@@ -105,6 +103,7 @@ struct ReadSummary {
   /// The ratings of all `rows` in a few rising bins; empty without a rating column.
   std::vector<RatingBin> histogram;
 
+  int64_t count_of(Skipped reason) const { return skipped[static_cast<int>(reason)]; }
   bool operator==(const ReadSummary&) const = default;
 };
 
@@ -118,35 +117,34 @@ struct ReadResult {
 ReadResult read_ratings(Collective& ranks, const std::vector<std::filesystem::path>& paths,
                         const ReadOptions& options, Log& log);
 
-/// Collective. Throws unless all ranks see the same files under these names, as far as their sizes
-/// and samples of their bytes show. `read_ratings` does this itself.
-void check_same_files(Collective& ranks, const std::vector<std::filesystem::path>& paths);
+struct InputFile {
+  std::string path;
+  int64_t bytes = 0;
+  /// For one of a folder's parts, any of which may hold no rows, the length of the folder's path.
+  int64_t folder_length = 0;
+  uint64_t hash = 0;
+};
+/// Collective. The files that `paths` name, with each folder's parts in its place. Throws unless
+/// all ranks see the same, as far as their sizes and samples of their bytes show.
+std::vector<InputFile> list_files(Collective& ranks,
+                                  const std::vector<std::filesystem::path>& paths);
 
 struct NamedColumn {
   std::string name;
   Column column;
 };
 
-/// Collective. What `read_ratings` would make of the same table in a file, such as a data frame's
-/// columns. Only rank 0's are read. Errors read "name:row: cause", with rows counted from 1.
+/// Collective. What `read_ratings` would make of a file with the rows of each rank's `table` in
+/// turn. Errors read "name:row: cause", with each rank's rows counted from 1.
+ReadResult read_table(Collective& ranks, const std::string& name, ColumnTable& table,
+                      const ReadOptions& options);
+/// The same for columns in memory, such as a data frame's. Only rank 0's are read.
 ReadResult read_columns(Collective& ranks, const std::string& name,
                         const std::vector<NamedColumn>& columns, const ReadOptions& options);
 
-/// One rank's share of a dataset whose users and items are already numbered.
-struct NumberedRows {
-  /// What messages call the dataset.
-  std::string name;
-  int64_t first_user = 0;
-  /// Passes the share's users to its argument, in order, a block at a time.
-  std::function<void(const std::function<void(const Interactions&)>&)> read;
-  std::function<std::string(int32_t)> item_id;
-  /// Like `read`, and used in its place for a timeline with order. Unset if there are no events.
-  std::function<void(const std::function<void(const Events&)>&)> read_events = {};
-};
-
-/// Collective. What `read_ratings` would make of the same rows as text. Of the options, only
-/// `threshold`, `keep_ratings` and `timeline` apply. The first two need rows with ratings.
-ReadResult adopt_rows(Collective& ranks, const NumberedRows& source, const ReadOptions& options);
+/// Collective. The distinct ids in a file with one on each line, or in a table's column of items:
+/// the one named so, or `id`, or else the first.
+Vocabulary read_ids(Collective& ranks, const std::filesystem::path& path);
 
 /// Tells the user what was understood, and warns of what looks like a mistake.
 void report(const ReadResult& result, const ReadOptions& options, Log& log);

@@ -35,9 +35,12 @@ int64_t time_unit_of(const pq::ColumnDescriptor& leaf) {
 std::string name_of(const pq::schema::Node& node) {
   const pq::schema::Node* parent = node.parent();
   if (parent->parent() == nullptr) return node.name();
-  const bool wraps_entries =
-      parent->logical_type()->is_list() ||
-      (parent->parent()->logical_type()->is_list() && parent->name() == "list");
+  // The middle level is `list`, or Hive's `bag`. Under the other two names it is the entry itself.
+  const bool is_middle_level =
+      parent->parent()->logical_type()->is_list() &&
+      static_cast<const pq::schema::GroupNode*>(parent)->field_count() == 1 &&
+      parent->name() != "array" && !parent->name().ends_with("_tuple");
+  const bool wraps_entries = parent->logical_type()->is_list() || is_middle_level;
   return name_of(*parent) + (wraps_entries ? "" : "." + node.name());
 }
 
@@ -148,8 +151,7 @@ class LeafReader {
     const int64_t levels = static_cast<pq::ByteArrayReader&>(*reader_).ReadBatchWithDictionary(
         most, definitions_.data(), repetitions_.data(), positions, &count, &dictionary, &size);
     while (texts_.size() < size) texts_.push_back(std::string_view(dictionary[texts_.size()]));
-    place(levels, positions, count,
-          [this](auto run) { integers_.insert(integers_.end(), run.begin(), run.end()); });
+    place(levels, positions, count, [this](auto run) { ratesynth::append(integers_, run); });
   }
 
   /// Room for a call's values, of the one type that this column has.
@@ -190,30 +192,34 @@ class LeafReader {
   template <class Number>
   void append(std::span<const Number> values) {
     if constexpr (std::is_floating_point_v<Number>) {
-      reals_.insert(reals_.end(), values.begin(), values.end());
+      ratesynth::append(reals_, values);
     } else if (is_decimal_) {
-      for (const Number value : values)
-        texts_.push_back(arrow::Decimal128(int64_t{value}).ToString(leaf_.type_scale()));
+      for (const Number value : values) append_decimal(arrow::Decimal256(int64_t{value}));
     } else if (is_unsigned_ && sizeof(Number) == 8) {
       for (const Number value : values)
         texts_.push_back(std::to_string(static_cast<uint64_t>(value)));
     } else if (is_unsigned_) {
       for (const Number value : values) integers_.push_back(static_cast<uint32_t>(value));
     } else {
-      integers_.insert(integers_.end(), values.begin(), values.end());
+      ratesynth::append(integers_, values);
     }
   }
   void append(std::span<const pq::Int96> values) {
     for (const pq::Int96& value : values) integers_.push_back(pq::Int96GetMicroSeconds(value));
   }
   void append(std::span<const pq::ByteArray> values) {
-    for (const pq::ByteArray& value : values) {
-      if (is_decimal_) {
-        append_decimal(value.ptr, value.len);
-      } else {
-        texts_.push_back(std::string_view(value));
-      }
+    if (is_decimal_) {
+      for (const pq::ByteArray& value : values) append_decimal(value.ptr, value.len);
+      return;
     }
+    // One resize for all, as this is much of the time of reading text ids.
+    const int64_t first = texts_.size();
+    for (const pq::ByteArray& value : values)
+      texts_.offsets.push_back(texts_.offsets.back() + value.len);
+    texts_.bytes.resize(texts_.offsets.back());
+    for (size_t at = 0; at < values.size(); ++at)
+      std::copy_n(values[at].ptr, values[at].len,
+                  reinterpret_cast<uint8_t*>(texts_.bytes.data()) + texts_.offsets[first + at]);
   }
   void append(std::span<const pq::FixedLenByteArray> values) {
     for (const pq::FixedLenByteArray& value : values) {
@@ -231,7 +237,13 @@ class LeafReader {
   void append_decimal(const uint8_t* bytes, int size) {
     if (size == 0) return texts_.push_back("");
     PARQUET_ASSIGN_OR_THROW(const auto number, arrow::Decimal256::FromBigEndian(bytes, size));
-    texts_.push_back(number.ToString(leaf_.type_scale()));
+    append_decimal(number);
+  }
+  /// A whole number is spelled as one, and not as 5.000 or 0E-10.
+  void append_decimal(const arrow::Decimal256& number) {
+    const int scale = leaf_.type_scale();
+    const auto whole = number.Rescale(scale, 0);
+    texts_.push_back(whole.ok() ? whole->ToIntegerString() : number.ToString(scale));
   }
   void append_hexadecimal(const uint8_t* bytes, int size) {
     std::string text = arrow::internal::AsciiToLower(arrow::HexEncode(bytes, size));

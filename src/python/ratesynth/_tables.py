@@ -5,6 +5,7 @@ from typing import Any, List, NamedTuple, Optional
 import numpy as np
 
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+MOST_KEYS = 100
 
 
 class Column(NamedTuple):
@@ -56,21 +57,35 @@ def is_list(cell: Any) -> bool:
     return isinstance(cell, (list, tuple)) or isinstance(cell, np.ndarray) and cell.ndim > 0
 
 
-def of_lists(name: str, series: Any) -> Column:
+def of_lists(name: str, series: Any) -> List[Column]:
     import pandas
 
     rows = [row if is_list(row) else () if pandas.isna(row) else (row,) for row in series]
     entries = pandas.Series([entry for row in rows for entry in row], dtype=object)
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
-    return of_scalars(name, entries.infer_objects())._replace(list_offsets=offsets)
+    return [column._replace(list_offsets=offsets) for column in of_entries(name, entries)]
+
+
+def of_entries(name: str, series: Any) -> List[Column]:
+    """Dictionaries give a column for each of their first keys, as a JSON object does."""
+    keys = {key: None for cell in series.dropna().iloc[:300] if isinstance(cell, dict)
+            for key in cell}
+    if not 0 < len(keys) <= MOST_KEYS:
+        return [of_scalars(name, series.infer_objects())]
+    values = {key: [cell.get(key) if isinstance(cell, dict) else None for cell in series]
+              for key in keys}
+    return [column for key in keys
+            for column in of_entries(f"{name}.{key}", type(series)(values[key], dtype=object))]
 
 
 def of_scalars(name: str, series: Any) -> Column:
     kind = series.dtype.kind
     if kind == "M":
-        moments = (series.dt.tz_convert(None) if series.dt.tz else series).to_numpy()
-        unit, _ = np.datetime_data(moments.dtype)
-        return of_numbers(name, moments.view(np.int64))._replace(unit_ns=NANOSECONDS[unit])
+        if str(series.dtype).startswith(("date32", "date64")):
+            series = series.astype("timestamp[ms][pyarrow]")
+        times = (series.dt.tz_convert(None) if series.dt.tz else series).to_numpy()
+        unit, _ = np.datetime_data(times.dtype)
+        return of_numbers(name, times.view(np.int64))._replace(unit_ns=NANOSECONDS[unit])
     if kind not in "biuf" or (kind == "u" and (series > np.uint64(2**63 - 1)).any()):
         return of_texts(name, series)
     if isinstance(series.dtype, np.dtype):
@@ -80,12 +95,12 @@ def of_scalars(name: str, series: Any) -> Column:
     return of_numbers(name, values)._replace(is_null=np.ascontiguousarray(series.isna(), np.uint8))
 
 
-def of_series(name: str, series: Any) -> Column:
-    if series.dtype.kind == "O" and series.dtype.name != "category":
-        if len(series) > 0 and is_list(series.iloc[series.notna().to_numpy().argmax()]):
-            return of_lists(name, series)
-        series = series.infer_objects()
-    return of_scalars(name, series)
+def of_series(name: str, series: Any) -> List[Column]:
+    if series.dtype.kind != "O" or series.dtype.name == "category":
+        return [of_scalars(name, series)]
+    if len(series) > 0 and is_list(series.iloc[series.notna().to_numpy().argmax()]):
+        return of_lists(name, series)
+    return of_entries(name, series)
 
 
 def of_pivot(frame: Any) -> List[Column]:
@@ -105,4 +120,4 @@ def of_frame(frame: Any) -> List[Column]:
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if named:
         frame = frame.reset_index(named)
-    return [of_series(str(name), series) for name, series in frame.items()]
+    return [column for name, series in frame.items() for column in of_series(str(name), series)]

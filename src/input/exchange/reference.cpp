@@ -1,0 +1,126 @@
+// Takes the steps of the exchange in turn, and sums up what was read.
+
+#include "input/errors.hpp"
+#include "input/exchange/grouping.hpp"
+#include "input/exchange/owners.hpp"
+#include "input/exchange/settling.hpp"
+
+namespace ratesynth::input {
+namespace {
+
+/// Replaces the codes in all pairs by slots.
+void use_slots(ParsedRows& parsed) {
+  if (parsed.users.codes_are_slots() && parsed.items.codes_are_slots()) return;
+  for (auto& chunk : parsed.chunks) {
+    for (auto& pair : chunk.pairs)
+      pair = {parsed.users.slot_of(pair.user),
+              parsed.items.slot_of(pair.item()) << 1 | pair.is_kept()};
+  }
+}
+
+/// Collective. Sets `all` to all ranks' items, and returns the position of each slot's among them.
+std::vector<uint32_t> number_items(Collective& ranks, const ParsedRows& parsed, Vocabulary& all) {
+  std::vector<uint32_t> numbers(parsed.items.slot_count());
+  for (const auto& chunk : parsed.chunks) {
+    for (const auto pair : chunk.pairs) numbers[pair.item()] = 1;
+  }
+  const IdTable::Sorted mine = parsed.items.sorted(numbers);
+  all = union_of(ranks, mine.ids);
+  require(all.size() <= int32_limit,
+          "the ratings name more than 2,147,483,647 items, which is the limit");
+  uint32_t number = 0;
+  for (int64_t index = 0; index < mine.ids.size(); ++index, ++number) {
+    while (mine.ids.size() < all.size() && all[number] != mine.ids[index]) ++number;
+    numbers[mine.slots[index]] = number;
+  }
+  return numbers;
+}
+
+/// Collective. Fills the reference's rows, events and item ids, and counts this rank's rows.
+template <class Word>
+void gather_users(Collective& ranks, ParsedRows& parsed, Reference& reference) {
+  ReadSummary& counts = parsed.summary;
+  use_slots(parsed);
+  Vocabulary user_ids;
+  auto entries =
+      group_by_user<Word>(parsed, number_items(ranks, parsed, reference.item_ids), user_ids);
+  parsed.users = {};
+  parsed.items = {};
+  if (ranks.size() > 1) move_to_owners(ranks, entries, user_ids);
+  int64_t pairs = 0;
+  if (!parsed.schema.order) {
+    pairs = settle_pairs(entries, reference.rows);
+  } else if constexpr (std::is_same_v<Word, uint64_t>) {
+    pairs = settle_events(entries, parsed, reference);
+  }
+  counts.rows = std::ssize(entries.words) / parsed.entry_words();
+  counts.repeats = counts.rows - pairs;
+  counts.dropped_pairs = pairs - reference.rows.size();
+  counts.dropped_users = std::ssize(entries.offsets) - 1 - reference.rows.users();
+  counts.events = reference.events.size();
+}
+
+/// Collective. Gives every rank the sums, and the description of the first rank that has one.
+void sum_up(Collective& ranks, ReadSummary& summary) {
+  ranks.allreduce(summary.skipped, Reduction::sum);
+  for (int64_t* count : {&summary.rows, &summary.repeats, &summary.dropped_pairs,
+                         &summary.dropped_users, &summary.events, &summary.null_like_ids})
+    *count = reduce(ranks, *count);
+  auto& [form, example, unused_times] = summary.first_file;
+  const int64_t first =
+      reduce(ranks, form.empty() ? ranks.size() - 1 : ranks.rank(), Reduction::min);
+  for (std::string* words : {&form, &example, &unused_times})
+    share_from(ranks, *words, static_cast<int>(first));
+}
+
+/// Collective. Renumbers the items without those that no rank's rows hold, and returns their
+/// number.
+int64_t drop_unused_items(Collective& ranks, Reference& reference) {
+  const Vocabulary ids = std::exchange(reference.item_ids, {});
+  std::vector<uint8_t> is_used_here(ids.size());
+  for (const int32_t item : reference.rows.items) is_used_here[item] = 1;
+  std::vector<int64_t> is_used(is_used_here.begin(), is_used_here.end());
+  ranks.allreduce(is_used, Reduction::max);
+  std::vector<int32_t> numbers(ids.size());
+  for (int64_t item = 0; item < ids.size(); ++item) {
+    numbers[item] = static_cast<int32_t>(reference.item_ids.size());
+    if (is_used[item] != 0) reference.item_ids.push_back(ids[item]);
+  }
+  if (reference.item_ids.size() < ids.size()) {
+    for (int32_t& item : reference.rows.items) item = numbers[item];
+    for (int32_t& item : reference.events.items) item = numbers[item];
+  }
+  return ids.size() - reference.item_ids.size();
+}
+
+}  // namespace
+
+ReadResult build_reference(Collective& ranks, ParsedRows& parsed, const ReadOptions& options,
+                           const std::string& name) {
+  Reference mine;
+  const bool is_wide = parsed.schema.order || options.keep_ratings;
+  (is_wide ? gather_users<uint64_t> : gather_users<uint32_t>)(ranks, parsed, mine);
+  ReadSummary& summary = parsed.summary;
+  summary.histogram = parsed.histogram(ranks);
+  sum_up(ranks, summary);
+  if (summary.rows == 0) fail("{}: there are no interactions to read", name);
+  if (summary.rows == summary.repeats + summary.dropped_pairs) {
+    fail("{}: no rating is above the threshold of {}, as the highest is {}; lower {}", name,
+         options.threshold.value_or(0), summary.histogram.back().highest, option("threshold"));
+  }
+  if (summary.dropped_pairs > 0) summary.dropped_items = drop_unused_items(ranks, mine);
+  if (options.timeline.times) {
+    const Buffer<int64_t>& times = mine.events.times();
+    summary.earliest =
+        reduce(ranks, times.empty() ? INT64_MAX : std::ranges::min(times), Reduction::min);
+    summary.latest =
+        reduce(ranks, times.empty() ? INT64_MIN : std::ranges::max(times), Reduction::max);
+  }
+  ReadResult result{make_reference(ranks, std::move(mine.rows), std::move(mine.item_ids)), summary};
+  result.reference.events = std::move(mine.events);
+  result.reference.schema = parsed.schema;
+  result.reference.threshold = options.threshold;
+  return result;
+}
+
+}  // namespace ratesynth::input
