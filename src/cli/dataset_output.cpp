@@ -61,13 +61,13 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
   for (const std::string& warning : warnings) console.warn(warning);
 }
 
-void print_outcome(const pipeline::Generated& outcome, const store::DatasetTarget& target,
+void print_outcome(const store::JobOutcome& outcome, const store::DatasetTarget& target,
                    Console& console) {
   const std::string folder = target.folder.string();
   const std::string finished = fmt::format("{} of {}", with_commas(outcome.finished_shards),
                                            counted(target.plan.shards(), "shard"));
-  if (outcome.manifest.is_whole()) {
-    console.result(fmt::format("{}: {}", folder, totals_text(outcome.manifest)));
+  if (outcome.manifest) {
+    console.result(fmt::format("{}: {}", folder, totals_text(*outcome.manifest)));
   } else if (outcome.was_stopped) {
     console.warn(
         fmt::format("stopped by a signal with {} finished; the same command resumes", finished));
@@ -104,11 +104,13 @@ ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetReques
   if (target.folder.empty()) return stream_users(model, target, job), exit_done;
   if (arguments.has("dry-run")) {
     on_root(job.ranks, [&] {
-      print_forecast(pipeline::forecast(model, target), target, arguments.has("json"), job.console);
+      generate::Generator generator(model, pipeline::generator_options(target.plan));
+      print_forecast(pipeline::forecast(model, generator, target, true), target,
+                     arguments.has("json"), job.console);
     });
     return exit_done;
   }
-  const pipeline::Generated outcome = pipeline::write_dataset(
+  const store::JobOutcome outcome = pipeline::write_dataset(
       job.ranks, model, target, {defer_stops, stop_was_requested}, job.console);
   print_outcome(outcome, target, job.console);
   return outcome.was_stopped ? exit_resumable : exit_done;

@@ -1,11 +1,11 @@
 #include "ratesynth/comm/session.hpp"
 
 #include <fmt/format.h>
+#include <mpi.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <optional>
 #include <thread>
 
 #include "comm/mpi_collective.hpp"
@@ -52,29 +52,16 @@ bool has_a_rank() {
 
 }  // namespace
 
-struct Session::Mpi {
-  explicit Mpi(const SessionOptions& options) {
-    MPI_Init(nullptr, nullptr);
-    ranks.emplace(MPI_COMM_WORLD, options);
-  }
-  ~Mpi() {
-    ranks.reset();
-    MPI_Finalize();
-  }
-
-  std::optional<MpiCollective> ranks;
-};
-
 Session::Session(const SessionOptions& options) : announced_ranks_(announced_ranks()) {
-  if (announced_ranks_ > 1 || (announced_ranks_ == 1 && has_a_rank()))
-    mpi_ = std::make_unique<Mpi>(options);
+  if (announced_ranks_ == 0 || (announced_ranks_ == 1 && !has_a_rank())) return;
+  MPI_Init(nullptr, nullptr);
+  mpi_ = mpi_world(options);
 }
 
-Session::~Session() = default;
-
-Collective& Session::ranks() {
-  if (mpi_) return *mpi_->ranks;
-  return alone_;
+Session::~Session() {
+  if (!mpi_) return;
+  mpi_.reset();
+  MPI_Finalize();
 }
 
 void Session::check_launch() {
@@ -83,13 +70,11 @@ void Session::check_launch() {
   int length = 0;
   MPI_Get_library_version(library.data(), &length);
   const std::string_view name(library.data());
-  throw Error(
-      fmt::format("the launcher started {} processes, but MPI joined only {}, so they do not "
-                  "match. Use the mpirun of {}, "
-                  "or srun with a plugin that it supports, such as pmix. To run each process as a "
-                  "job of its own, "
-                  "set RATESYNTH_ALONE=1",
-                  announced_ranks_, ranks().size(), name.substr(0, name.find_first_of(",\n"))));
+  throw Error(fmt::format(
+      "the launcher started {} processes, but MPI joined only {}, so they do not match. "
+      "Use the mpirun of {}, or srun with a plugin that it supports, such as pmix. To "
+      "run each process as a job of its own, set RATESYNTH_ALONE=1",
+      announced_ranks_, ranks().size(), name.substr(0, name.find_first_of(",\n"))));
 }
 
 bool Session::all_arrive_within(std::chrono::seconds patience) {

@@ -40,26 +40,6 @@ std::vector<std::string> warnings_of(const Forecast& forecast, const store::Data
   return warnings;
 }
 
-Forecast estimate(const model::Model& model, generate::Generator& generator,
-                  const store::DatasetTarget& target, bool is_thorough) {
-  const store::DatasetPlan& plan = target.plan;
-  const store::FolderSurvey survey = store::survey_folder(target);
-  const SizeEstimate sizes = estimate_size(model, generator, plan, is_thorough);
-
-  double to_write = 0;
-  for (const int64_t shard : store::missing_shards(survey.finished, target.part.shards_of(plan))) {
-    to_write += sizes.of_shards(1, plan.users_of(shard).size());
-  }
-  Forecast expected{.interactions = capped(sizes.interactions),
-                    .events = capped(sizes.events),
-                    .bytes = capped(sizes.of_dataset(plan)),
-                    .bytes_to_write = capped(to_write),
-                    .free_bytes = store::room_for(target, survey),
-                    .memory_bytes = peak_resident_bytes()};
-  expected.warnings = warnings_of(expected, target);
-  return expected;
-}
-
 /// The processor's seconds to make and encode one user. It takes all the memory that writing would.
 double probe_seconds(const model::Model& model, generate::Generator& generator,
                      const store::DatasetPlan& plan) {
@@ -84,19 +64,28 @@ double probe_seconds(const model::Model& model, generate::Generator& generator,
 
 }  // namespace
 
-Forecast forecast(const model::Model& model, const store::DatasetTarget& target) {
+Forecast forecast(const model::Model& model, generate::Generator& generator,
+                  const store::DatasetTarget& target, bool is_thorough) {
   const store::DatasetPlan& plan = target.plan;
-  generate::Generator generator(model, generator_options(plan));
-  const double seconds = probe_seconds(model, generator, plan) * static_cast<double>(plan.users);
-  Forecast expected = estimate(model, generator, target, true);
-  expected.rank_seconds = seconds;
-  expected.item_use = generate::expected_use(model, generator_options(plan), plan.users);
-  return expected;
-}
+  const store::FolderSurvey survey = store::survey_folder(target);
+  const double user_seconds = is_thorough ? probe_seconds(model, generator, plan) : 0;
+  const SizeEstimate sizes = estimate_size(model, generator, plan, is_thorough);
 
-Forecast quick_forecast(const model::Model& model, generate::Generator& generator,
-                        const store::DatasetTarget& target) {
-  return estimate(model, generator, target, false);
+  double to_write = 0;
+  for (const int64_t shard : store::missing_shards(survey.finished, target.part.shards_of(plan))) {
+    to_write += sizes.of_shards(1, plan.users_of(shard).size());
+  }
+  Forecast expected{.interactions = capped(sizes.interactions),
+                    .events = capped(sizes.events),
+                    .bytes = capped(sizes.of_dataset(plan)),
+                    .bytes_to_write = capped(to_write),
+                    .free_bytes = store::room_for(target, survey),
+                    .memory_bytes = peak_resident_bytes(),
+                    .rank_seconds = user_seconds * static_cast<double>(plan.users)};
+  if (is_thorough)
+    expected.item_use = generate::expected_use(model, generator_options(plan), plan.users);
+  expected.warnings = warnings_of(expected, target);
+  return expected;
 }
 
 }  // namespace ratesynth::pipeline

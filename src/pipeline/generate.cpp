@@ -52,15 +52,16 @@ void announce(const store::DatasetTarget& target, int64_t pending, int ranks, Lo
 
 }  // namespace
 
-Generated write_dataset(Collective& ranks, const model::Model& model,
-                        const store::DatasetTarget& target, const Stopping& stopping, Log& log) {
+store::JobOutcome write_dataset(Collective& ranks, const model::Model& model,
+                                const store::DatasetTarget& target, const Stopping& stopping,
+                                Log& log) {
   generate::Generator generator(model, generator_options(target.plan));
   const NodeTables node(ranks);
   generator.build_tables(node);
   std::optional<store::DatasetJob> claim;
   store::Assignment work;
   on_root(ranks, [&] {
-    const Forecast expected = quick_forecast(model, generator, target);
+    const Forecast expected = forecast(model, generator, target, false);
     if (expected.lacks_room()) throw Error(expected.warnings.back());
     work = claim.emplace(target, model.item_ids, log).assignment();
   });
@@ -87,20 +88,20 @@ Generated write_dataset(Collective& ranks, const model::Model& model,
     }
     writer.close();
   });
-  Generated result{.was_stopped = reduce(ranks, finished ? 0 : 1) > 0};
+  const bool was_stopped = reduce(ranks, finished ? 0 : 1) > 0;
 
   log.phase("manifest");
+  store::JobOutcome outcome;
   on_root(ranks, [&] {
-    auto [manifest, finished_shards] = claim->finish();
+    outcome = claim->finish();
     require(
-        manifest || result.was_stopped || target.part.count > 1,
+        outcome.manifest || was_stopped || target.part.count > 1,
         fmt::format("files in {} were removed meanwhile, leaving {} of {}; run the command again",
-                    target.folder.string(), with_commas(finished_shards),
+                    target.folder.string(), with_commas(outcome.finished_shards),
                     counted(target.plan.shards(), "shard")));
-    result.manifest = std::move(manifest).value_or(store::Manifest{target.plan, {}});
-    result.finished_shards = finished_shards;
   });
-  return result;
+  outcome.was_stopped = was_stopped;
+  return outcome;
 }
 
 void stream_dataset(const model::Model& model, const store::DatasetTarget& target, Log& log) {

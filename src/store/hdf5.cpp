@@ -2,18 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "ratesynth/core/errors.hpp"
 #include "ratesynth/store/files.hpp"
 
-namespace ratesynth::store {
-
-void start_hdf5() {
-  H5dont_atexit();
-  H5open();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
-
-namespace hdf5 {
+namespace ratesynth::store::hdf5 {
 namespace {
 
 Handle timeless_properties(hid_t kind) {
@@ -127,12 +118,6 @@ void read_part(hid_t array, hid_t type, Range part, void* values) {
   checked(H5Dread(array, type, line_of(part.size()), part_of(array, part), H5P_DEFAULT, values));
 }
 
-void write_array(hid_t parent, const char* name, hid_t type, int64_t length, const void* values) {
-  Handle array = create_array(parent, name, type, length, array_properties());
-  write_part(array, type, {0, length}, values);
-  array.close();
-}
-
 void write_attribute(hid_t object, const char* name, hid_t type, int64_t count,
                      const void* values) {
   const Handle space = count == 1 ? Handle(H5Screate(H5S_SCALAR)) : line_of(count);
@@ -169,5 +154,4 @@ std::string read_text(hid_t object, const char* name) {
   return text;
 }
 
-}  // namespace hdf5
-}  // namespace ratesynth::store
+}  // namespace ratesynth::store::hdf5

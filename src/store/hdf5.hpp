@@ -3,11 +3,9 @@
 #include <hdf5.h>
 
 #include <filesystem>
-#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "ratesynth/core/range.hpp"
 
@@ -86,7 +84,5 @@ T read_number(hid_t object, const char* name) {
   read_attribute(object, name, type_of<T>(), 1, &value);
   return value;
 }
-
-void write_array(hid_t parent, const char* name, hid_t type, int64_t length, const void* values);
 
 }  // namespace ratesynth::store::hdf5

@@ -5,7 +5,15 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "ratesynth/store/files.hpp"
+
 namespace ratesynth::store {
+
+void start_hdf5() {
+  H5dont_atexit();
+  H5open();
+  silence_hdf5();
+}
 
 void silence_hdf5() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
 

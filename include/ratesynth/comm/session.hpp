@@ -25,7 +25,7 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  Collective& ranks();
+  Collective& ranks() { return mpi_ ? *mpi_ : alone_; }
   /// Throws an `Error` if the launcher announced more ranks than MPI found. Each would otherwise
   /// take itself for the whole job.
   void check_launch();
@@ -36,9 +36,8 @@ class Session {
   [[noreturn]] void abort(int status);
 
  private:
-  struct Mpi;
   int64_t announced_ranks_;
-  std::unique_ptr<Mpi> mpi_;
+  std::unique_ptr<Collective> mpi_;
   SingleRank alone_;
 };
 

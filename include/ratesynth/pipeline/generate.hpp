@@ -2,6 +2,7 @@
 
 #include "ratesynth/generate/growth.hpp"
 #include "ratesynth/pipeline/plan.hpp"
+#include "ratesynth/store/dataset_job.hpp"
 
 namespace ratesynth::pipeline {
 
@@ -12,17 +13,11 @@ struct Stopping {
   std::function<bool()> is_requested = [] { return false; };
 };
 
-struct Generated {
-  /// On rank 0. It has no shards until the dataset is complete.
-  store::Manifest manifest = {};
-  /// On rank 0: those of this part, and of the parts that have ended.
-  int64_t finished_shards = 0;
-  bool was_stopped = false;
-};
-
-/// Collective. Writes the shards of the target's part that the folder lacks.
-Generated write_dataset(Collective& ranks, const model::Model& model,
-                        const store::DatasetTarget& target, const Stopping& stopping, Log& log);
+/// Collective. Writes the shards of the target's part that the folder lacks. Only rank 0 learns
+/// more of the outcome than `was_stopped`.
+store::JobOutcome write_dataset(Collective& ranks, const model::Model& model,
+                                const store::DatasetTarget& target, const Stopping& stopping,
+                                Log& log);
 
 /// Writes an even share of the users, by the target's part, to standard output. Not collective.
 void stream_dataset(const model::Model& model, const store::DatasetTarget& target, Log& log);
@@ -50,10 +45,9 @@ struct Forecast {
   bool lacks_room() const { return bytes_to_write / 100 * 97 > free_bytes; }
 };
 
-// Both only read the folder, and throw if it holds another dataset.
-Forecast forecast(const model::Model& model, const store::DatasetTarget& target);
-/// From fewer users, with a generator that follows the plan.
-Forecast quick_forecast(const model::Model& model, generate::Generator& generator,
-                        const store::DatasetTarget& target);
+/// The generator follows the plan. It only reads the folder, and throws if that holds another
+/// dataset.
+Forecast forecast(const model::Model& model, generate::Generator& generator,
+                  const store::DatasetTarget& target, bool is_thorough);
 
 }  // namespace ratesynth::pipeline

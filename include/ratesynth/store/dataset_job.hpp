@@ -22,6 +22,7 @@ struct JobOutcome {
   std::optional<Manifest> manifest = {};
   /// Those of this part, and of the parts that have ended.
   int64_t finished_shards = 0;
+  bool was_stopped = false;
 };
 
 /// One job's claim on its part of a dataset folder, held by one rank for them all. A kill between
@@ -42,10 +43,8 @@ class DatasetJob {
  private:
   FolderSurvey wait_for_shards(Log& log);
   void clear_folder();
-  void start_repair();
   void record_plan();
   JobOutcome survey_all_parts();
-  void write_manifest(Manifest& manifest);
   void remove_work_folder();
 
   DatasetTarget target_;

@@ -5,7 +5,6 @@
 #include <thread>
 #include <utility>
 
-#include "ratesynth/store/folder_survey.hpp"
 #include "store/checksum.hpp"
 #include "store/folder/card.hpp"
 #include "store/folder/folder_lock.hpp"
@@ -42,6 +41,23 @@ void withdraw_manifest(const std::filesystem::path& folder) {
 
 void mark_done(const std::filesystem::path& folder, Range shards) {
   if (!shards.empty()) write_file(work_path(folder, done_kind, shards), "");
+}
+
+void start_repair(const std::filesystem::path& folder) {
+  const Manifest manifest = read_folder_state(folder).manifest;
+  const std::filesystem::path items = folder / items_name;
+  if (file_exists(items) && checksum_of(read_file(items)) != manifest.items_file_checksum) {
+    check_is_no_model(items);
+    remove_file(items);
+  }
+  mark_done(folder, {0, manifest.plan.shards()});
+  withdraw_manifest(folder);
+}
+
+/// Without locks, this decides between two jobs that start together with different plans.
+void check_is_still_ours(const DatasetTarget& target, const DatasetPlan& found) {
+  require(first_difference(found, target.plan).empty(),
+          fmt::format("another job has started a different dataset in {}", target.folder.string()));
 }
 
 /// How many of the shards in `among` are marked as done.
@@ -141,32 +157,15 @@ void DatasetJob::clear_folder() {
   lock_->unlock_shards({shards_.end, every_shard.end});
 }
 
-void DatasetJob::start_repair() {
-  const std::filesystem::path& folder = target_.folder;
-  const Manifest manifest = read_folder_state(folder).manifest;
-  const std::filesystem::path items = folder / items_name;
-  if (file_exists(items) && checksum_of(read_file(items)) != manifest.items_file_checksum) {
-    check_is_no_model(items);
-    remove_file(items);
-  }
-  mark_done(folder, {0, manifest.plan.shards()});
-  withdraw_manifest(folder);
-}
-
 void DatasetJob::record_plan() {
   const std::filesystem::path& folder = target_.folder;
-  if (file_exists(folder / manifest_name)) start_repair();
+  if (file_exists(folder / manifest_name)) start_repair(folder);
   if (!file_exists(plan_path(folder))) {
     PendingFile plan(plan_path(folder), work_.scratch);
     write_file(plan.path(), to_json({target_.plan, {}}));
     plan.commit_if_absent();
   }
-  // Without locks, this decides between two jobs that start together with different plans.
-  if (!first_difference(manifest_from_json(read_file(plan_path(folder))).plan, target_.plan)
-           .empty()) {
-    throw Error(
-        fmt::format("another job has just started a different dataset in {}", folder.string()));
-  }
+  check_is_still_ours(target_, manifest_from_json(read_file(plan_path(folder))).plan);
   const std::string parts = std::to_string(target_.part.count);
   if (file_exists(parts_path(folder)) && read_file(parts_path(folder)) == parts) return;
   PendingFile(parts_path(folder), work_.scratch).commit(parts);
@@ -205,13 +204,16 @@ JobOutcome DatasetJob::survey_all_parts() {
   const std::vector<WorkEntry> marks = work_entries(folder, done_kind);
   FolderState state = read_folder_state(folder);
   Manifest& manifest = state.manifest;
-  require(first_difference(manifest.plan, plan).empty(),
-          fmt::format("another job has started a different dataset in {}", folder.string()));
+  check_is_still_ours(target_, manifest.plan);
   if (state.has_manifest) return {std::move(manifest), plan.shards()};
   std::erase_if(manifest.shards,
                 [&](const ShardRecord& record) { return !is_in_place(folder, plan, record); });
   if (manifest.is_whole()) {
-    write_manifest(manifest);
+    manifest.items_file_checksum = checksum_of(read_file(folder / items_name));
+    write_card(folder, manifest, work_.scratch);
+    // The one sync for the renames of all shards.
+    sync_folder(folder);
+    PendingFile(folder / manifest_name, work_.scratch).commit(to_json(manifest));
     return {std::move(manifest), plan.shards()};
   }
   // Files were lost after they were marked. True marks spare the next parts this survey.
@@ -227,14 +229,6 @@ JobOutcome DatasetJob::survey_all_parts() {
     if (!is_done(mark.shards)) discard(mark.path);
   }
   return {{}, std::ssize(manifest.shards)};
-}
-
-void DatasetJob::write_manifest(Manifest& manifest) {
-  manifest.items_file_checksum = checksum_of(read_file(target_.folder / items_name));
-  write_card(target_.folder, manifest, work_.scratch);
-  // The one sync for the renames of all shards.
-  sync_folder(target_.folder);
-  PendingFile(target_.folder / manifest_name, work_.scratch).commit(to_json(manifest));
 }
 
 void DatasetJob::remove_work_folder() {

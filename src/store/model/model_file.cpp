@@ -41,8 +41,11 @@ void write_value(hid_t group, const char* name, const T& value) {
   if constexpr (std::is_arithmetic_v<T>) {
     hdf5::write_number(group, name, value);
   } else if constexpr (std::ranges::range<T>) {
-    hdf5::write_array(group, name, hdf5::type_of<typename T::value_type>(), std::ssize(value),
-                      value.data());
+    const hid_t type = hdf5::type_of<typename T::value_type>();
+    hdf5::Handle array =
+        hdf5::create_array(group, name, type, std::ssize(value), hdf5::array_properties());
+    hdf5::write_part(array, type, {0, std::ssize(value)}, value.data());
+    array.close();
   } else if (value) {
     hdf5::write_number(group, name, *value);
   }
