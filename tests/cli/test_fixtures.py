@@ -24,6 +24,13 @@ def files_in(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+def test_the_current_format_version_has_fixtures(ratesynth, sample_model, tmp_path):
+    ratesynth("generate", sample_model, "--users", 1, "--out", tmp_path)
+    for made, kept in ((sample_model, MODELS), (tmp_path, DATASETS)):
+        assert ratesynth.inspect(made)["format_version"] == ratesynth.inspect(
+            kept[-1])["format_version"]
+
+
 @pytest.mark.parametrize("folder", DATASETS, ids=name_of)
 def test_a_stored_dataset_verifies_and_reads_whole(ratesynth, folder, tmp_path, request):
     if manifest_of(folder)["options"]["format"] == "parquet":
