@@ -163,6 +163,9 @@ class UserBatches(IterableDataset):
         self._taken = 0
         # The epoch, the step to start from, and whether a worker has. Workers may outlive an epoch.
         self._shared = torch.zeros(3, dtype=torch.int64).share_memory_()
+        # In a worker: the epoch and its own next step, and whether its next pass starts there.
+        self._place: Optional[Tuple[int, int]] = None
+        self._resumes = False
 
     def __len__(self) -> int:
         return self.steps
@@ -173,7 +176,13 @@ class UserBatches(IterableDataset):
             self._move_to(epoch, 0)
 
     def state_dict(self) -> Dict[str, Any]:
-        """The position after the last batch that was handed out. It is the same on every rank."""
+        """The position after the last batch that was handed out. It is the same on every rank.
+
+        In a worker, where torchdata's `StatefulDataLoader` asks, it is that worker's own.
+        """
+        if worker := get_worker_info():
+            epoch, step = self._place or self._start_of(worker)
+            return {"epoch": epoch, "step": step, **self._layout()}
         epoch, _, has_workers = self._shared.tolist()
         if has_workers:
             raise RuntimeError("a DataLoader's workers read ahead, so the position is unknown: "
@@ -181,11 +190,14 @@ class UserBatches(IterableDataset):
         return {"epoch": epoch, "step": self._taken, **self._layout()}
 
     def load_state_dict(self, state: Dict[str, Any]) -> None:
-        """The next pass gives the rest of that epoch."""
+        """The next pass gives the rest of that epoch, or a later one if that had ended."""
         for name, value in self._layout().items():
             if state[name] != value:
                 raise ValueError(f"the position was saved with {name} {state[name]}, not {value}")
-        self._move_to(state["epoch"], state["step"])
+        if get_worker_info():
+            self._place, self._resumes = (state["epoch"], state["step"]), True
+        elif state["step"] < self.steps or state["epoch"] >= self._shared[0]:
+            self._move_to(state["epoch"], state["step"])
 
     def loader(self, **options: Any) -> Iterator[Batch]:
         """One pass through a `DataLoader` with these options, which keeps the position."""
@@ -194,12 +206,24 @@ class UserBatches(IterableDataset):
         return self._counted(DataLoader(fixed, batch_size=None, **options))
 
     def __iter__(self) -> Iterator[Batch]:
-        epoch, first, _ = self._shared.tolist()
         worker = get_worker_info()
         if worker is None:
+            epoch, first, _ = self._shared.tolist()
             return self._counted(self._batches(epoch, range(first, self.steps)))
         self._shared[2] = 1
-        return self._batches(epoch, range(first + worker.id, self.steps, worker.num_workers))
+        self._place = self._place if self._place and self._resumes else self._start_of(worker)
+        self._resumes = False
+        return self._placed(*self._place, worker.num_workers)
+
+    def _start_of(self, worker: Any) -> Tuple[int, int]:
+        epoch, first, _ = self._shared.tolist()
+        return epoch, first + worker.id
+
+    def _placed(self, epoch: int, first: int, workers: int) -> Iterator[Batch]:
+        steps = range(first, self.steps, workers)
+        for batch, step in zip(self._batches(epoch, steps), steps):
+            self._place = epoch, step + workers
+            yield batch
 
     def _layout(self) -> Dict[str, Optional[int]]:
         return {"users": self.users, "steps": self.steps, "batches": self.all_batches,
@@ -210,11 +234,15 @@ class UserBatches(IterableDataset):
         self._taken = step
 
     def _counted(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        def counting() -> Iterator[Batch]:
+            for batch in batches:
+                self._taken += 1
+                yield batch
+
+        # Even a pass that is never begun uses up a loaded position.
         self._taken = int(self._shared[1])
         self._shared[1:] = 0
-        for batch in batches:
-            self._taken += 1
-            yield batch
+        return counting()
 
     def _runs(self, epoch: int, step: int) -> List[Tuple[int, int]]:
         """The batch's rows: one run, or two where it passes the last user."""

@@ -35,6 +35,8 @@ LAUNCHER_VARIABLES = (
     ("PMI_RANK", "PMI_SIZE"),
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 )
+# What tells one of Open MPI's jobs from another, in versions 5 and 4.
+JOB_VARIABLES = ("PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid")
 MAX_SCORES_AT_ONCE = 1 << 24
 SECONDS_BETWEEN_REPORTS = 30
 
@@ -76,7 +78,8 @@ def parse_arguments() -> argparse.Namespace:
         help="the length of a list of recommendations (default: 20, or 10 for sasrec)")
     add("--workers", type=int, default=0, help="DataLoader processes for each rank")
     add("--seed", type=int, default=1, help="for the weights, dropout, negatives and batches")
-    add("--rendezvous", default="env://", help="PyTorch's init_method, such as file:///SHARED/NEW")
+    add("--rendezvous", help="PyTorch's init_method, such as file:///SHARED/NEW; by default "
+        "MASTER_ADDR, or under Open MPI a file in --out or else the current folder")
     arguments, others = parser.parse_known_args()
     from_model = is_model(arguments.dataset)
     if arguments.data_seed:
@@ -115,7 +118,19 @@ def claim_device(store: distributed.Store) -> torch.device:
     return torch.device("cuda", arrival % torch.cuda.device_count())
 
 
-def join_ranks(rendezvous: str) -> torch.device:
+def default_rendezvous(folder: Path) -> str:
+    """mpirun does not say where rank 0 is, so its ranks meet in a file named for the job."""
+    if "MASTER_ADDR" in os.environ:
+        return "env://"
+    for name in JOB_VARIABLES:
+        if name in os.environ:
+            job = keyed_number(*os.fsencode(os.environ[name]))
+            return f"file://{folder.resolve()}/.ranks-{job:x}"
+    sys.exit("error: the ranks cannot find each other; set MASTER_ADDR and MASTER_PORT to rank 0's "
+             "host and a free port, or give --rendezvous")
+
+
+def join_ranks(rendezvous: Optional[str], folder: Path) -> torch.device:
     rank, ranks = 0, 1
     for rank_name, ranks_name in LAUNCHER_VARIABLES:
         if rank_name in os.environ and ranks_name in os.environ:
@@ -124,7 +139,8 @@ def join_ranks(rendezvous: str) -> torch.device:
 
     store = distributed.HashStore()
     if ranks > 1:
-        store, _, _ = next(distributed.rendezvous(rendezvous, rank, ranks))
+        place = rendezvous or default_rendezvous(folder)
+        store, _, _ = next(distributed.rendezvous(place, rank, ranks))
     device = claim_device(store)
     if device.type == "cuda":
         torch.cuda.set_device(device)
@@ -242,7 +258,7 @@ def main() -> None:
     except (OSError, EOFError, ValueError, RuntimeError, ImportError) as error:
         sys.exit(f"error: {error}")
 
-    device = join_ranks(arguments.rendezvous)
+    device = join_ranks(arguments.rendezvous, arguments.out or Path())
     # DistributedDataParallel gives every rank the weights of rank 0.
     torch.manual_seed(arguments.seed + distributed.get_rank())
     if arguments.sequence_length:

@@ -25,19 +25,19 @@ class Autoencoder(torch.nn.Module):
         self.bias = torch.nn.Parameter(torch.zeros(items))
         torch.nn.init.normal_(self.encoder.weight, std=0.1)
 
-    def tastes(self, rows: Rows) -> torch.Tensor:
+    def user_vectors(self, rows: Rows) -> torch.Tensor:
         weights = rows.offsets.diff().float().rsqrt()[rows.owners()]
         weights = torch.nn.functional.dropout(weights, INPUT_DROPOUT, self.training)
         return torch.tanh(self.encoder(rows.items, rows.offsets, per_sample_weights=weights))
 
     def scores(self, rows: Rows) -> torch.Tensor:
-        return self.tastes(rows) @ self.decoder.T + self.bias
+        return self.user_vectors(rows) @ self.decoder.T + self.bias
 
     def forward(self, rows: Rows) -> torch.Tensor:
         """The loss: a softmax over the batch's own items and a sample of all the others."""
         negatives = torch.randint(len(self.bias), (NEGATIVE_ITEMS,), device=rows.items.device)
         candidates, columns = torch.cat([rows.items, negatives]).unique(return_inverse=True)
-        logits = self.tastes(rows) @ self.decoder[candidates].T + self.bias[candidates]
+        logits = self.user_vectors(rows) @ self.decoder[candidates].T + self.bias[candidates]
         likelihoods = logits.log_softmax(dim=1)[rows.owners(), columns[:len(rows.items)]]
         return -likelihoods.sum() / max(len(rows.items), 1)
 

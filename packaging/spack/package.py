@@ -32,7 +32,7 @@ class Ratesynth(CMakePackage):
     depends_on("libarchive")
     depends_on("iconv")
     depends_on("zlib-api")
-    depends_on("arrow+parquet+snappy+zstd", when="+parquet")
+    depends_on("arrow+parquet+snappy+zstd+zlib+lz4", when="+parquet")
     extends("python", when="+python")
     depends_on("python@3.9:", when="+python")
     depends_on("py-pybind11@2.10:", type="build", when="+python")

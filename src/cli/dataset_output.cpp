@@ -9,6 +9,7 @@
 #include "ratesynth/core/options.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/pipeline/generate.hpp"
+#include "ratesynth/store/item_names.hpp"
 
 namespace ratesynth::cli {
 namespace {
@@ -101,6 +102,12 @@ std::string totals_text(const store::Manifest& manifest) {
 ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetRequest& request,
                         const Arguments& arguments, Job& job) {
   const store::DatasetTarget target = pipeline::plan_dataset(request, model, job.console);
+  if (const int64_t changed = store::count_guarded(target.plan, model.item_ids); changed > 0) {
+    job.console.warn(
+        fmt::format("an apostrophe keeps {} from being a spreadsheet's formula, so a join must "
+                    "remove it; Parquet needs none",
+                    counted(changed, "item id")));
+  }
   if (target.folder.empty()) return stream_users(model, target, job), exit_done;
   if (arguments.has("dry-run")) {
     on_root(job.ranks, [&] {

@@ -12,7 +12,7 @@ struct Generator::Stages {
   const model::Model& model;
   GeneratorOptions options;
   int32_t item_count = generate::item_count(model, options);
-  ProfileSampler profiles{model, options.seed};
+  ProfileSampler profiles{model, options};
   // These two are built at first use, since planning only counts.
   std::unique_ptr<model::ItemSampler> items = {};
   std::optional<Catalogue> catalogue = {};

@@ -10,7 +10,7 @@ namespace ratesynth::generate {
 /// Draws each user's cluster and degree, as one pair from their joint histogram.
 class ProfileSampler {
  public:
-  ProfileSampler(const model::Model& model, uint64_t seed);
+  ProfileSampler(const model::Model& model, const GeneratorOptions& options);
 
   /// Sets the block's `first_user`, `clusters` and `rows.offsets`.
   void draw(Range users, UserBlock& block);
@@ -22,6 +22,7 @@ class ProfileSampler {
   };
 
   uint64_t seed_;
+  int32_t least_degree_;
   sampling::AliasTable alias_;
   std::vector<Profile> profiles_;
   sampling::UserKeys keys_;

@@ -48,6 +48,9 @@ void check(const DatasetRequest& request) {
   if (const std::vector<std::string> splits = split_options(request); splits.size() > 1) {
     throw UsageError(fmt::format("give {} or {}, not both", splits[0], splits[1]));
   }
+  for (const std::string& split : split_options(request)) {
+    check_format(plan, split, std::not_fn(&store::Format::has_histories));
+  }
   if (request.test_after && !input::parse_time(*request.test_after)) {
     throw UsageError(fmt::format(
         "{} takes a time such as 2014-01-31, 2014-01-31T12:00:00Z or Unix seconds, not '{}'",

@@ -167,6 +167,9 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
   plan.items_checksum = store::items_checksum(model.item_ids);
   plan.generator_revision = generate::revision;
   plan.schema = plan.format->carried(model.schema());
+  require(
+      !plan.format->has_histories || std::ranges::max(model.degrees.keys) > 1,
+      option("format", plan.format->name) + " needs users with two items, and the model has none");
   if (request.test_after) plan.test_after = moment_within_span(*request.test_after, model);
   set_users(plan, request.bytes ? users_filling(plan, request, model) : users_asked(request, model),
             request, model);
@@ -190,7 +193,8 @@ generate::GeneratorOptions generator_options(const store::DatasetPlan& plan) {
           .items = plan.grown_items,
           .test_fraction = plan.test_fraction,
           .leave_one_out = plan.leave_one_out,
-          .test_after = plan.test_after};
+          .test_after = plan.test_after,
+          .least_items = plan.format->has_histories ? 2 : 1};
 }
 
 }  // namespace ratesynth::pipeline

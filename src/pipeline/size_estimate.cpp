@@ -1,5 +1,6 @@
 #include "pipeline/size_estimate.hpp"
 
+#include "ratesynth/pipeline/plan.hpp"
 #include "ratesynth/store/shard_writer.hpp"
 
 namespace ratesynth::pipeline {
@@ -46,7 +47,8 @@ double bytes_beside_shards(const model::Model& model, const store::DatasetPlan& 
 SizeEstimate estimate_size(const model::Model& model, generate::Generator& generator,
                            const store::DatasetPlan& plan, bool is_thorough) {
   const std::vector<Range> runs = probe_runs(model, plan, is_thorough ? 20'000'000 : 200'000);
-  generate::Generator unsplit(model, {.seed = plan.seed});
+  generate::Generator unsplit(
+      model, {.seed = plan.seed, .least_items = generator_options(plan).least_items});
   // Running totals of the events, or else of the interactions.
   std::vector<int64_t> entries{0};
   int64_t interactions = 0;
@@ -78,16 +80,15 @@ SizeEstimate estimate_size(const model::Model& model, generate::Generator& gener
                    static_cast<double>(probes * (entries[run + 1] - entries[run]));
   }
 
+  const double user_entries =
+      static_cast<double>(entries.back()) / static_cast<double>(counted_users);
   const auto users = static_cast<double>(plan.users);
-  const double all_interactions =
-      counted_users == plan.users ? static_cast<double>(interactions) : users * model.mean_degree();
-  const double all_entries =
-      all_interactions * static_cast<double>(entries.back()) / static_cast<double>(interactions);
-  return {.interactions = all_interactions,
-          .events = plan.schema.order ? all_entries : 0,
+  return {.interactions =
+              users * static_cast<double>(interactions) / static_cast<double>(counted_users),
+          .events = plan.schema.order ? users * user_entries : 0,
           .beside_shards = bytes_beside_shards(model, plan),
           .for_each_shard = fixed_bytes,
-          .for_each_user = entry_bytes * all_entries / users};
+          .for_each_user = entry_bytes * user_entries};
 }
 
 }  // namespace ratesynth::pipeline

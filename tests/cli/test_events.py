@@ -101,6 +101,9 @@ def test_every_format_holds_the_same_events(ratesynth, model, dataset, tmp_path,
         with h5py.File(tmp_path / "items.h5") as items:
             expected["item"] = items["ids"].asstr()[:][expected["item"]]
     if name == "sequences":
+        # Users of one item were drawn again.
+        expected = expected[expected.groupby("user")["item"].transform("nunique") > 1]
+        table = table[table["user_id"].astype(int).isin(expected["user"])]
         lists = ["sequence_item_ids", "sequence_ratings", "sequence_timestamps"]
         table[lists] = table[lists].apply(lambda column: column.str.split(","))
         table = table.explode(lists)
@@ -155,6 +158,21 @@ def test_order_alone_has_no_times_to_cut_at(ratesynth, log, tmp_path):
     ratesynth(*command)
     with h5py.File(tmp_path / "dataset/shard-00000.h5") as file:
         assert set(file["events"]) == {"indptr", "items"}
+
+    # RecBole's sequential models need a time field.
+    ratesynth(*command, "--format", "recbole", "--leave-one-out", "--overwrite")
+    ratesynth("verify", tmp_path / "dataset")
+    table = pd.concat(pd.read_table(tmp_path / f"dataset/{part}-00000.inter")
+                      for part in ("shard", "test"))
+    assert list(table["timestamp:float"]) == list(table.groupby("user_id:token").cumcount())
+
+
+def test_sequences_refuse_a_split_and_forecast_their_longer_users(ratesynth, model, tmp_path):
+    command = ("generate", model, *USERS, "--format", "sequences", "--out", tmp_path)
+    assert "--leave-one-out does not go" in ratesynth(*command, "--leave-one-out", status=2).stderr
+    forecast = json.loads(ratesynth(*command, "--dry-run", "--json").stdout)
+    ratesynth(*command)
+    assert forecast["events"] == manifest_of(tmp_path)["totals"]["events"]
 
 
 @pytest.mark.parametrize("method, flag", [("paper", "--keep-times"), ("latent", "--keep-order"),

@@ -8,8 +8,9 @@ import pytest
 from datasets import contents_of, manifest_of, matrix_of
 from harness import PUBLISHED
 
-PLAIN = ["318", "007", "-5", "Amélie", 'say "hi"', "a,b", "two\nlines", "a#1", "'tis"]
-FORMULAS = ["=1+1", "+1", "-2+3", "@SUM(A1)", '=HYPERLINK("x","y")', "'=1+1"]
+PLAIN = ["318", "007", "-5", "Amélie", 'say "hi"', "a,b", "two\nlines", "a#1", "'tis", "+44",
+         "-1.5", "a;b", "x;=2+2"]
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", '=HYPERLINK("x","y")', "'=1+1"]
 USERS = ("--users", 200)
 
 
@@ -34,7 +35,8 @@ def test_each_row_has_its_items_id(ratesynth, model, tmp_path, request, name, va
     numbers, names = tmp_path / "numbers", tmp_path / "names"
     ratesynth(*command, numbers)
     # RecBole needs no flag, since it joins its tokens to the user's own .item file.
-    ratesynth(*command, names, "--format", name, *["--item-ids"] * (name != "recbole"))
+    errors = ratesynth(*command, names, "--format", name,
+                       *["--item-ids"] * (name != "recbole")).stderr
     ratesynth("verify", names)
     assert len({manifest_of(folder)["shards"][0]["checksum"] for folder in (names, numbers)}) == 1
 
@@ -46,8 +48,9 @@ def test_each_row_has_its_items_id(ratesynth, model, tmp_path, request, name, va
         table = pandas.read_parquet(shard)
     else:
         table = pandas.read_csv(shard, sep="," if name == "csv" else "\t", dtype=str)
-        guarded = FORMULAS + (["-5"] if variants > 1 else [])
-        ids = ["'" + text if text in guarded else text for text in ids]
+        guarded = FORMULAS + (["-5", "+44", "-1.5"] if variants > 1 else [])
+        ids = ["'" + text if text in guarded else text.replace(";=", ";'=") for text in ids]
+        assert f"keeps {len(guarded) + 1} item ids from being" in errors
     assert list(table.iloc[:, 1]) == [
         ids[item // variants] + (f"#{item % variants}" if variants > 1 else "")
         for item in matrix_of(numbers).indices]

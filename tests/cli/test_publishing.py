@@ -162,7 +162,8 @@ def test_the_cards_lines_read_the_dataset_and_make_it_again(
         request.getfixturevalue("parquet")
     folder, again = tmp_path / "dataset", tmp_path / "again"
     ratesynth("generate", events_model, "--users", 50, "--shard-users", 30, "--seed", 7,
-              "--test-fraction", 0.2, "--format", name, *flags, "--out", folder)
+              "--test-fraction", 0.2 * (name != "sequences"), "--format", name, *flags,
+              "--out", folder)
     totals = manifest_of(folder)["totals"]
     assert f"| Interactions | {totals['interactions']:,} |" in (folder / "README.md").read_text()
     read = run(sys.executable, "-c", f"{card_block(folder, 'python')}print({count})", cwd=folder)

@@ -111,8 +111,9 @@ class Round:
 def draw_round(work: Path, formats: list[str], choices: random.Random) -> Round:
     format = choices.choice(formats)
     parts = choices.choice([1, 2, 3])
+    flags = ["--compress"] if format == "sequences" else ["--compress", "--leave-one-out"]
     return Round(work, "events" if format == "sequences" else choices.choice(list(MODELS)), format,
-                 [flag for flag in ("--compress", "--leave-one-out") if choices.random() < 0.4],
+                 [flag for flag in flags if choices.random() < 0.4],
                  choices.choice(["empty", "empty", "repair", "overwrite"]), parts,
                  choices.randrange(parts), 2 if choices.random() < 0.08 else 1)
 

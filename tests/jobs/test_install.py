@@ -65,8 +65,8 @@ def test_the_readmes_python_runs_from_the_installed_copy(prefix, sample, tmp_pat
 
 def test_a_program_finds_the_library_and_gets_the_commands_users(ratesynth, prefix, sample_model,
                                                                  tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(block("docs/library.md", "cmake"))
-    (tmp_path / "example.cpp").write_text(block("docs/library.md", "cpp"))
+    (tmp_path / "CMakeLists.txt").write_text(block("docs/libraries.md", "cmake"))
+    (tmp_path / "example.cpp").write_text(block("docs/libraries.md", "cpp"))
     run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path / "build")
     failure = run(tmp_path / "build/example", cwd=tmp_path, status=None).stderr

@@ -1,8 +1,13 @@
 """Runs the code blocks of docs/consumers.md as they are printed."""
 
+import ast
+import json
+import os
 import re
+import socket
 import sys
 
+import pandas
 import pytest
 
 from harness import BINARY, CHECKOUT, ENVIRONMENT, run
@@ -18,9 +23,11 @@ def blocks(language, text=PAGE):
 
 
 @pytest.fixture(scope="module")
-def folder(ratesynth, sample_model, tmp_path_factory):
+def folder(ratesynth, sample_model, timed_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recipes")
     (folder / "model.h5").symlink_to(sample_model)
+    (folder / "events.h5").symlink_to(timed_model)
+    (folder / "jobs").symlink_to(JOBS)
     has_parquet = "parquet" in ratesynth.formats()
     commands = [block for block in blocks("sh") if has_parquet or "parquet" not in block]
     run("bash", "-e", "-c", "".join(commands), cwd=folder,
@@ -56,7 +63,7 @@ def test_the_recbole_file_has_one_header_and_every_row(folder):
     header, *rows = (folder / "data/synthetic/synthetic.inter").read_text().splitlines()
     assert header == "user_id:token\titem_id:token"
     assert len(rows) == manifest(folder / "recbole")["totals"]["interactions"]
-    assert all(re.fullmatch(r"\d+\t\d+", row) for row in rows)
+    assert all(re.fullmatch(r"\d+\t\S+", row) for row in rows)
 
 
 def test_the_lightgcn_files_have_no_line_that_crashes_it(folder):
@@ -68,3 +75,30 @@ def test_the_lightgcn_files_have_no_line_that_crashes_it(folder):
     assert len(test) % int(batch) != 0
     entries = sum(line.count(" ") for line in train + test)
     assert entries == manifest(folder / "adjacency")["totals"]["interactions"]
+
+
+@pytest.mark.parametrize("command", blocks("console")[0].splitlines())
+def test_the_trainer_starts_as_written(folder, command):
+    # Before 2.0, torchrun itself fails under Python 3.11.
+    pytest.importorskip("torch", minversion="2" if "torchrun" in command else None)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    output = run("bash", "-c", command.removeprefix("$ "), cwd=folder, env={
+        **ENVIRONMENT, "PATH": f"{os.path.dirname(sys.executable)}:{ENVIRONMENT['PATH']}",
+        "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1",
+        "PET_MASTER_PORT": str(port)}).stdout
+    metrics = json.loads(output[output.index("{"):])
+    assert (metrics["ranks"], metrics["steps"]) == (2 if " 2 " in command else 1, 5)
+
+
+def test_the_hstu_files_follow_its_readers_rules(folder):
+    """It evaluates each cell as Python, and trains on the event before a user's last."""
+    whole = pandas.read_csv(folder / "hstu.csv")
+    assert list(whole.user_id) == list(range(2000))
+    for cells in zip(whole.sequence_item_ids, whole.sequence_ratings, whole.sequence_timestamps):
+        [length] = {len(ast.literal_eval(cell)) for cell in cells}
+        assert length >= 2
+    counts = pandas.read_csv(folder / "hstu_users.csv", header=None)[1]
+    parts = [pandas.read_csv(folder / f"hstu_{part}.csv", names=list(whole)) for part in (0, 1)]
+    assert list(counts) == list(map(len, parts))
+    assert pandas.concat(parts, ignore_index=True).equals(whole)

@@ -29,11 +29,11 @@ def test_the_last_users_of_a_billion_are_the_commands(ratesynth, timed_sample, t
     assert_equal(model.dataset(users=10**9).read(999_999_000, 10**9), expected)
 
 
-FORMATS = ["hdf5", "csv", "recbole", "adjacency", "sequences", "parquet"]
+FORMATS = ["hdf5", "csv", "recbole", "adjacency", "parquet"]
 
 
 @pytest.mark.parametrize("format, more", [
-    *((format, {"test_fraction": 0.3}) for format in FORMATS),
+    *((format, {"test_fraction": 0.3}) for format in FORMATS), ("sequences", {}),
     ("csv", {"item_ids": True, "compress": True, "catalog_scale": 3, "leave_one_out": True}),
     ("csv", {"item_ids": True, "items": 5000, "leave_one_out": True}),
     ("hdf5", {"test_after": "2022-01-01", "compress": True})])
@@ -45,7 +45,7 @@ def test_both_sources_agree(ratesynth, timed_model, tmp_path, format, more):
     ratesynth("generate", timed_model, *flags(options), "--out", tmp_path)
     drawn, stored = api.load(timed_model).dataset(**options), api.Dataset(tmp_path)
     assert drawn.item_ids() == stored.item_ids()
-    for split in ("train", "test"):
+    for split in ("train", "test") if drawn.has_split else ("train",):
         assert drawn.read(split=split).nnz > 0
         for source in (drawn, stored, pickle.loads(pickle.dumps(drawn))):
             assert_equal(sparse.vstack(list(source.blocks(37, split))), drawn.read(split=split))

@@ -91,11 +91,11 @@ except ratesynth.Error as error:
 
 def test_the_manuals_examples_run_under_spawn(sample, tmp_path):
     pytest.importorskip("torch")
-    page = (CHECKOUT / "docs/python.md").read_text()
+    page = (CHECKOUT / "docs/libraries.md").read_text()
     blocks = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
     (tmp_path / "ratings.csv").write_text("".join(sample.read_text().splitlines(True)[:4000]))
     (tmp_path / "example.py").write_text(
         "import multiprocessing\nmultiprocessing.set_start_method('spawn', force=True)\n"
-        + "".join(blocks) + "    print(position['step'], *tastes.shape)\n")
+        + "".join(blocks) + "    print(position['step'], *vectors.shape)\n")
     output = run(sys.executable, "example.py", cwd=tmp_path, env=WITH_PACKAGE).stdout
     assert output.splitlines()[-1] == "10 512 32"

@@ -57,6 +57,10 @@ def test_a_saved_position_gives_the_remaining_batches(data, workers, later_worke
     resumed.set_epoch(2)
     assert before + contents(resumed.loader(num_workers=later_workers)) == contents(unbroken)
     assert contents(resumed) == contents(unbroken)
+    ended = resumed.state_dict()
+    resumed.set_epoch(3)
+    resumed.load_state_dict(ended)
+    assert len(contents(resumed)) == len(resumed)
     with pytest.raises(ValueError, match="saved with steps 11, not 7"):
         UserBatches(data, 30, shuffle=True).load_state_dict(stopped.state_dict())
 
@@ -71,6 +75,31 @@ def test_persistent_workers_follow_the_epoch_and_give_no_false_position(data):
         assert contents(loader) == contents(alone)
     with pytest.raises(RuntimeError, match="loader"):
         batches.state_dict()
+
+
+class AskedInWorkers(torch.utils.data.IterableDataset):
+    """Calls the dataset as torchdata's StatefulDataLoader does."""
+
+    def __init__(self, batches, states=()):
+        self.batches, self.states = batches, states
+
+    def __iter__(self):
+        if self.states:
+            self.batches.load_state_dict(self.states[torch.utils.data.get_worker_info().id])
+        return ((batch, self.batches.state_dict()) for batch in self.batches)
+
+
+def test_each_worker_saves_and_resumes_its_own_position(data):
+    def load(batches, states=()):
+        return torch.utils.data.DataLoader(AskedInWorkers(batches, states), batch_size=None,
+                                           num_workers=2)
+
+    unbroken, stopped, resumed = (UserBatches(data, 20, shuffle=True) for _ in range(3))
+    for batches in (unbroken, stopped):
+        batches.set_epoch(2)
+    before, states = zip(*itertools.islice(load(stopped), 4))
+    after, _ = zip(*load(resumed, states[-2:]))
+    assert contents(before + after) == contents(unbroken)
 
 
 def start_ranks(model, folder, name, *flags):

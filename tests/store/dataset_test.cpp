@@ -118,7 +118,7 @@ TEST_F(Dataset, ReadsBackEqualWithOneChecksumInEveryFormat) {
   std::set<uint64_t> checksums;
   target.overwrite = true;
   for (const Format* format : built_formats()) {
-    if (format->kinds.empty() || format->needs_order) continue;
+    if (format->kinds.empty() || format->has_histories) continue;
     for (const bool compress : {false, true}) {
       target.plan.format = format;
       target.plan.compress = compress;
@@ -145,7 +145,7 @@ TEST_F(Dataset, ReadsBackAwkwardItemIdsWithTheChecksumOfNumbers) {
   for (const int32_t variants : {1, 3}) {
     ids = {};
     for (const char* id : {"=a", "'=a", "''=a", "'", "\"", "\"\"", "a,b", "a\tb", "a\nb", " a", "a",
-                           "a#1", "#", "-1"}) {
+                           "a#1", "#", "-1", "'-1", "a;=b", "a;'=b", "\r\r"}) {
       ids.push_back(id);
     }
     ids.push_back(std::string(140'000, '"'));

@@ -24,6 +24,8 @@ struct GeneratorOptions {
   bool leave_one_out = false;
   /// Hold out the events later than this instead, which may be all of a user's. It needs times.
   std::optional<int64_t> test_after = {};
+  /// A user who would have fewer items is drawn again. Some of the model's must have so many.
+  int32_t least_items = 1;
 
   bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
 };

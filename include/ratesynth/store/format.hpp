@@ -30,8 +30,9 @@ struct Format {
   /// Of the columns that it carries.
   std::span<const Kind> kinds = every_kind;
   ItemIds item_ids = ItemIds::never;
-  /// A model without order would give it an accidental one.
-  bool needs_order = false;
+  /// Its trainer takes each user's whole history and holds out the last event itself. So it needs
+  /// order, two events of each user, and no split.
+  bool has_histories = false;
   /// For the dataset card: a line of Python that makes `rows` of the shards in `files`, with only
   /// stock libraries. "{}" stands for more arguments of `read_csv`.
   std::string_view reader;

@@ -44,5 +44,7 @@ class ItemNames {
 
 /// `id` as a cell of a CSV file, as `ItemNames` writes it.
 std::string id_cell(std::string_view id);
+/// How many of the ids the plan's shards change, to keep them from being formulas.
+int64_t count_guarded(const DatasetPlan& plan, const Vocabulary& ids);
 
 }  // namespace ratesynth::store

@@ -11,39 +11,68 @@ namespace {
 
 constexpr int64_t longest_ending = std::string_view("#2147483647\"").size();
 
-/// Leading apostrophes are passed over, so that a guarded "=x" differs from a guarded "'=x".
-bool could_be_formula(std::string_view id, bool has_variant) {
-  const size_t first = id.find_first_not_of("' ");
-  if (first == std::string_view::npos) return false;
-  const bool is_negative_number = !has_variant && id.size() > 1 && id.front() == '-' &&
-                                  id.find_first_not_of("0123456789", 1) == std::string_view::npos;
-  return !is_negative_number &&
-         std::string_view("=+-@\t\r").find(id[first]) != std::string_view::npos;
+/// The `padding` has apostrophes, so that a guarded "=x" differs from a guarded "'=x".
+bool starts_formula(std::string_view text, std::string_view padding) {
+  const size_t first = text.find_first_not_of(padding);
+  return first != text.npos && std::string_view("=+-@\t\r").find(text[first]) != text.npos;
 }
 
-std::string cell_stem(std::string_view id, bool has_variant) {
-  std::string stem;
-  if (id.find_first_of(",\t\"\r\n") != std::string_view::npos || id.starts_with(' ') ||
-      id.ends_with(' ')) {
-    stem += '"';
+bool is_signed_number(std::string_view id, std::string_view signs, std::string_view digits) {
+  return id.size() > 1 && signs.find(id[0]) != id.npos &&
+         id.find_first_not_of(digits, 1) == id.npos;
+}
+
+/// With an apostrophe wherever a spreadsheet might start a cell and find a formula. Many split at
+/// semicolons, and then take no notice of our quotes.
+std::string guarded(std::string_view id, bool has_variant, int64_t format_version) {
+  if (format_version < 3) {
+    const bool is_safe =
+        !starts_formula(id, "' ") || (!has_variant && is_signed_number(id, "-", "0123456789"));
+    return (is_safe ? "" : "'") + std::string(id);
   }
-  if (could_be_formula(id, has_variant)) stem += '\'';
-  for (const char letter : id) stem.append(letter == '"' ? 2 : 1, letter);
+  if (!has_variant && is_signed_number(id, "+-", "0123456789.")) return std::string(id);
+  std::string text;
+  for (size_t place = 0; place < id.size(); ++place) {
+    const bool starts_cell =
+        place == 0 || std::string_view(";\t\r\n").find(id[place - 1]) != id.npos;
+    if (starts_cell && starts_formula(id.substr(place), "' \"")) text += '\'';
+    text += id[place];
+  }
+  return text;
+}
+
+/// A cell, short of any closing quote.
+std::string cell_stem(std::string_view id, bool has_variant, int64_t format_version) {
+  const bool needs_quotes =
+      id.find_first_of(",\t\"\r\n") != id.npos || id.starts_with(' ') || id.ends_with(' ');
+  std::string stem = needs_quotes ? "\"" : "";
+  for (const char letter : guarded(id, has_variant, format_version))
+    stem.append(letter == '"' ? 2 : 1, letter);
   return stem;
 }
 
 }  // namespace
 
 std::string id_cell(std::string_view id) {
-  const std::string stem = cell_stem(id, false);
+  const std::string stem = cell_stem(id, false, written_format_version);
   return stem.starts_with('"') ? stem + '"' : stem;
+}
+
+int64_t count_guarded(const DatasetPlan& plan, const Vocabulary& ids) {
+  if (!plan.item_ids || !plan.format->is_text()) return 0;
+  int64_t count = 0;
+  for (int64_t item = 0; item < ids.size(); ++item) {
+    count += guarded(ids[item], plan.catalog_scale > 1, plan.format_version) != ids[item] ? 1 : 0;
+  }
+  return count;
 }
 
 ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids, const NodeTables& node)
     : is_text_(plan.format->is_text()), variants_(plan.catalog_scale) {
   if (!plan.item_ids) return;
   for (int64_t item = 0; item < ids.size() && node.leads(); ++item) {
-    is_text_ ? stems_.push_back(cell_stem(ids[item], variants_ > 1)) : stems_.push_back(ids[item]);
+    is_text_ ? stems_.push_back(cell_stem(ids[item], variants_ > 1, plan.format_version))
+             : stems_.push_back(ids[item]);
   }
   node.share([&](TableList& add) { add(stems_.bytes, stems_.offsets); });
   for (int64_t item = 0; item < ids.size(); ++item) {

@@ -12,7 +12,7 @@ std::span<const Format* const> formats() {
 }
 
 Schema Format::carried(Schema schema) const {
-  require(schema.order || !needs_order,
+  require(schema.order || !has_histories,
           fmt::format("{} needs a model with order; fit with {} or {}", option("format", name),
                       option("keep_times"), option("keep_order")));
   std::erase_if(schema.columns, [&](const ColumnSpec& column) {

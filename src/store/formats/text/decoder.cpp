@@ -17,7 +17,7 @@ class TextDecoder final : public ShardDecoder {
       : file_(file), style_(style), stream_(gzopen(file.path.c_str(), "rb"), gzclose) {
     if (!stream_) throw Error(std::strerror(errno));
     refill();
-    const std::string header = style.header(file.plan.schema);
+    const std::string header = style.header(file.plan);
     expect(std::string_view(next_, end_).starts_with(header));
     next_ += header.size();
     line_ += header.empty() ? 0 : 1;
@@ -28,17 +28,15 @@ class TextDecoder final : public ShardDecoder {
     Events& rows = file_.is_held_out ? block.held_out_events : block.events;
     rows.clear();
     columns_.clear();
-    for (const ColumnSpec& column : style_.columns(file_.plan.schema)) {
-      columns_.push_back(&rows.column(column));
-    }
+    const std::vector<ColumnSpec> specs = style_.columns(file_.plan);
+    for (const ColumnSpec& column : specs) columns_.push_back(&rows.column(column));
     while (users_left_.begin < users.begin) read_line(rows), rows.clear();
     for (int64_t user = users.begin; user < users.end; ++user) {
       while (users_left_.begin == user) read_line(rows);
       rows.offsets.push_back(std::ssize(rows.items));
     }
-    if (style_.line != TextLine::lists) return;
     // No checksum covers these.
-    for (const auto& [name, values] : fillers_for(block, file_).columns) {
+    for (const auto& [name, values] : fillers_for(block, file_, specs).columns) {
       require(rows.columns.extract(name).mapped() == values, "its " + name + "s are not fillers");
     }
   }

@@ -103,16 +103,19 @@ class TextEncoder final : public ShardEncoder {
  public:
   TextEncoder(const ShardFile& file, const TextStyle& style)
       : file_(file), style_(style), sink_(file.path, file.plan.compress) {
-    sink_.write(style.header(file.plan.schema));
+    sink_.write(style.header(file.plan));
   }
 
   void append(const UserBlock& block) override {
     Entries entries = block.entries(file_.part(), columns_);
-    if (style_.line != TextLine::lists) return write_rows(block.first_user, entries);
-    const Events fillers = fillers_for(block, file_);
-    if (!fillers.ratings().empty()) entries.columns[0] = fillers.ratings();
-    if (!fillers.times().empty()) entries.columns[1] = fillers.times();
-    write_lists(block.first_user, entries);
+    const Events fillers = fillers_for(block, file_, columns_);
+    for (size_t place = 0; place < columns_.size(); ++place) {
+      if (!fillers.columns.contains(columns_[place].name)) continue;
+      std::visit([&](const auto& values) { entries.columns[place] = std::span(values); },
+                 fillers.columns.at(columns_[place].name));
+    }
+    style_.line == TextLine::lists ? write_lists(block.first_user, entries)
+                                   : write_rows(block.first_user, entries);
   }
 
   int64_t finish() override { return sink_.finish(); }
@@ -188,7 +191,7 @@ class TextEncoder final : public ShardEncoder {
 
   ShardFile file_;
   const TextStyle& style_;
-  std::vector<ColumnSpec> columns_ = style_.columns(file_.plan.schema);
+  std::vector<ColumnSpec> columns_ = style_.columns(file_.plan);
   TextSink sink_;
   Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_cell * (2 + columns_.size()) +
                                       file_.item_names.longest());

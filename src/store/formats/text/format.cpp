@@ -8,7 +8,8 @@ namespace {
 constexpr TextStyle csv_style{TextLine::entry, ',', "user,item",
                               [](const ColumnSpec& column) { return column.name; }};
 constexpr TextStyle recbole_style{TextLine::entry, '\t', "user_id:token\titem_id:token",
-                                  [](const ColumnSpec& column) { return column.name + ":float"; }};
+                                  [](const ColumnSpec& column) { return column.name + ":float"; },
+                                  true};
 constexpr TextStyle adjacency_style{TextLine::items, ' '};
 constexpr TextStyle sequences_style{
     TextLine::lists, ',', "user_id,sequence_item_ids", [](const ColumnSpec& column) {
@@ -25,7 +26,7 @@ constexpr Format text_format(std::string_view name, std::string_view ending, Ite
       .storage = Storage::text,
       .kinds = std::span(every_kind).first(Style.line == TextLine::items ? 0 : every_kind.size()),
       .item_ids = item_ids,
-      .needs_order = Style.line == TextLine::lists,
+      .has_histories = Style.line == TextLine::lists,
       .reader = reader,
       .make_encoder = [](const ShardFile& file) { return make_text_encoder(file, Style); },
       .make_decoder = [](const ShardFile& file) { return make_text_decoder(file, Style); }};
@@ -49,18 +50,32 @@ constinit const Format adjacency_format = text_format<adjacency_style>(
 constinit const Format sequences_format =
     text_format<sequences_style>("sequences", "csv", ItemIds::never, csv_reader);
 
-std::string TextStyle::header(const Schema& schema) const {
+std::vector<ColumnSpec> TextStyle::columns(const DatasetPlan& plan) const {
+  if (line == TextLine::lists) return ratings_and_times_first(plan.schema);
+  std::vector<ColumnSpec> all = plan.schema.columns;
+  if (orders_by_time && plan.schema.order && !plan.schema.has(time_column) &&
+      plan.format_version >= 3) {
+    all.push_back(time_column);
+  }
+  return all;
+}
+
+std::string TextStyle::header(const DatasetPlan& plan) const {
   if (user_and_item.empty()) return "";
   std::string names(user_and_item);
-  for (const ColumnSpec& column : columns(schema)) names += separator + id_cell(heading(column));
+  for (const ColumnSpec& column : columns(plan)) names += separator + id_cell(heading(column));
   return names + '\n';
 }
 
-Events fillers_for(const UserBlock& block, const ShardFile& file) {
+Events fillers_for(const UserBlock& block, const ShardFile& file,
+                   std::span<const ColumnSpec> columns) {
+  const auto is_filled = [&](const ColumnSpec& column) {
+    return std::ranges::count(columns, column) > 0 && !file.plan.schema.has(column);
+  };
   const Events& events = file.is_held_out ? block.held_out_events : block.events;
   Events fillers;
-  if (!file.plan.schema.has(rating_column)) fillers.ratings().assign(events.size(), 1);
-  if (file.plan.schema.has(time_column)) return fillers;
+  if (is_filled(rating_column)) fillers.ratings().assign(events.size(), 1);
+  if (!is_filled(time_column)) return fillers;
   Buffer<int64_t>& places = fillers.times();
   places.resize(events.size());
   for (int64_t user = 0; user < events.users(); ++user) {

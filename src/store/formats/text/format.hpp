@@ -19,17 +19,19 @@ struct TextStyle {
   /// The header is this and each column's `heading`. Without it there is none.
   std::string_view user_and_item = {};
   std::string (*heading)(const ColumnSpec& column) = nullptr;
+  /// Its trainer finds the order only in a column of times.
+  bool orders_by_time = false;
 
-  std::vector<ColumnSpec> columns(const Schema& schema) const {
-    return line == TextLine::lists ? ratings_and_times_first(schema) : schema.columns;
-  }
+  /// The schema's, and any that its trainer needs besides.
+  std::vector<ColumnSpec> columns(const DatasetPlan& plan) const;
   /// With its line end.
-  std::string header(const Schema& schema) const;
+  std::string header(const DatasetPlan& plan) const;
 };
 
-/// HSTU needs ratings and times in its lists. These columns stand in for those that the schema
-/// lacks: 1 for a rating, and the event's place from 0 for a time.
-Events fillers_for(const UserBlock& block, const ShardFile& file);
+/// Those of `columns` that the schema lacks: 1 for a rating, and the event's place from 0 for a
+/// time.
+Events fillers_for(const UserBlock& block, const ShardFile& file,
+                   std::span<const ColumnSpec> columns);
 
 std::unique_ptr<ShardEncoder> make_text_encoder(const ShardFile& file, const TextStyle& style);
 std::unique_ptr<ShardDecoder> make_text_decoder(const ShardFile& file, const TextStyle& style);
