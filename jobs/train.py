@@ -39,6 +39,7 @@ LAUNCHER_VARIABLES = (
 JOB_VARIABLES = ("PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid")
 MAX_SCORES_AT_ONCE = 1 << 24
 SECONDS_BETWEEN_REPORTS = 30
+SECONDS_TO_MEET = 300
 
 
 def positive(text: str) -> int:
@@ -118,16 +119,29 @@ def claim_device(store: distributed.Store) -> torch.device:
     return torch.device("cuda", arrival % torch.cuda.device_count())
 
 
-def default_rendezvous(folder: Path) -> str:
-    """mpirun does not say where rank 0 is, so its ranks meet in a file named for the job."""
-    if "MASTER_ADDR" in os.environ:
-        return "env://"
-    for name in JOB_VARIABLES:
-        if name in os.environ:
-            job = keyed_number(*os.fsencode(os.environ[name]))
-            return f"file://{folder.resolve()}/.ranks-{job:x}"
-    sys.exit("error: the ranks cannot find each other; set MASTER_ADDR and MASTER_PORT to rank 0's "
-             "host and a free port, or give --rendezvous")
+def meet_through(folder: Path, rank: int, ranks: int) -> distributed.Store:
+    """mpirun does not say where rank 0 is, so that rank leaves its address in a shared folder."""
+    jobs = [os.environ[name] for name in JOB_VARIABLES if name in os.environ]
+    if not jobs:
+        sys.exit("error: the ranks cannot find each other; set MASTER_ADDR and MASTER_PORT to "
+                 "rank 0's host and a free port, or give --rendezvous")
+    note = folder / f".rank-0-of-{keyed_number(*os.fsencode(jobs[0])):x}"
+    if rank == 0:
+        store = distributed.TCPStore(socket.gethostname(), 0, ranks, True, wait_for_workers=False)
+        note.with_suffix(".part").write_text(f"{socket.gethostname()} {store.port}")
+        note.with_suffix(".part").replace(note)
+        store.wait([f"rank {other} has come" for other in range(1, ranks)])
+        note.unlink()
+        return store
+    deadline = time.monotonic() + SECONDS_TO_MEET
+    while not note.exists():
+        if time.monotonic() > deadline:
+            sys.exit(f"error: rank 0 left no address in {folder.resolve()}; do all nodes share it?")
+        time.sleep(0.1)
+    host, port = note.read_text().split()
+    store = distributed.TCPStore(host, int(port), ranks)
+    store.set(f"rank {rank} has come", "")
+    return store
 
 
 def join_ranks(rendezvous: Optional[str], folder: Path) -> torch.device:
@@ -137,10 +151,11 @@ def join_ranks(rendezvous: Optional[str], folder: Path) -> torch.device:
             rank, ranks = int(os.environ[rank_name]), int(os.environ[ranks_name])
             break
 
-    store = distributed.HashStore()
-    if ranks > 1:
-        place = rendezvous or default_rendezvous(folder)
-        store, _, _ = next(distributed.rendezvous(place, rank, ranks))
+    store: distributed.Store = distributed.HashStore()
+    if ranks > 1 and (rendezvous or "MASTER_ADDR" in os.environ):
+        store, _, _ = next(distributed.rendezvous(rendezvous or "env://", rank, ranks))
+    elif ranks > 1:
+        store = meet_through(folder, rank, ranks)
     device = claim_device(store)
     if device.type == "cuda":
         torch.cuda.set_device(device)

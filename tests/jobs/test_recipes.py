@@ -89,6 +89,7 @@ def test_the_trainer_starts_as_written(folder, command):
         "PET_MASTER_PORT": str(port)}).stdout
     metrics = json.loads(output[output.index("{"):])
     assert (metrics["ranks"], metrics["steps"]) == (2 if " 2 " in command else 1, 5)
+    assert not list(folder.rglob(".rank*"))
 
 
 def test_the_hstu_files_follow_its_readers_rules(folder):
