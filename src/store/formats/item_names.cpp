@@ -28,7 +28,7 @@ std::string guarded(std::string_view id, bool has_variant, int64_t format_versio
   if (format_version < 3) {
     const bool is_safe =
         !starts_formula(id, "' ") || (!has_variant && is_signed_number(id, "-", "0123456789"));
-    return (is_safe ? "" : "'") + std::string(id);
+    return std::string(is_safe ? "" : "'").append(id);
   }
   if (!has_variant && is_signed_number(id, "+-", "0123456789.")) return std::string(id);
   std::string text;
