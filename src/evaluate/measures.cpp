@@ -123,7 +123,7 @@ Topic tuning_topic() {
   };
   topic.table("Choice of size");
   topic.add("best_factors", "Best factors", Unit::count, best_factors);
-  topic.add("tuning_loss", "Real precision lost by that", Unit::percent, loss_by_choice(precisions),
+  topic.add("tuning_loss", "Loss from tuning on it", Unit::percent, loss_by_choice(precisions),
             Bounds{.good = 0.05, .fair = 0.05, .by_chance = noise});
   topic.add("tuning_gap", "Mean precision gap", Unit::percent, mean_gap(precisions));
   topic.add("widest_tuning_gap", "Widest precision gap", Unit::percent, widest_gap(precisions),

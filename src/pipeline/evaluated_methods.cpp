@@ -152,7 +152,8 @@ void study_methods(Collective& ranks, const EvaluateRequest& request,
     return !findings.failure.empty();
   });
 
-  if (sample.users.count() < 100) return;
+  const int64_t least_tenth = privacy::least_users_to_protect(judged.privacy.min_users);
+  if (sample.users.count() / 10 < std::max<int64_t>(10, least_tenth)) return;
   log.phase("growth");
   try {
     test_growth(ranks, sample, judged, report);
