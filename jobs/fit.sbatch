@@ -6,4 +6,10 @@ jobs_folder=$1
 source "$jobs_folder/lib/site.sh"
 enter_site "$2"
 
-exec "${launcher[@]}" "$ratesynth" fit "${@:3}"
+# A requeued job keeps the model that it has saved: a second private fit would spend budget anew.
+arguments=()
+for word in "${@:3}"; do
+  [[ $word == --overwrite && ${SLURM_RESTART_COUNT:-0} != 0 && $* =~ \ --(epsilon|config) ]] ||
+    arguments+=("$word")
+done
+exec "${launcher[@]}" "$ratesynth" fit "${arguments[@]}"

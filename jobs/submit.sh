@@ -121,7 +121,10 @@ if wants train; then
     "${train_arguments[@]}"
 fi
 if wants scaling; then
-  if wants fit; then scaling_arguments+=(--fit "${fit_arguments[@]}"); fi
+  # Timing a private fit would repeat it.
+  if wants fit && [[ " ${fit_arguments[*]}" != *" --epsilon"* ]]; then
+    scaling_arguments+=(--fit "${fit_arguments[@]}")
+  fi
   submit scaling "${SCALING_RESOURCES[*]}" "$run_folder" "$model" "${scaling_arguments[@]}"
 fi
 $dry_run || echo "Run folder: $run_folder" >&2

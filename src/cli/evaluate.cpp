@@ -46,13 +46,15 @@ std::string reference_words(const Arguments& arguments) {
 
 ExitStatus run_evaluate(const Arguments& arguments, Job& job) {
   Arguments others = arguments;
-  others.values.erase("clusters");
-  // It goes to whichever of the judged methods take it.
-  others.values.erase("min-support");
+  if (!arguments.has("epsilon")) {
+    others.values.erase("clusters");
+    // It goes to whichever of the judged methods take it.
+    others.values.erase("min-support");
+  }
   pipeline::EvaluateRequest request{fit_request(others), arguments.required_text("out")};
   if (const auto list = arguments.text("clusters")) request.clusters = cluster_counts(*list);
   request.fit.options.min_support = arguments.count("min-support");
-  request.one_method = arguments.has("one-method");
+  request.one_method = arguments.has("one-method") || request.fit.private_fit;
   request.synthetic = arguments.text("synthetic");
   request.sample_users = arguments.count("sample-users", 2, int32_limit);
   request.spell_command = [words = reference_words(arguments)](std::string_view command,

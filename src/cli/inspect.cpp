@@ -48,6 +48,7 @@ Facts model_facts(const model::Model& model, int64_t format_version) {
   if (schema.order) facts["events"] = model.events;
   if (schema.has(time_column))
     facts.update({{"first_time", model.time_span.front()}, {"last_time", model.time_span.back()}});
+  if (model.guarantee) facts["privacy"] = Facts::parse(store::to_json(model.guarantee));
   facts["cluster_sizes"] = model.cluster_sizes;
   return facts;
 }
@@ -69,6 +70,7 @@ std::string as_table(const Facts& facts) {
     if (value.is_object()) flat.update(value);
     if (value.is_primitive()) flat[key] = value;
   }
+  flat.erase("ledger");
   std::vector<std::string> lines;
   for (const auto& [key, value] : flat.items()) {
     std::string name = key;
@@ -87,16 +89,19 @@ std::string as_table(const Facts& facts) {
 
 ExitStatus run_inspect(const Arguments& arguments, Job& job) {
   const std::string& path = arguments.operand("MODEL.h5 or DIR");
-  const auto show = [&](const Facts& facts) {
-    job.console.result(arguments.has("json") ? facts.dump(2) : as_table(facts));
+  const auto show = [&](const Facts& facts, const model::Guarantee& guarantee) {
+    std::string text = as_table(facts);
+    if (guarantee)
+      text += fmt::format("\n\n{}", fmt::join(pipeline::statements_of(guarantee), "\n"));
+    job.console.result(arguments.has("json") ? facts.dump(2) : text);
   };
   on_root(job.ranks, [&] {
     if (std::error_code missing; !std::filesystem::is_directory(path, missing)) {
       const model::Model model = store::read_model(path, pipeline::registry());
-      return show(model_facts(model, store::model_format_version(path)));
+      return show(model_facts(model, store::model_format_version(path)), model.guarantee);
     }
     const store::FolderState state = store::read_folder_state(path);
-    show(dataset_facts(state));
+    show(dataset_facts(state), state.manifest.plan.guarantee);
     for (const auto& line :
          pipeline::missing_shard_lines(state, {0, state.manifest.plan.shards()})) {
       job.console.note(line);

@@ -1,14 +1,36 @@
 #include "cli/dataset_output.hpp"
 #include "ratesynth/flags/flags.hpp"
+#include "ratesynth/store/files.hpp"
 
 namespace ratesynth::cli {
 namespace {
+
+/// Collective. A private fit never repeats itself, so a run that is resumed needs the saved model.
+void keep_private_model(Collective& ranks, const store::DatasetTarget& target,
+                        pipeline::FitRequest& fit) {
+  if (target.folder.empty()) {
+    if (fit.model_path || target.part.count == 1) return;
+    throw UsageError("--part needs --save-model here, or each part would make its own private fit");
+  }
+  if (!fit.model_path) {
+    fit.model_path = (absolute(target.folder) / "").lexically_normal().parent_path() += ".model.h5";
+  }
+  on_root(ranks, [&] {
+    const auto state = store::find_own_state(target);
+    fit.resumes = state && !state->has_manifest;
+    require(!state || target.overwrite || store::file_exists(*fit.model_path),
+            target.folder.string() + " holds a dataset, but its model is not at " +
+                fit.model_path->string() + "; --overwrite fits again, and spends the budget anew");
+  });
+  fit.resumes = reduce(ranks, fit.resumes ? 1 : 0) > 0;
+}
 
 ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
   const pipeline::DatasetRequest request = output_request(arguments);
   pipeline::FitRequest fit = fit_request(arguments);
   pipeline::check(request, schema_of(fit.source.reading.timeline, false));
   fit.model_path = arguments.text("save-model");
+  if (fit.private_fit) keep_private_model(job.ranks, request.target, fit);
   if (const auto& folder = request.target.folder; !folder.empty()) {
     on_root(job.ranks, [&] {
       if (fit.model_path) pipeline::check_apart(option("save_model"), *fit.model_path, folder);
@@ -16,7 +38,8 @@ ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
       pipeline::check_folder(request, fit.source.paths, !arguments.has("dry-run"));
     });
   }
-  if (arguments.has("dry-run")) fit.model_path = fit.ids_path = std::nullopt;
+  fit.only_reuses = arguments.has("dry-run");
+  if (arguments.has("dry-run") && !fit.private_fit) fit.model_path = fit.ids_path = std::nullopt;
   fit.check_reference = [&](const Reference& reference) {
     pipeline::check_limits(job.ranks, request, reference);
   };
@@ -27,7 +50,9 @@ ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
 
 Command run_command() {
   FlagGroup fitting_flags = fit_flags();
-  fitting_flags.flags.push_back({"save-model", "MODEL.h5", "keep the model too"});
+  fitting_flags.flags.push_back(
+      {"save-model", "MODEL.h5",
+       "keep the model too (a private one always is, by default as DIR.model.h5)"});
   return {
       .name = "run",
       .usage = "RATINGS... --users N --out DIR [FLAGS]",

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "ratesynth/flags/flags.hpp"
+#include "flags/private_flags.hpp"
 
 namespace ratesynth::flags {
 
@@ -20,7 +20,7 @@ FlagGroup fit_flags() {
                                     pipeline::automatic_method);
   for (const model::Method* method : methods::all())
     choices += fmt::format(", {} ({})", method->name, method->summary);
-  return {
+  FlagGroup group{
       "Model",
       {{"method", "NAME", choices},
        {"keep-ratings", "", "learn rating values too, not only who has which item"},
@@ -36,6 +36,8 @@ FlagGroup fit_flags() {
         "merge clusters of fewer than N users into the others (default 2M)"},
        {"min-support", "S",
         "store a link or a successor only if S real users have it (default M, at least 2)"}}};
+  std::ranges::copy(private_flags(), std::back_inserter(group.flags));
+  return group;
 }
 
 pipeline::FitRequest fit_request(const Arguments& arguments) {
@@ -53,6 +55,7 @@ pipeline::FitRequest fit_request(const Arguments& arguments) {
                   .hide_ids = arguments.has("hide-ids"),
                   .min_item_users = arguments.count("min-item-users").value_or(1)},
       .ids_path = arguments.text("save-ids")};
+  read_private_flags(arguments, request);
   pipeline::check(request);
   return request;
 }

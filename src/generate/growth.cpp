@@ -118,6 +118,11 @@ std::vector<Lineage::Parent> choose_parents(std::span<const int64_t> item_users,
 }  // namespace
 
 double implied_items(const model::Model& model, int64_t users) {
+  if (model.guarantee) {
+    throw UsageError(option("items", "auto") +
+                     " goes by the rarest items, which the noise of a private fit hides; give " +
+                     option("items", "N"));
+  }
   const double size = std::max(
       1.0, static_cast<double>(users) / static_cast<double>(model.users + model.left_out_users));
   return std::reduce(model.left_out_items.begin(), model.left_out_items.end(), 0.0) +

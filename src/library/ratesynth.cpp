@@ -34,6 +34,24 @@ Model::Model(const std::filesystem::path& file) {
       State{with_standard_errors([&] { return store::read_model(file, pipeline::registry()); })});
 }
 
+Model Model::fit(const std::vector<std::filesystem::path>& ratings,
+                 const std::map<std::string, std::string>& options) {
+  store::silence_hdf5();
+  Model fitted;
+  with_standard_errors([&] {
+    pipeline::FitRequest request = flags::fit_request("ratings", options);
+    request.source.paths = ratings;
+    SingleRank alone;
+    Log silent;
+    fitted.state_ = std::make_shared<State>(State{pipeline::fit(alone, request, silent)});
+  });
+  return fitted;
+}
+
+void Model::save(const std::filesystem::path& file, bool overwrite) const {
+  with_standard_errors([&] { store::write_model(file, *state_, overwrite); });
+}
+
 int32_t Model::items() const { return state_->items(); }
 
 std::string_view Model::item_id(int32_t item) const {

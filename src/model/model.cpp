@@ -10,6 +10,12 @@ namespace {
 /// Far beyond any calendar, and low enough that differences of times cannot overflow.
 constexpr int64_t time_limit = int64_t{1} << 48;
 
+bool is_well_formed(const Vocabulary& words) {
+  const std::span<const int64_t> ends = words.offsets;
+  return !ends.empty() && ends.front() == 0 && ends.back() == std::ssize(words.bytes) &&
+         std::ranges::is_sorted(ends);
+}
+
 void validate_rating_scale(const RatingScale& scale) {
   require(std::ssize(scale.levels) <= max_rating_levels &&
               scale.counts.size() == scale.levels.size() &&
@@ -79,10 +85,7 @@ bool Model::operator==(const Model& other) const {
 
 void validate(const Model& model) {
   require(model.item_ids.size() > 0 && model.item_ids.size() <= int32_limit, "it has no items");
-  const std::span<const int64_t> ends = model.item_ids.offsets;
-  require(ends.front() == 0 && ends.back() == std::ssize(model.item_ids.bytes) &&
-              std::ranges::is_sorted(ends),
-          "its item ids are malformed");
+  require(is_well_formed(model.item_ids), "its item ids are malformed");
   require(narrowed(std::ssize(model.cluster_sizes), "clusters") > 0 && model.users <= int32_limit,
           "it has no clusters");
   validate(model.degrees, "degree", model.clusters(), {1, int64_t{model.items()} + 1});
@@ -117,6 +120,10 @@ void validate(const Model& model) {
               model.floor.rare_items <= model.items() && model.left_out_users >= 0 &&
               model.left_out_users <= int32_limit,
           "its privacy floor is malformed");
+
+  const Vocabulary& steps = model.guarantee.steps;
+  require(is_well_formed(steps) && steps.size() == std::ssize(model.guarantee.mus),
+          "its ledger is malformed");
 
   validate_rating_scale(model.rating_scale);
   model.item_model->validate(model);

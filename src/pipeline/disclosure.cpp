@@ -1,9 +1,12 @@
 #include "pipeline/disclosure.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
 
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/model/method.hpp"
+#include "ratesynth/pipeline/fit.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
@@ -36,7 +39,13 @@ int64_t link_and_successor_support(const model::Model& model) {
   return std::max(model.item_model->link_support(), model.successor_support);
 }
 
+std::string guarantee_line(const model::Guarantee& guarantee) {
+  return fmt::format("Differentially private for whole users, with epsilon {:g} and delta {:g}.",
+                     guarantee.epsilon, guarantee.delta);
+}
+
 std::string protection_line(const model::Model& model) {
+  if (model.guarantee) return guarantee_line(model.guarantee);
   const std::string floor = option("min_users", std::to_string(model.floor.min_users));
   if (model.floor.min_users == 1) {
     return fmt::format("Not protected ({}): rare items and extreme users show as they are.", floor);
@@ -65,6 +74,27 @@ std::string on_ids(const model::Model& model) {
 
 }  // namespace
 
+std::vector<std::string> statements_of(const model::Guarantee& guarantee) {
+  std::vector<std::string> steps;
+  for (int64_t step = 0; const float mu : guarantee.mus) {
+    steps.push_back(fmt::format("{} {:.3g}", guarantee.steps[step++], mu));
+  }
+  return {
+      guarantee_line(guarantee),
+      fmt::format("Adding or removing one user with all their rows makes no outcome, and so no "
+                  "conclusion about them, more than e^{:g} = {:.3g} times as likely, beyond a "
+                  "chance of {:g}. That holds against any attack.",
+                  guarantee.epsilon, std::exp(guarantee.epsilon), guarantee.delta),
+      "It covers the model and any number of datasets from it. Another fit of the same users adds "
+      "to it, as does a second account of one person. It does not hide what is true of many users.",
+      guarantee.selection_delta > 0
+          ? "It names only items that many users had. The others are anonymous."
+          : "The catalogue was declared public, and says nothing of which items were used.",
+      fmt::format("All totals are noisy. The ledger of measurements, each with its sensitivity "
+                  "over its Gaussian noise (mu): {}.",
+                  fmt::join(steps, ", "))};
+}
+
 void report_protection(const model::Model& model, Log& log) {
   log.note(protection_line(model));
   if (!model.method->copies_lone_users || model.single_user_clusters() == 0) return;
@@ -76,6 +106,7 @@ void report_protection(const model::Model& model, Log& log) {
 }
 
 store::Disclosure disclosure_of(const model::Model& model, const store::DatasetPlan& plan) {
+  if (model.guarantee) return {.statements = statements_of(model.guarantee)};
   const bool has_floor = model.floor.min_users > 1;
   store::Disclosure reveals{.real_item_ids = model.hidden_ids == 0,
                             .min_users = model.floor.min_users,

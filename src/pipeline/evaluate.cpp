@@ -92,6 +92,11 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
     study_methods(ranks, request, sample, report, log);
   }
   note_thin_sample(report);
+  if (request.fit.private_fit || (folder && folder->manifest().plan.guarantee)) {
+    report.note(
+        "The privacy guarantee covers neither this report, which holds exact figures of the real "
+        "users, nor the fits that were made for it. Guard it as you do the log.");
+  }
 
   log.phase("report");
   on_root(ranks, [&] {

@@ -4,6 +4,7 @@
 
 #include "pipeline/disclosure.hpp"
 #include "pipeline/method_choice.hpp"
+#include "pipeline/private_request.hpp"
 #include "ratesynth/columns/table.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/store/files.hpp"
@@ -73,6 +74,7 @@ void check(const FitRequest& request) {
 }
 
 Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& request, Log& log) {
+  if (request.private_fit) return fit_privately(ranks, std::move(reference), request, log);
   privacy::Protection protection = protect(ranks, request.privacy, reference, log);
   request.check_reference(reference);
   model::FitOptions options = request.options;
@@ -92,6 +94,11 @@ Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& r
 model::Model fit(Collective& ranks, const FitRequest& request, Log& log) {
   check(request);
   on_root(ranks, [&] { check_targets(request); });
+  if (request.private_fit) {
+    model::Model model = fit_privately_once(ranks, request, log);
+    report_protection(model, log);
+    return model;
+  }
   Fitted fitted = fit_reference(ranks, load_reference(ranks, request.source, log), request, log);
   const model::Model& model = fitted.model;
   if (request.model_path || request.ids_path) log.phase("save");

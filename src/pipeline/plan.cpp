@@ -179,6 +179,7 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
 
   check_shards(target, model);
   plan.reveals = disclosure_of(model, plan);
+  plan.guarantee = model.guarantee;
   for (const Schema fitted = model.schema(); const ColumnSpec& column : fitted.columns) {
     if (plan.schema.has(column)) continue;
     log.warn(fmt::format("{} lists have no place for {}s, so they are left out", plan.format->name,

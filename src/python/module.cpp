@@ -124,7 +124,9 @@ py::dict schema_facts(const Schema& schema) {
 }
 
 py::dict model_facts(const model::Model& model) {
-  return py::dict("method"_a = model.method->name, "users"_a = model.users,
+  const py::object privacy = py::module_::import("json").attr("loads")(
+      model.guarantee ? store::to_json(model.guarantee) : "null");
+  return py::dict("method"_a = model.method->name, "privacy"_a = privacy, "users"_a = model.users,
                   "items"_a = model.items(), "interactions"_a = model.interactions,
                   **schema_facts(model.schema()));
 }

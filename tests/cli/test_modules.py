@@ -6,7 +6,7 @@ from harness import CHECKOUT
 LIBRARIES = {"mpi.h": "MPI", "hdf5.h": "HDF5", "boost/": "Boost", "Eigen/": "Eigen",
              "archive": "libarchive", "arrow/": "Arrow", "hwy/": "Highway",
              "zlib.h": "zlib", "xxhash.h": "xxHash", "fast_float/": "fast_float",
-             "nlohmann/": "nlohmann-json"}
+             "nlohmann/": "nlohmann-json", "sodium.h": "libsodium"}
 
 
 def module_table():
@@ -60,9 +60,15 @@ def test_a_method_is_named_only_in_its_folder_the_table_and_the_choice():
     assert [f"{source.name} names {folder.name}" for folder in folders
             for source in library_sources()
             if folder not in source.parents and source != methods / "table.cpp"
-            and source.name != "method_choice.cpp"
+            and source.name != "method_choice.cpp" and source.parent.name != "private_fit"
             and re.search(rf'"{folder.name}"|methods/{folder.name}/|\b{folder.name}::|'
                           rf'--method {folder.name}', source.read_text())] == []
+
+
+def test_only_one_folder_of_the_private_fit_sees_the_log():
+    of_the_log = re.compile(r"\b(Reference|PrivateLog)\b|private_fit/measure/")
+    assert [source.name for source in (CHECKOUT / "src/private_fit/estimate").iterdir()
+            if of_the_log.search(source.read_text())] == []
 
 
 def test_a_format_is_named_only_among_the_formats():

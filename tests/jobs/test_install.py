@@ -78,6 +78,18 @@ def test_a_program_finds_the_library_and_gets_the_commands_users(ratesynth, pref
     assert "user,item\n" + rows == (tmp_path / "csv/shard-00000.csv").read_text()
 
 
+def test_a_program_fits_privately(ratesynth, prefix, sample, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(block("docs/libraries.md", "cmake"))
+    (tmp_path / "example.cpp").write_text("""#include <ratesynth/ratesynth.hpp>
+        int main(int, char** words) {
+          ratesynth::Model::fit({words[1]}, {{"epsilon", "2"}}).save(words[2]);
+        }""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    run(tmp_path / "build/example", sample, tmp_path / "model.h5")
+    assert ratesynth.inspect(tmp_path / "model.h5")["privacy"]["epsilon"] == 2
+
+
 def test_the_archive_holds_the_installed_files(prefix, tmp_path):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", "TGZ", "-B", tmp_path)
     with tarfile.open(next(tmp_path.glob("ratesynth-*.tar.gz"))) as archive:

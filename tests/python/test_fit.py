@@ -81,6 +81,15 @@ def test_the_defaults_are_the_commands(ratesynth, table, tmp_path):
     assert model.method != "paper" and ratesynth.inspect(tmp_path / "model.h5")["min_users"] == 5
 
 
+def test_a_private_fit_keeps_its_guarantee(table, sample_model, tmp_path):
+    (tmp_path / "items.txt").write_text("".join(f"{item}\n" for item in range(2000)))
+    model = api.fit(table, epsilon=2, delta=1e-7, public_items=tmp_path / "items.txt",
+                    keep_ratings=True, rating_scale=[1, 2, 3, 4, 5])
+    assert (model.privacy["epsilon"], model.privacy["delta"], model.items) == (2, 1e-7, 2000)
+    assert pickle.loads(pickle.dumps(model)).privacy == model.privacy
+    assert api.load(sample_model).privacy is None
+
+
 def test_a_missing_id_is_named_or_skipped(table):
     holed = table.astype({"item": "Int64"})
     holed.loc[4, "item"] = None

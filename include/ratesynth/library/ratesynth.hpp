@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 // The installed interface, and the only one that releases keep. It starts no MPI and prints
 // nothing. A wrong option throws `std::invalid_argument`, and other failures `std::runtime_error`.
@@ -42,6 +43,11 @@ class Model {
  public:
   /// Load on one thread at a time, unless HDF5 was built thread-safe.
   explicit Model(const std::filesystem::path& file);
+  /// What `ratesynth fit` learns, on one core. `options` are its flags, such as {{"epsilon", "4"}}.
+  static Model fit(const std::vector<std::filesystem::path>& ratings,
+                   const std::map<std::string, std::string>& options = {});
+  /// Only `overwrite` replaces a different file.
+  void save(const std::filesystem::path& file, bool overwrite = false) const;
 
   /// The number of real items, and the reference's id of one.
   std::int32_t items() const;
@@ -50,6 +56,7 @@ class Model {
  private:
   friend class Users;
   struct State;
+  Model() = default;
   std::shared_ptr<const State> state_;
 };
 

@@ -4,6 +4,7 @@
 #include "ratesynth/methods/table.hpp"
 #include "ratesynth/model/column_model.hpp"
 #include "ratesynth/privacy/protect.hpp"
+#include "ratesynth/private_fit/fit.hpp"
 
 // All of these are collective.
 namespace ratesynth::pipeline {
@@ -32,6 +33,15 @@ struct FitRequest {
   std::optional<std::filesystem::path> ids_path = {};
   /// Collective. May refuse the reference once it is read, before the work of fitting.
   std::function<void(const Reference&)> check_reference = [](const Reference&) {};
+
+  /// Set for a private fit, which takes the place of `privacy` and of `check_reference`.
+  std::optional<private_fit::Options> private_fit = {};
+  /// Where to read its catalogue.
+  std::optional<std::filesystem::path> public_items = {};
+  /// It reuses the model that the same request has saved: with `resumes` in spite of `overwrite`,
+  /// and with `only_reuses` without saving a new one.
+  bool resumes = false;
+  bool only_reuses = false;
 };
 
 /// Refuses an option that the method has no use for. It alone is not collective.
@@ -46,11 +56,14 @@ struct Fitted {
   Vocabulary real_ids;
 };
 
-/// Protects the reference and fits it. It reads and writes no file.
+/// Protects the reference and fits it. It writes no file.
 Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& request, Log& log);
 
 /// Reads the source, fits it, and saves what the request says.
 model::Model fit(Collective& ranks, const FitRequest& request, Log& log);
+
+/// What a private model promises, in plain words. It is not collective.
+std::vector<std::string> statements_of(const model::Guarantee& guarantee);
 
 /// Every method and column. It is not collective.
 model::Registry registry();

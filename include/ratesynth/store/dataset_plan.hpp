@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ratesynth/core/user_block.hpp"
+#include "ratesynth/model/guarantee.hpp"
 #include "ratesynth/store/format.hpp"
 #include "ratesynth/store/version.hpp"
 
@@ -53,6 +54,8 @@ struct DatasetPlan {
   uint64_t items_checksum = 0;
   /// It follows from the rest. Release 1.0 stored none.
   std::optional<Disclosure> reveals = {};
+  /// The model's.
+  model::Guarantee guarantee = {};
 
   bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
   bool has(BlockPart part) const {
@@ -74,6 +77,9 @@ std::string first_difference(const DatasetPlan& found, const DatasetPlan& wanted
 
 /// The options that make this dataset, as far as they are not the defaults.
 std::string options_text(const DatasetPlan& plan);
+
+/// As the manifest has it under "privacy".
+std::string to_json(const model::Guarantee& guarantee);
 
 /// 16 hexadecimal digits.
 std::string hash_text(uint64_t hash);

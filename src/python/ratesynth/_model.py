@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from typing import Any, Dict, List, Tuple
+from typing import Any, Dict, List, Optional, Tuple
 
 from scipy import sparse
 
@@ -28,6 +28,7 @@ class Model:
     has_times: bool
     has_repeats: bool
     columns: Dict[str, str]
+    privacy: Optional[Dict[str, Any]]
 
     def __init__(self, native: _native.Model) -> None:
         self._native = native

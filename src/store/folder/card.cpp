@@ -44,8 +44,6 @@ ratesynth generate MODEL.h5 {flags} --out DIR
 ## What it can reveal
 
 {statements}
-None of this is differential privacy, nor any other formal guarantee.
-
 )";
 
 std::string size_rows(const Manifest& manifest) {
@@ -68,6 +66,8 @@ std::string card_text(const Manifest& manifest, const Disclosure& reveals) {
   const DatasetPlan& plan = manifest.plan;
   std::string statements;
   for (const std::string& statement : reveals.statements) statements += "- " + statement + "\n";
+  if (!plan.guarantee)
+    statements += "\nNone of this is differential privacy, nor any other formal guarantee.\n";
   const char* as_text = plan.item_ids ? ", dtype={1: str}, keep_default_na=False" : "";
   return fmt::format(
       fmt::runtime(card_form), fmt::arg("users", counted(plan.users, "user")),

@@ -51,7 +51,31 @@ Schema schema_from(const Json& manifest) {
   return schema;
 }
 
+model::Guarantee guarantee_from(const Json& privacy) {
+  model::Guarantee guarantee;
+  guarantee.epsilon = privacy.at("epsilon");
+  guarantee.delta = privacy.at("delta");
+  guarantee.selection_delta = privacy.at("selection_delta");
+  for (const Json& entry : privacy.at("ledger")) {
+    guarantee.steps.push_back(entry.at("step").get<std::string>());
+    guarantee.mus.push_back(entry.at("mu").get<float>());
+  }
+  return guarantee;
+}
+
 }  // namespace
+
+std::string to_json(const model::Guarantee& guarantee) {
+  Json privacy{{"epsilon", guarantee.epsilon},
+               {"delta", guarantee.delta},
+               {"unit", "user"},
+               {"selection_delta", guarantee.selection_delta},
+               {"ledger", Json::array()}};
+  for (int64_t step = 0; const float mu : guarantee.mus) {
+    privacy["ledger"].push_back({{"step", guarantee.steps[step++]}, {"mu", mu}});
+  }
+  return privacy.dump();
+}
 
 std::vector<ColumnSpec> DatasetPlan::columns_of(BlockPart part) const {
   if (part.is_events) return schema.columns;
@@ -95,6 +119,7 @@ Json plan_json(const DatasetPlan& plan) {
             {"items_checksum", hash_text(plan.items_checksum)},
             {"options", options_json(plan)}};
   if (plan.reveals) json["reveals"] = nlohmann::json(*plan.reveals);
+  if (plan.guarantee) json["privacy"] = Json::parse(to_json(plan.guarantee));
   return json;
 }
 
@@ -128,6 +153,7 @@ DatasetPlan plan_from(const Json& manifest) {
   if (manifest.contains("reveals")) {
     plan.reveals = nlohmann::json(manifest["reveals"]).get<Disclosure>();
   }
+  if (manifest.contains("privacy")) plan.guarantee = guarantee_from(manifest["privacy"]);
   const Range counts{1, user_number_limit};
   if (!counts.contains(plan.users) || !counts.contains(plan.shard_users) ||
       !Range{0, counts.end}.contains(plan.first_user) || plan.shards() > max_shards ||

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "private_fit/statistics.hpp"
+#include "ratesynth/core/log.hpp"
+
+namespace ratesynth::private_fit {
+
+/// Collective. A latent model with one cluster. It never sees the log, so it may do anything.
+model::Model build_model(Collective& ranks, const Statistics& noisy, uint64_t seed, Log& log);
+
+}  // namespace ratesynth::private_fit
