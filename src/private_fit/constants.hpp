@@ -35,7 +35,7 @@ constexpr int64_t most_probed_items = 1 << 15;
 /// In deviations of the noise: the popularity from which an item is probed, that at which it gets
 /// half a vote, and that of the items which the first basis is random on.
 constexpr double least_probed_popularity = 1;
-constexpr double half_vote_popularity = 12;
+constexpr double half_vote_popularity = 7;
 constexpr double seed_popularity = 60;
 constexpr int64_t least_seed_items = 60;
 /// The deviation of the prior on how a user's factor rises with the log degree.
@@ -48,9 +48,10 @@ constexpr double weak_factor_share = 0.3;
 /// The weight of the prior that pulls an item's vector to zero, against that of its measurement.
 constexpr double prior_pull = 0.25;
 /// Shrunk vectors in a few factors make users less predictable than real ones. The sharpness makes
-/// up for it: this much without noise, plus this much times the share that shrinking took.
-constexpr double plain_sharpness = 1.15;
-constexpr double sharpness_for_shrinkage = 0.8;
+/// up for it: this much without noise, plus this much times the square of the share that
+/// shrinking took.
+constexpr double plain_sharpness = 1.23;
+constexpr double sharpness_for_shrinkage = 1.6;
 
 // ---- Matching trial users to the measurements.
 

@@ -51,8 +51,9 @@ def write_log(trial: Trial, rows: csr_matrix) -> tuple[Path, Path]:
 
 def publish(trial: Trial, files: tuple[Path, Path], epsilon: float, users: int,
             items: int) -> attacks.Published:
-    folder = dataclasses.replace(trial, flags=[]).run(
-        files[0], "--epsilon", epsilon, "--public-items", files[1], "--users", users)
+    folder = trial.bench.disk / f"{trial.name}-public"
+    trial.bench.ratesynth("run", files[0], "--epsilon", epsilon, "--public-items", files[1],
+                          "--users", users, "--overwrite", "--out", folder)
     return attacks.read_published(folder, items)
 
 

@@ -231,7 +231,7 @@ methods::factors::FactorModel match_choices(const Statistics& noisy, const model
   Matcher matcher(noisy, model, fitted);
   if (noisy.subspace && factors > 0) {
     const double kept = matcher.match_vectors(*noisy.subspace);
-    matcher.sharpen(plain_sharpness + sharpness_for_shrinkage * (1 - kept));
+    matcher.sharpen(plain_sharpness + sharpness_for_shrinkage * (1 - kept) * (1 - kept));
   }
   for (const double gain : popularity_gains) matcher.match_popularity(gain);
   return fitted;
