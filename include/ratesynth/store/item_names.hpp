@@ -17,7 +17,7 @@ class ItemNames {
   /// Holds nothing if the plan has no `item_ids`.
   ItemNames(const DatasetPlan& plan, const Vocabulary& ids, const NodeTables& node = {});
 
-  /// No name has more bytes.
+  /// `put` touches no more bytes.
   int64_t longest() const { return longest_; }
   /// Returns the end of what it wrote.
   char* put(int32_t item, char* out) const;

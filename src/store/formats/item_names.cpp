@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cstring>
 
 #include "store/checksum.hpp"
 
 namespace ratesynth::store {
 namespace {
 
-constexpr int64_t longest_ending = std::string_view("#2147483647\"").size();
+/// Room after a stem for "#2147483647" and a quote, or to copy a short stem in one fixed step.
+constexpr int64_t stem_slack = 16;
 
 /// The `padding` has apostrophes, so that a guarded "=x" differs from a guarded "'=x".
 bool starts_formula(std::string_view text, std::string_view padding) {
@@ -74,14 +76,15 @@ ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids, const NodeT
     is_text_ ? stems_.push_back(cell_stem(ids[item], variants_ > 1, plan.format_version))
              : stems_.push_back(ids[item]);
   }
+  stems_.bytes.resize(stems_.bytes.size() + stem_slack);
   node.share([&](TableList& add) { add(stems_.bytes, stems_.offsets); });
   for (int64_t item = 0; item < ids.size(); ++item) {
-    longest_ = std::max(longest_, std::ssize(stems_[item]) + longest_ending);
+    longest_ = std::max(longest_, std::ssize(stems_[item]) + stem_slack);
     while (plan.grown_items > 0 && ids[item].starts_with(new_stem_)) new_stem_ += "new-";
   }
   if (plan.grown_items == 0) return;
   new_items_ = plan.grown_items - static_cast<int32_t>(ids.size());
-  longest_ = std::max(longest_, std::ssize(new_stem_) + longest_ending);
+  longest_ = std::max(longest_, std::ssize(new_stem_) + stem_slack);
 }
 
 char* ItemNames::put(int32_t item, char* out) const {
@@ -90,7 +93,9 @@ char* ItemNames::put(int32_t item, char* out) const {
     return std::to_chars(out, out + 10, item - stems_.size()).ptr;
   }
   const std::string_view stem = stems_[variants_ > 1 ? item / variants_ : item];
-  out = std::ranges::copy(stem, out).out;
+  std::memcpy(out, stem.data(), stem_slack);
+  if (stem.size() > stem_slack) std::ranges::copy(stem, out);
+  out += stem.size();
   if (variants_ > 1) {
     *out++ = '#';
     out = std::to_chars(out, out + 10, item % variants_).ptr;

@@ -44,8 +44,11 @@ class TextDecoder final : public ShardDecoder {
  private:
   static constexpr int64_t longest_number = 80;
 
+  [[noreturn]] void fail() const {
+    throw Error(fmt::format("line {} is malformed or out of order", line_));
+  }
   void expect(bool condition) const {
-    if (!condition) throw Error(fmt::format("line {} is malformed or out of order", line_));
+    if (!condition) fail();
   }
 
   void refill() {

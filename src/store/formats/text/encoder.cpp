@@ -77,6 +77,30 @@ struct Snippet {
   }
 };
 
+/// "0000" to "9999", one after the other.
+constexpr auto digit_groups = [] {
+  std::array<char, 40'000> digits{};
+  for (int number = 0; number < 10'000; ++number) {
+    for (int place = 3, rest = number; place >= 0; --place, rest /= 10) {
+      digits[4 * number + place] = static_cast<char>('0' + rest % 10);
+    }
+  }
+  return digits;
+}();
+
+/// Unlike `to_chars`, it has no branch on the length of a short number. It may write 3 bytes more.
+inline char* put_digits(uint64_t number, char* out) {
+  const uint64_t last = number % 10'000;
+  int length = 4;
+  if (number < 10'000) {
+    length -= (number < 10) + (number < 100) + (number < 1000);
+  } else {
+    out = put_digits(number / 10'000, out);
+  }
+  std::memcpy(out, &digit_groups[4 * last + 4 - length], 4);
+  return out + length;
+}
+
 /// Ratings and prices take few values, so each is formatted once.
 class RealTexts {
  public:
@@ -124,13 +148,14 @@ class TextEncoder final : public ShardEncoder {
   static constexpr int64_t longest_cell = 80;
   static constexpr int64_t buffer_bytes = 1 << 18;
 
-  static char* put(int32_t item, char* out) {
-    return std::to_chars(out, out + 10, static_cast<uint32_t>(item)).ptr;
+  static char* put(int32_t item, char* out) { return put_digits(item, out); }
+  static char* put(int64_t whole, char* out) {
+    return whole < 0 ? std::to_chars(out, out + 20, whole).ptr : put_digits(whole, out);
   }
-  static char* put(int64_t whole, char* out) { return std::to_chars(out, out + 20, whole).ptr; }
   char* put(float real, char* out) { return reals_.of(real).put(out); }
 
-  void write_rows(int64_t first_user, const Entries& entries) {
+  // It runs slower when inlined.
+  [[gnu::noinline]] void write_rows(int64_t first_user, const Entries& entries) {
     // Copies, since a write through `out` might change any member.
     char* const start = buffer_.data();
     char* out = start;
