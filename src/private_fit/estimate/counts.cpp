@@ -18,6 +18,7 @@ constexpr double sure_deviations = 4.5;
 std::vector<bool> filled_bins(std::span<const int32_t> bins, const NoisySums& counts) {
   const std::vector<double>& values = counts.values;
   std::vector<bool> is_filled;
+  is_filled.reserve(values.size());
   for (const double count : values) is_filled.push_back(count > sure_deviations * counts.sigma);
   if (std::ranges::count(is_filled, true) == 0) {
     // A wrong guess among the high degrees would make a dataset absurdly large.

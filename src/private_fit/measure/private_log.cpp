@@ -187,7 +187,7 @@ std::vector<int64_t> PrivateLog::clipped_sums(
     for (size_t entry = 0; entry < weights.size(); ++entry) {
       int64_t* row = &sums[int64_t{part.rows[entry]} * columns];
       for (int32_t column = 0; column < columns; ++column) {
-        row[column] += static_cast<int64_t>(weights[entry] * dense[column]);
+        row[column] += weights[entry] * dense[column];
       }
     }
   }
