@@ -14,14 +14,17 @@ void check_options(const ReadOptions& options) {
   const std::string choice = option("columns");
   const std::string matrix = option("layout", "matrix");
   const std::string adjacency = option("layout", "adjacency");
-  refuse_if(!timeline.order && !(options.time_column.empty() && options.time_format.empty()),
-            option(options.time_column.empty() ? "time_format" : "time_column") + " needs " +
-                option("keep_times") + " or " + option("keep_order"));
+  const std::string time_option = !options.time_column.empty()   ? option("time_column")
+                                  : !options.time_format.empty() ? option("time_format")
+                                  : options.skip_missing_times   ? option("skip_missing_times")
+                                                                 : "";
+  refuse_if(!timeline.order && !time_option.empty(),
+            time_option + " needs " + option("keep_times") + " or " + option("keep_order"));
   refuse_if(layout == Layout::matrix && timeline.order,
-            matrix + " has no order for " + order_option(timeline));
-  refuse_if(layout == Layout::adjacency && timeline.times,
+            matrix + " has no order for " + options.order_option());
+  refuse_if(layout == Layout::adjacency && (timeline.times || !time_option.empty()),
             fmt::format("{} has no times for {}; {} keeps the order of each row", adjacency,
-                        option("keep_times"), option("keep_order")));
+                        timeline.times ? option("keep_times") : time_option, option("keep_order")));
   refuse_if(layout == Layout::triples && (columns == 1 || columns > 3),
             choice + " takes USER,ITEM or USER,ITEM,RATING, as names or positions from 1");
   refuse_if(layout == Layout::matrix && columns > 1,
@@ -73,10 +76,6 @@ class MemoryTable final : public ColumnTable {
 };
 
 }  // namespace
-
-std::string order_option(const Timeline& timeline) {
-  return option(timeline.times ? "keep_times" : timeline.repeats ? "keep_repeats" : "keep_order");
-}
 
 ReadResult read_ratings(Collective& ranks, const std::vector<std::filesystem::path>& paths,
                         const ReadOptions& options, Log& log) {

@@ -103,8 +103,7 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
     check(options.needs_ratings() && !plan.schema.has(rating_column), options.rating_option(),
           "ratings");
     check(options.timeline.times && !plan.schema.has(time_column), option("keep_times"), "times");
-    check(options.timeline.order && !plan.schema.order,
-          option(options.timeline.repeats ? "keep_repeats" : "keep_order"), "order");
+    check(options.timeline.order && !plan.schema.order, options.order_option(), "order");
   });
   const Range all = dataset->manifest().plan.all_users();
   const Range share = even_share(all.size(), ranks.size(), ranks.rank());

@@ -181,6 +181,9 @@ TEST(Events, OptionsThatCannotApplyAreRefused) {
   EXPECT_THAT(paired("30:\n1,4\n", {.layout = Layout::blocks, .timeline = by_row}),
               HasSubstr("--keep-order needs times"));
   EXPECT_THAT(paired("1,30\n", {.time_column = "3"}), HasSubstr("needs --keep-times"));
+  EXPECT_THAT(
+      paired("1 30\n", {.layout = Layout::adjacency, .timeline = by_row, .time_column = "2"}),
+      HasSubstr("no times for --time-column"));
   EXPECT_THAT(timed("1 30\n", {.layout = Layout::adjacency}), HasSubstr("--keep-order"));
   EXPECT_THAT(paired("1,3\n", {.layout = Layout::matrix, .timeline = by_row}),
               HasSubstr("no order"));

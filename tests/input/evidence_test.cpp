@@ -109,11 +109,11 @@ TEST(JsonAsItIsWritten, AnOmittedNullShiftsNothing) {
 
 TEST(JsonAsItIsWritten, ALateKeyCanBeNamed) {
   std::string text;
-  for (int row = 0; row < 301; ++row) text += "{\"user\": 1, \"item\": 30}\n";
+  for (int row = 0; row < 301; ++row) text += "{\"user\": 1}\n";
   text += R"({"user": 1, "item": 31, "stars": 4})";
   const test::ScratchFolder folder;
   const ReadOptions options{
-      .keep_ratings = true, .columns = {"user", "item", "stars"}, .missing = "NA"};
+      .keep_ratings = true, .columns = {"user", "item", "stars"}, .skip_missing_ids = true};
   EXPECT_EQ(read_on_ranks(1, {written(folder / "late", text)}, options).users, "31=4");
 }
 

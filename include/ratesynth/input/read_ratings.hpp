@@ -54,8 +54,11 @@ struct ReadOptions {
   int64_t grain_bytes = 1 << 16;
 
   bool needs_ratings() const { return threshold || keep_ratings; }
-  /// The option that does, for a message.
+  // The options that ask for ratings and for order, for a message.
   std::string rating_option() const { return option(threshold ? "threshold" : "keep_ratings"); }
+  std::string order_option() const {
+    return option(timeline.times ? "keep_times" : timeline.repeats ? "keep_repeats" : "keep_order");
+  }
 };
 
 struct RatingBin {

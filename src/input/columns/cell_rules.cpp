@@ -57,7 +57,7 @@ void Converter::add_lists(const Record& record) {
     fail("'...' stands for entries that were lost when the list was printed");
   const auto values_in = [&](size_t column, std::string_view noun) {
     const std::string_view cell = dialect_.cell(record, column);
-    const Texts values = list_values(cell);
+    Texts values = list_values(cell);
     // A basket has one time for all its items.
     const bool is_shared =
         column == dialect_.time_column && values.size() == 1 && !within_brackets(cell);

@@ -36,7 +36,7 @@ bool are_dates_of(const Texts& days, const Texts& times) try {
 }
 
 /// By their names, or else by their look. A date gives way to the same time in full.
-Positions time_candidates(const Sample& sample, const Dialect& dialect) {
+Positions time_candidates(const Sample& sample, bool are_read, const Dialect& dialect) {
   Positions free;
   Positions likely;
   for (size_t column = 0; column < dialect.width(); ++column) {
@@ -47,11 +47,13 @@ Positions time_candidates(const Sample& sample, const Dialect& dialect) {
   Positions named = candidates_for(Role::time, free, dialect);
   if (named.empty() || (!likely.empty() && meaning_of(dialect.name_of(named[0])).fit == Fit::loose))
     named = likely;
+  if (!are_read) return named;
   std::set<size_t> candidates;
   for (const size_t column : named) {
     Positions finer = likely;
     std::erase_if(finer, [&](size_t other) {
-      return !are_dates_of(time_cells(sample, column, dialect), time_cells(sample, other, dialect));
+      return other == column ||
+             !are_dates_of(time_cells(sample, column, dialect), time_cells(sample, other, dialect));
     });
     if (finer.empty()) finer = {column};
     candidates.insert(finer.begin(), finer.end());
@@ -81,14 +83,14 @@ void choose_times(const Sample& sample, const ReadOptions& options, Dialect& dia
   }
   Positions columns;
   if (is_told) columns = {dialect.time_column};
-  if (options.time_column.empty()) columns = time_candidates(sample, dialect);
+  if (options.time_column.empty()) columns = time_candidates(sample, timeline.order, dialect);
   if (!timeline.times && !columns.empty()) dialect.unused_time_column = columns[0];
   if (!timeline.order) return;
   if (columns.empty()) {
     // The rows of blocks are in the order of the items.
     if (!timeline.times && options.layout != Layout::blocks) return;
     fail("{} needs times, but no column has their name or look; name it with {}",
-         order_option(timeline), option("time_column"));
+         options.order_option(), option("time_column"));
   }
   if (columns.size() > 1 || (!is_told && describes_ids(sample, columns[0], dialect))) {
     const auto choose = [](const std::string& word) { return option("time_column", word); };

@@ -174,13 +174,12 @@ void detect_json_dialect(TextWindow& window, const ReadOptions& options, Dialect
   dialect.header.resize(keys.columns.size());
   for (const auto& [key, column] : keys.columns) dialect.header[column] = key;
   dialect.most_fields = dialect.header.size();
-  // Spark leaves out the key of a null, so a rating or a time may first come on a later line.
-  for (const std::string& wanted :
-       {options.columns.size() > 2 ? options.columns[2] : "", options.time_column}) {
-    if (wanted.empty() || wanted == "none" || is_numeral(wanted) ||
-        !columns_called(wanted, dialect).empty())
-      continue;
-    dialect.header.push_back(wanted);
+  // Spark leaves out the key of a null, so one that an option names may first come on a later line.
+  std::vector<std::string> wanted = options.columns;
+  if (options.time_column != "none") wanted.push_back(options.time_column);
+  for (const std::string& key : wanted) {
+    if (key.empty() || is_numeral(key) || !columns_called(key, dialect).empty()) continue;
+    dialect.header.push_back(key);
     ++dialect.most_fields;
   }
   dialect.data_offset = window.offset();

@@ -82,8 +82,6 @@ struct Dialect {
 void detect_dialect(TextWindow& window, const ReadOptions& options, Dialect& dialect);
 /// The dialect of the input `name`, in words.
 Description describe(const std::string& name, const Dialect& dialect, Layout layout);
-/// The option that asked for a timeline with order, for a message.
-std::string order_option(const Timeline& timeline);
 
 // Each of these fills in the dialect's header, columns and field counts, and returns the number of
 // records before the data. `records` is never empty.

@@ -124,7 +124,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputFile, path, bytes, folder_length, hash)
 std::vector<InputFile> list_files(Collective& ranks, const std::vector<fs::path>& paths) {
   // A node's first rank looks for all that have its working folder.
   std::error_code ignored;
-  const std::string view = fs::absolute(paths[0], ignored).string();
+  const std::string view = fs::current_path(ignored).string() + paths[0].string();
   std::string first_view = view;
   share_from(ranks.node(), first_view);
   const bool looks = ranks.node().rank() == 0 || view != first_view;
