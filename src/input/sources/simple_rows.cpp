@@ -100,6 +100,7 @@ bool SimpleRows::read_block(TextWindow& window, size_t size, int64_t& rows) {
 }
 
 int64_t SimpleRows::read(TextWindow& window, int64_t end) {
+  if (rows_to_pass_-- > 0) return 0;
   int64_t rows = 0;
   for (size_t size = least_block_bytes; !columns_.empty();
        size = std::min(2 * size, most_block_bytes)) {
@@ -108,6 +109,7 @@ int64_t SimpleRows::read(TextWindow& window, int64_t end) {
     if (!read_block(window, std::min(size, left), rows)) break;
     if (rows == before && (size >= left || size == most_block_bytes)) break;
   }
+  rows_to_pass_ = rows == 0 ? 3 : 0;
   return rows;
 }
 

@@ -67,6 +67,8 @@ class SimpleRows {
   std::vector<size_t> columns_;
   std::vector<Cells> batch_;
   Buffer<uint32_t> stops_;
+  /// After an attempt in vain, as every one is in a padded file.
+  int rows_to_pass_ = 0;
   // The shape: a row's stops, those that must follow the one before at once, as LF follows CR, and
   // the one that ends each field.
   std::vector<char> letters_;
