@@ -13,20 +13,6 @@ constexpr int64_t most_exchanged_items = int64_t{1} << 24;
 /// A table up to this size is small enough for every rank to hold changes to it.
 constexpr int64_t most_private_counts = int64_t{1} << 22;
 
-/// Boundaries of one range of items for each of the node's ranks, with equal interactions.
-std::vector<int32_t> balanced_slices(Collective& node, const Interactions& rows) {
-  std::vector<int64_t> popularity(rows.item_count);
-  for (const int32_t item : rows.items) ++popularity[item];
-  node.allreduce(popularity, Reduction::sum);
-  const std::vector<int64_t> before = offsets_of(popularity);
-  std::vector<int32_t> slices(node.size() + 1, rows.item_count);
-  for (int slice = 0; slice < node.size(); ++slice) {
-    const int64_t first = even_share(before.back(), node.size(), slice).begin;
-    slices[slice] = static_cast<int32_t>(std::ranges::lower_bound(before, first) - before.begin());
-  }
-  return slices;
-}
-
 }  // namespace
 
 BinaryPoints::BinaryPoints(Collective& ranks, const Reference& reference, int32_t clusters)
@@ -34,7 +20,7 @@ BinaryPoints::BinaryPoints(Collective& ranks, const Reference& reference, int32_
       rows_(reference.rows),
       total_interactions_(reference.total_interactions),
       stride_(round_up(clusters, group_size)) {
-  slices_ = balanced_slices(ranks.node(), rows_);
+  slices_ = share_items(count_items(ranks.node(), rows_), ranks.node().size());
   probes_with_item_.resize(rows_.item_count);
   counts_ = ranks.allocate_on_node(stride_ * rows_.item_count);
   // Each update reads the whole table, which pays only if the rows would read it several times.

@@ -44,7 +44,7 @@ class BinaryPoints final : public Points {
   int64_t total_interactions_;
   int64_t stride_;
   /// A node's rank r alone writes the items from `slices_[r]` to `slices_[r + 1]`.
-  std::vector<int32_t> slices_;
+  std::vector<int64_t> slices_;
 
   LookupTable<uint64_t> probes_with_item_;
   std::vector<int32_t> probe_items_;

@@ -106,7 +106,7 @@ std::vector<Lineage::Parent> choose_parents(std::span<const int64_t> item_users,
     for (const double count : counts) sum += std::min(most, most_yield * count);
     return sum;
   };
-  const double each = solve(yielded, wanted, 0, counts.back());
+  const double each = solve(yielded, wanted, 0, std::ranges::max(counts));
   std::vector<Lineage::Parent> parents;
   parents.reserve(counts.size());
   for (const double count : counts) {

@@ -53,16 +53,6 @@ void PartnerTally::move_into(CountedLinks& counted, int32_t item,
   for (const int32_t partner : met) sums_[partner] = {};
 }
 
-std::vector<int64_t> share_items(std::span<const int64_t> item_counts, int ranks) {
-  const std::vector<int64_t> before = offsets_of(item_counts);
-  std::vector<int64_t> first_items(ranks + 1, std::ssize(item_counts));
-  for (int rank = 0; rank < ranks; ++rank) {
-    const int64_t start = even_share(before.back(), ranks, rank).begin;
-    first_items[rank] = std::ranges::lower_bound(before, start) - before.begin();
-  }
-  return first_items;
-}
-
 CountedLinks count_links(Collective& ranks, Range own_items, std::span<const int64_t> item_counts,
                          int64_t min_support,
                          const std::function<void(int32_t item, PartnerTally&)>& add_partners) {

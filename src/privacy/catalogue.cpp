@@ -70,13 +70,6 @@ std::string anonymous_stem(uint64_t key, const Vocabulary& real_ids) {
 
 }  // namespace
 
-std::vector<int64_t> users_of_items(Collective& ranks, const Reference& reference) {
-  std::vector<int64_t> users(reference.rows.item_count);
-  for (const int32_t item : reference.rows.items) ++users[item];
-  ranks.allreduce(users, Reduction::sum);
-  return users;
-}
-
 void keep_items(Collective& ranks, std::span<const int32_t> items, Reference& reference) {
   std::vector<int32_t> numbers(reference.item_ids.size(), no_item);
   Vocabulary ids;
@@ -119,7 +112,7 @@ std::vector<Fingerprint> fingerprints_of(Collective& ranks, const Reference& ref
 
 void anonymize_items(Collective& ranks, const Options& options, std::span<const Fingerprint> prints,
                      Reference& reference, Protection& protection) {
-  const std::vector<int64_t> users = users_of_items(ranks, reference);
+  const std::vector<int64_t> users = count_items(ranks, reference.rows);
   std::vector<int32_t> items(users.size());
   std::iota(items.begin(), items.end(), 0);
   const uint64_t key = shuffle_secretly(items, prints);

@@ -23,9 +23,6 @@ struct Fingerprint {
 
 std::vector<Fingerprint> fingerprints_of(Collective& ranks, const Reference& reference);
 
-/// How many users have each item.
-std::vector<int64_t> users_of_items(Collective& ranks, const Reference& reference);
-
 /// Leaves the reference with only these items, in this order, and without the users who have none.
 void keep_items(Collective& ranks, std::span<const int32_t> items, Reference& reference);
 

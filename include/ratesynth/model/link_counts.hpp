@@ -53,10 +53,6 @@ class PartnerTally {
   std::vector<CountedLinks::Link> supported_;
 };
 
-/// The first item that each rank counts for, and then the number of items. Shares have about
-/// equally many interactions.
-std::vector<int64_t> share_items(std::span<const int64_t> item_counts, int ranks);
-
 /// Collective. `add_partners` is called for each of this rank's `own_items`, and must go through
 /// the item's users in their order, so that sums do not depend on the number of ranks.
 CountedLinks count_links(Collective& ranks, Range own_items, std::span<const int64_t> item_counts,

@@ -52,7 +52,7 @@ struct Model {
   int32_t items() const { return static_cast<int32_t>(item_ids.size()); }
   int32_t clusters() const { return static_cast<int32_t>(cluster_sizes.size()); }
   bool has_ratings() const { return !rating_scale.empty(); }
-  Timeline timeline() const { return {events > 0, !time_span.empty(), events > interactions}; }
+  bool has_repeats() const { return events > interactions; }
   Schema schema() const;
   int32_t first_rare_item() const { return static_cast<int32_t>(items() - floor.rare_items); }
   int64_t single_user_clusters() const { return std::ranges::count(cluster_sizes, 1); }

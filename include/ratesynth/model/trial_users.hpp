@@ -22,15 +22,11 @@ class TrialUsers {
   int64_t users_;
 };
 
-struct UserSample {
-  /// Those of this rank's users who are in it.
-  std::vector<int64_t> own_users;
-  /// The same on every rank, and without ratings.
-  Interactions rows;
-};
-
-/// Collective. Real users to compare trial users with: each with the chance `share`.
-UserSample sample_users(Collective& ranks, const Reference& reference, double share, uint64_t seed);
+/// Collective. Real users to compare trial users with, each with the chance `share`: their rows
+/// without ratings, and their clusters if `cluster_of` has those of this rank's users. The same on
+/// every rank.
+UserBlock sample_users(Collective& ranks, const Reference& reference, double share, uint64_t seed,
+                       std::span<const int32_t> cluster_of = {});
 
 /// Sizes the arrays of a block that has its clusters and offsets, and fills them.
 void draw_block(ItemSampler& sampler, UserBlock& block);

@@ -115,12 +115,12 @@ class Trials {
 
 void calibrate_order(const EventSample& sample, const model::Model& model, Order& order) {
   Trials trials(sample, model, order);
-  if (model.timeline().times) trials.match_times(model, order.timing);
+  if (!model.time_span.empty()) trials.match_times(model, order.timing);
   Succession& succession = order.succession;
   trials.match(succession.follow_chance, whole_next_item_score, true);
   trials.match(succession.branch_chance, far_share_of_next_item_score, true);
   trials.match(succession.follow_chance, whole_next_item_score, true);
-  if (!model.timeline().repeats) return;
+  if (!model.has_repeats()) return;
   trials.match(order.returns.any_chance, variety, false);
   trials.match(order.returns.again_chance, share_of_repeats_at_once, false);
 }

@@ -109,7 +109,7 @@ void Order::fit(Collective& ranks, const Reference& reference, const model::FitO
   const Support support{model.successor_support, model.first_rare_item(),
                         first_pooled_item(ranks, reference, model.floor)};
   const EventSample sample = gather_event_sample(ranks, reference, so_far);
-  const bool has_repeats = model.timeline().repeats;
+  const bool has_repeats = model.has_repeats();
   const Events distinct = has_repeats ? first_visits_of(reference.events, model.items()) : Events();
   const Events& first_visits = has_repeats ? distinct : reference.events;
   if (reference.schema.has(time_column))

@@ -9,7 +9,7 @@ namespace {
 /// Collective.
 void count_successors(Collective& ranks, const Events& visits, std::span<const int64_t> item_counts,
                       int64_t min_support, Succession& succession) {
-  const std::vector<int64_t> first_items = model::share_items(item_counts, ranks.size());
+  const std::vector<int64_t> first_items = share_items(item_counts, ranks.size());
   std::vector<Window> windows = windows_of(visits, {0, visits.users()}, std::ssize(item_counts));
   std::vector<int64_t> counts(ranks.size());
   for (const Window& window : windows)

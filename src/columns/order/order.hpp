@@ -173,7 +173,7 @@ struct Order final : model::ColumnModel {
   void validate(const model::Model& model) const override;
   void extend(const model::Model& model, Schema& schema) const override {
     schema.order = model.events > 0;
-    schema.repeats = model.events > model.interactions;
+    schema.repeats = model.has_repeats();
     if (!model.time_span.empty()) schema.columns.push_back(time_column);
   }
   model::ColumnSampler make_sampler(const model::Model& model, uint64_t seed) const override;

@@ -14,7 +14,7 @@ constexpr int batch_bits = 9;
 void draw_lengths(const model::Model& model, const Returns& returns, uint64_t seed,
                   const UserBlock& block, std::vector<int64_t>& offsets) {
   offsets = block.rows.offsets;
-  if (!model.timeline().repeats) return;
+  if (!model.has_repeats()) return;
   for (int64_t user = 0; user < block.rows.users(); ++user) {
     const RandomKey bits = random_key(seed, Purpose("length"), block.first_user + user);
     const int32_t degree = block.rows.degree(user);
@@ -32,15 +32,16 @@ void draw_lengths(const model::Model& model, const Returns& returns, uint64_t se
 void Sequencer::arrange(UserBlock& block) {
   const Interactions& rows = block.rows;
   Events& events = block.events;
-  const Timeline timeline = model_.timeline();
+  const bool has_times = !model_.time_span.empty();
+  const bool has_repeats = model_.has_repeats();
   draw_lengths(model_, order_.returns, seed_, block, events.offsets);
   events.items.resize(events.size());
-  events.times().resize(timeline.times ? events.size() : 0);
+  events.times().resize(has_times ? events.size() : 0);
   Buffer<float>& ratings = events.ratings();
   ratings.resize(rows.values.empty() ? 0 : events.size());
   for (int64_t first = 0; first < rows.users(); first += 1 << batch_bits) {
     make_batch(block, {first, std::min(first + (1 << batch_bits), rows.users())});
-    if (timeline.times) {
+    if (has_times) {
       batch_.keys.derive(seed_, Purpose("times"), block.first_user, batch_.users);
       draw_times(order_.timing, model_.time_span.front(), batch_, block);
     }
@@ -49,7 +50,7 @@ void Sequencer::arrange(UserBlock& block) {
     for (int64_t place = 0; place < std::ssize(batch_.users); ++place) {
       const int64_t user = batch_.users[place];
       const int32_t* path = &batch_.paths[rows.offsets[user] - batch_.first_entry];
-      if (timeline.repeats)
+      if (has_repeats)
         path = add_returns(rows.row(user), path, events.length(user), batch_.keys[place]);
       const auto spell = [&](const auto* row, auto* out) {
         for (const int32_t index : std::span(path, events.length(user))) *out++ = row[index];

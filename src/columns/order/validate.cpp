@@ -41,15 +41,15 @@ void validate_timing(const Timing& timing, const model::Model& model) {
 }  // namespace
 
 void Order::validate(const model::Model& model) const {
-  const Timeline timeline = model.timeline();
-  if (timeline.order) validate_succession(succession, model);
-  if (timeline.times) validate_timing(timing, model);
-  require(!timeline.repeats || (are_codes(returns.rates, degree_classes(model)) &&
-                                std::ssize(returns.stickiness) == model.items() &&
-                                is_chance(returns.again_chance) && is_chance(returns.any_chance) &&
-                                (returns.most_events == 0 ||
-                                 returns.most_events >= std::ranges::max(model.degrees.keys))),
-          "its returns are malformed");
+  if (model.events > 0) validate_succession(succession, model);
+  if (!model.time_span.empty()) validate_timing(timing, model);
+  require(
+      !model.has_repeats() || (are_codes(returns.rates, degree_classes(model)) &&
+                               std::ssize(returns.stickiness) == model.items() &&
+                               is_chance(returns.again_chance) && is_chance(returns.any_chance) &&
+                               (returns.most_events == 0 ||
+                                returns.most_events >= std::ranges::max(model.degrees.keys))),
+      "its returns are malformed");
 }
 
 }  // namespace ratesynth::columns

@@ -11,22 +11,13 @@
 namespace ratesynth::methods::factors {
 namespace {
 
-/// Collective. Random real users, the same on every rank, and few enough for each to hold.
-UserBlock sample_real_users(Collective& ranks, const Reference& reference,
-                            std::span<const int32_t> cluster_of, uint64_t seed) {
+/// The share of the real users that trials are compared with.
+double sampled_share(const Reference& reference) {
   const auto users = static_cast<double>(reference.total_users);
-  const double share = std::max(
+  return std::max(
       least_sampled_users / users,
       std::min(most_sampled_users / users,
                most_sampled_interactions / static_cast<double>(reference.total_interactions)));
-  auto [chosen, rows] = model::sample_users(ranks, reference, share, seed);
-  std::vector<int32_t> clusters;
-  clusters.reserve(chosen.size());
-  for (const int64_t user : chosen) clusters.push_back(cluster_of[user]);
-  UserBlock sample;
-  sample.clusters = gather_all(ranks, clusters).values;
-  sample.rows = std::move(rows);
-  return sample;
 }
 
 class Calibrator {
@@ -126,8 +117,9 @@ class Calibrator {
 void calibrate_choices(Collective& ranks, const Reference& reference,
                        std::span<const int32_t> cluster_of, const Model& model,
                        FactorModel& factor_model, Log& log) {
-  Calibrator calibrator(ranks, model, factor_model,
-                        sample_real_users(ranks, reference, cluster_of, model.seed));
+  Calibrator calibrator(
+      ranks, model, factor_model,
+      model::sample_users(ranks, reference, sampled_share(reference), model.seed, cluster_of));
   const double sharpness = find_setting(
       sharpness_search, [&](double tried) { return calibrator.excess_similarity(tried); }, log);
   factor_model.sharpness = std::max(least_sharpness, sharpness_shrinkage * sharpness);

@@ -12,13 +12,6 @@ constexpr int64_t chunk_items = 1 << 16;
 
 }  // namespace
 
-std::vector<int64_t> count_items(Collective& ranks, const Interactions& rows) {
-  std::vector<int64_t> counts(rows.item_count);
-  for (int64_t entry = 0; entry < rows.size(); ++entry) ++counts[rows.items[entry]];
-  ranks.allreduce(counts, Reduction::sum);
-  return counts;
-}
-
 ItemSums::ItemSums(Collective& ranks, const Interactions& rows, std::span<const float> vectors,
                    int32_t width)
     : ranks_(ranks), rows_(rows), width_(width), fixed_vectors_(vectors.size()) {

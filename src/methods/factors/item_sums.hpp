@@ -4,9 +4,6 @@
 
 namespace ratesynth::methods::factors {
 
-/// Collective. How many users have each item.
-std::vector<int64_t> count_items(Collective& ranks, const Interactions& rows);
-
 /// Sums a vector for each row over the users of each item. It takes the catalogue chunk by chunk,
 /// so that the memory does not grow with it. Each rank owns a share of the chunk, and sends the
 /// other owners only the items that its rows have.

@@ -1,11 +1,8 @@
-#include "methods/links/calibration.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "methods/links/tuning.hpp"
-#include "methods/links/walk.hpp"
+#include "methods/links/fit_steps.hpp"
 #include "ratesynth/core/fixed_point.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/model/overlap.hpp"

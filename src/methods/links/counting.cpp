@@ -1,10 +1,8 @@
-#include "methods/links/counting.hpp"
-
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "methods/links/tuning.hpp"
+#include "methods/links/fit_steps.hpp"
 #include "ratesynth/core/random.hpp"
 
 namespace ratesynth::methods::links {
@@ -84,7 +82,7 @@ Interactions baskets_by_item(const Interactions& baskets, Range items) {
 CountedLinks count_shared_users(Collective& ranks, const Reference& reference,
                                 std::span<const int64_t> item_counts, int64_t min_support,
                                 uint64_t seed, Log& log) {
-  const std::vector<int64_t> first_items = model::share_items(item_counts, ranks.size());
+  const std::vector<int64_t> first_items = share_items(item_counts, ranks.size());
   const Range own_items{first_items[ranks.rank()], first_items[ranks.rank() + 1]};
   const Interactions baskets = send_to_counters(ranks, baskets_of(reference, seed), first_items);
   Interactions by_item;

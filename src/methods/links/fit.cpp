@@ -3,10 +3,7 @@
 #include <algorithm>
 
 #include "methods/factors/fit_steps.hpp"
-#include "methods/factors/item_sums.hpp"
-#include "methods/links/calibration.hpp"
-#include "methods/links/tuning.hpp"
-#include "methods/links/walk.hpp"
+#include "methods/links/fit_steps.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/sampling/alias_rows.hpp"
 
@@ -35,7 +32,7 @@ std::shared_ptr<model::ItemModel> fit_links(Collective& ranks, const Reference& 
                                             const model::FitOptions& options, model::Fit& so_far,
                                             Log& log) {
   const Model& model = so_far.model;
-  const std::vector<int64_t> item_counts = factors::count_items(ranks, reference.rows);
+  const std::vector<int64_t> item_counts = count_items(ranks, reference.rows);
   const double head_share = factors::head_share(item_counts, options.floor);
   const bool is_dense = head_share >= least_dense_head_share;
   const int32_t factors = is_dense ? factors_for_dense(model, head_share) : factors::usual_factors;

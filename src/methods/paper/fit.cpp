@@ -23,7 +23,7 @@ int32_t default_cluster_count(int64_t users, int64_t min_cluster_size, Log& log)
   return static_cast<int32_t>(most);
 }
 
-Histograms count_items(const Interactions& rows, const Members& members) {
+Histograms count_cluster_items(const Interactions& rows, const Members& members) {
   Histograms items;
   model::Tally tally(rows.item_count);
   for (const std::vector<int64_t>& users : members) {
@@ -112,7 +112,7 @@ std::shared_ptr<model::ItemModel> fit_histograms(Collective& ranks, const Refere
 
   const Members members = model::members_of(clustering);
   ClusterHistograms histograms;
-  histograms.items = sum_histograms(ranks, count_items(reference.rows, members));
+  histograms.items = sum_histograms(ranks, count_cluster_items(reference.rows, members));
   for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
     require(histograms.items.total_of(cluster) <= most_cluster_interactions,
             "a cluster has more than 4,294,967,295 interactions; raise " + option("clusters"));

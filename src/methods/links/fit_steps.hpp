@@ -1,9 +1,19 @@
 #pragma once
 
-#include "methods/links/counting.hpp"
 #include "methods/links/link_model.hpp"
+#include "methods/links/tuning.hpp"
+#include "methods/links/walk.hpp"
+#include "ratesynth/model/link_counts.hpp"
 
+// The steps of the fit, which fit.cpp takes in turn.
 namespace ratesynth::methods::links {
+
+using model::CountedLinks;
+
+/// Collective. The links between items that the same users have.
+CountedLinks count_shared_users(Collective& ranks, const Reference& reference,
+                                std::span<const int64_t> item_counts, int64_t min_support,
+                                uint64_t seed, Log& log);
 
 /// Collective. Sets the links and chances of `user_vectors` so that trial users have as much in
 /// common as real ones, and corrects links and background until items are as popular. Returns the
