@@ -86,11 +86,11 @@ def test_every_link_has_its_support(ratesynth, tmp_path, flags, support):
     assert support <= least <= support + ("--min-users" not in flags)
 
 
-def test_links_are_left_out_where_user_vectors_tell_everything(ratesynth, sample, tmp_path):
-    """The reference is drawn from a latent model."""
-    ratesynth("run", sample, "--threshold", 4, "--method", "latent", "--users", 1000,
-              "--format", "csv", "--out", tmp_path / "drawn")
-    reference = tmp_path / "drawn/shard-00000.csv"
+def test_links_are_left_out_where_they_tell_nothing(ratesynth, tmp_path):
+    random = numpy.random.default_rng(2)
+    chances = 1 / numpy.arange(2, 162)
+    reference = write_reference(tmp_path / "ratings.csv", [
+        random.choice(160, 5 + user % 15, False, chances / chances.sum()) for user in range(600)])
     for method, words in (("auto", "chose latent"), ("links", "no links are kept")):
         assert words in ratesynth("fit", reference, "--method", method,
                                   "--out", tmp_path / f"{method}.h5").stderr
