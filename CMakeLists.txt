@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 # FindHDF5 needs the C language.
-project(ratesynth VERSION 1.1.0 LANGUAGES C CXX
+project(ratesynth VERSION 2.0.0 LANGUAGES C CXX
         DESCRIPTION "Synthetic rating datasets of any size, learnt from a real one")
 
 option(RATESYNTH_PROGRAM "Build the program and the C++ library, not only the Python package" ON)

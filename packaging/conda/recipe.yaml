@@ -1,7 +1,7 @@
 # rattler-build build --recipe packaging/conda --channel conda-forge
 package:
   name: ratesynth
-  version: 1.1.0
+  version: 2.0.0
 
 source:
   path: ../..

@@ -10,7 +10,7 @@ class Ratesynth(CMakePackage):
     """Synthetic rating datasets of any size, learnt from a real one."""
 
     # The source comes from a checkout, through `spack dev-build` or `spack develop`.
-    version("1.1.0")
+    version("2.0.0")
 
     variant("python", default=True, description="Build the Python package")
     variant("parquet", default=False, description="Read and write Parquet")
