@@ -22,7 +22,11 @@ std::filesystem::path resolved(const std::filesystem::path& path) {
 void check_targets(const FitRequest& request) {
   const auto check_no_input = [&](const std::filesystem::path& path, std::string_view what) {
     for (const std::filesystem::path& input : request.source.paths) {
-      if (std::error_code missing; std::filesystem::equivalent(input, path, missing)) {
+      // An input may be a folder of parts, beside which a model may lie.
+      const std::filesystem::path way = resolved(path).lexically_relative(resolved(input));
+      const bool is_part = !way.empty() && *way.begin() != ".." && store::file_exists(path) &&
+                           !store::looks_like_a_model(path);
+      if (std::error_code missing; is_part || std::filesystem::equivalent(input, path, missing)) {
         throw UsageError(fmt::format("{} would replace its own input, {}", what, input.string()));
       }
     }

@@ -17,6 +17,7 @@ REFERENCES = {
     "ml-1m": ("ml-1m/ratings.tsv", "--threshold", "3"),
     "lastfm": ("lastfm/user_artists.dat", "--threshold", "0"),
     "gowalla": ("gowalla/adjacency.txt", "--layout", "adjacency"),
+    "beauty": ("beauty/reviews.csv.gz",),
     "beauty events": ("beauty/reviews.csv.gz", "--keep-times"),
     "ml-100k events": ("ml-100k/u.data", "--keep-times"),
     "foursquare events": ("foursquare/checkins.csv.gz", "--keep-times", "--keep-repeats"),

@@ -50,6 +50,16 @@ def test_an_input_is_never_replaced(ratesynth, sample, sample_model, tmp_path):
     assert contents_of(folder) == before
 
 
+def test_no_part_of_an_input_folder_is_replaced_by_a_model_or_ids(ratesynth, sample, tmp_path):
+    (tmp_path / "parts").mkdir()
+    shutil.copy(sample, tmp_path / "parts/part-0.csv")
+    for flags in [("--out", "parts/part-0.csv"),
+                  ("--out", "model.h5", "--save-ids", "parts/part-0.csv")]:
+        result = ratesynth("fit", "parts", *flags, "--overwrite", cwd=tmp_path, status=2)
+        assert "its own input" in result.stderr
+    assert contents_of(tmp_path / "parts") == {"part-0.csv": sample.read_bytes()}
+
+
 @pytest.mark.parametrize("model", ["out/model.h5", "out/below/model.h5", "out/link.h5", "link.h5"])
 def test_a_dataset_is_not_written_around_its_model(ratesynth, sample_model, tmp_path, model):
     (tmp_path / "out/below").mkdir(parents=True)
