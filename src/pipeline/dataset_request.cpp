@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "ratesynth/generate/generator.hpp"
-#include "ratesynth/input/moments.hpp"
+#include "ratesynth/input/times.hpp"
 #include "ratesynth/store/shard_writer.hpp"
 
 namespace ratesynth::pipeline {

@@ -8,7 +8,7 @@
 #include "pipeline/size_estimate.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/generate/growth.hpp"
-#include "ratesynth/input/moments.hpp"
+#include "ratesynth/input/times.hpp"
 #include "ratesynth/store/model_file.hpp"
 
 namespace ratesynth::pipeline {

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "input/columns/cells.hpp"
-#include "ratesynth/input/moments.hpp"
+#include "ratesynth/input/times.hpp"
 
 namespace ratesynth::input {
 
