@@ -33,7 +33,7 @@ struct Subject {
 };
 
 Findings run_recipe(const FitUsers& fit, int64_t audited_users, bool tunes, Repeat repeat) {
-  auto& [number, seed, real, finder, topics] = repeat;
+  auto [number, seed, real, finder, topics] = std::move(repeat);
   const FittedModel model = fit(real, seed);
   const Users users = model.generate({0, real.count()}).users;
   Trial trial{users, real, users, seed, tunes && number == 0, model.cluster_sizes};

@@ -85,8 +85,9 @@ std::vector<std::string> statements_of(const model::Guarantee& guarantee) {
                   "conclusion about them, more than e^{:g} = {:.3g} times as likely, beyond a "
                   "chance of {:g}. That holds against any attack.",
                   guarantee.epsilon, std::exp(guarantee.epsilon), guarantee.delta),
-      "It covers the model and any number of datasets from it. Another fit of the same users adds "
-      "to it, as does a second account of one person. It does not hide what is true of many users.",
+      std::string("It covers the model and any number of datasets from it. Another fit of the same "
+                  "users adds to it, as does a second account of one person. It does not hide what "
+                  "is true of many users."),
       guarantee.selection_delta > 0
           ? "It names only items that many users had. The others are anonymous."
           : "The catalogue was declared public, and says nothing of which items were used.",

@@ -50,7 +50,8 @@ Events with_new_numbers(const Events& events, std::span<const int32_t> numbers) 
 /// Puts the items in an order that says nothing of their ids, and returns its key. The seed is
 /// published, so the key comes from the whole reference instead.
 uint64_t shuffle_secretly(std::span<int32_t> items, std::span<const Fingerprint> prints) {
-  std::ranges::stable_sort(items, {}, [&](int32_t item) { return prints[item]; });
+  std::ranges::stable_sort(
+      items, {}, [&](int32_t item) { return std::pair(prints[item].users, prints[item].details); });
   uint64_t key = 0;
   for (const int32_t item : items) key = hash_of(key, prints[item].users);
   RandomStream(key, Purpose("hidden order"), 0).shuffle(items);
@@ -123,12 +124,12 @@ void anonymize_items(Collective& ranks, const Options& options, std::span<const 
 
   // Each item has a threshold of its own. With one for all, an id would show an exact count.
   const int64_t min_users = options.min_users;
-  const auto rare = std::ranges::stable_partition(items, [&](int32_t item) {
+  const auto first_rare = std::stable_partition(items.begin(), items.end(), [&](int32_t item) {
     const auto blur = static_cast<int64_t>(prints[item].hash(key) % (min_users + 1));
     return min_users == 1 || users[item] >= min_users + blur;
   });
-  protection.floor.rare_items = std::ssize(rare);
-  const int64_t named = options.hide_ids ? 0 : rare.begin() - items.begin();
+  protection.floor.rare_items = items.end() - first_rare;
+  const int64_t named = options.hide_ids ? 0 : first_rare - items.begin();
   if (named == std::ssize(users)) return;
   std::sort(items.begin(), items.begin() + named);
   keep_items(ranks, items, reference);

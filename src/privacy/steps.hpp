@@ -18,7 +18,6 @@ struct Fingerprint {
   int64_t details;
 
   uint64_t hash(uint64_t key) const { return hash_of(hash_of(key, users), details); }
-  auto operator<=>(const Fingerprint&) const = default;
 };
 
 std::vector<Fingerprint> fingerprints_of(Collective& ranks, const Reference& reference);

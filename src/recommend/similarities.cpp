@@ -86,8 +86,8 @@ GlobalSimilarity global_similarity(const std::vector<std::vector<double>>& among
     const auto extend = [&](size_t from, size_t onto, double similarity) {
       local[onto] = std::max(local[onto], std::min(local[from], similarity));
     };
-    for (auto edge = tree.rbegin(); edge != tree.rend(); ++edge)
-      extend(edge->child, edge->parent, edge->similarity);
+    std::for_each(tree.rbegin(), tree.rend(),
+                  [&](const Edge& edge) { extend(edge.child, edge.parent, edge.similarity); });
     for (const Edge& edge : tree) extend(edge.parent, edge.child, edge.similarity);
     return local;
   };

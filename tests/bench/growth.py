@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Whether a tenth of the users, grown ten times, gives the whole catalogue. See docs/growth.md.
+"""Whether a tenth of the users, grown ten times, gives the whole catalogue. See docs/methods.md.
 
 Exits with 1 if a target is missed.
 """

@@ -62,5 +62,5 @@ def test_movielens_100k_is_as_learnable_as_the_real_one_and_shows_no_copy(ratesy
             precision["reference", recommender], rel=0.1)
     generated = report["datasets"]["generated"]
     assert generated["copied_at_scale"] <= 0.001
-    assert generated["membership_auc"] <= 0.6
+    assert generated["highest_auc"] <= 0.63
     assert generated["transfer"] >= 0.92

@@ -111,7 +111,7 @@ TEST(Floor, PutsRareItemsInAnOrderThatSaysNothingOfTheirIds) {
   int64_t rises = 0;
   for (int64_t item = result.ids.size() - result.floor.rare_items; item < result.ids.size(); ++item)
     rises += id_before(result.real_ids[item - 1], result.real_ids[item]) ? 1 : 0;
-  EXPECT_NEAR(rises, result.floor.rare_items / 2, 20);
+  EXPECT_NEAR(2 * rises, result.floor.rare_items, 40);
 }
 
 Visits with_extreme_user(int32_t own_items) {

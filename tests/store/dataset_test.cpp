@@ -66,7 +66,7 @@ class Dataset : public testing::Test {
           if (target.plan.schema.has(rating_column))
             events->ratings().push_back(part->values[entry]);
           if (target.plan.schema.has(time_column))
-            events->times().push_back((step / 2 - 1) * 3'000'000'000);
+            events->times().push_back(std::min<int64_t>(step / 2 - 1, 3) * 3'000'000'000);
           if (target.plan.schema.has(quantity_column)) {
             // Beyond what a double holds, and some below 0.
             events->values<int64_t>(quantity_column)

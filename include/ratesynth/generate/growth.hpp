@@ -4,7 +4,7 @@
 
 #include "ratesynth/generate/generator.hpp"
 
-// How many items a dataset has, and how they are used. docs/growth.md describes the law.
+// How many items a dataset has, and how they are used. docs/methods.md describes the law.
 namespace ratesynth::generate {
 
 /// The items that so many real users would have, and never fewer than the reference had.
