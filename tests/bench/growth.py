@@ -62,4 +62,5 @@ def judge(trial: Trial) -> None:
 
 
 if __name__ == "__main__":
-    raise SystemExit(run_trials(__doc__, dict.fromkeys([*UNFILTERED, *SPARSE], judge)))
+    names = [*UNFILTERED, "beauty", "gowalla", "foursquare"]
+    raise SystemExit(run_trials(__doc__, dict.fromkeys(names, judge)))

@@ -27,6 +27,12 @@ TEST(Exports, WhatAClientPrintsAroundRowsIsSkipped) {
   EXPECT_THAT(rated("user,item,rating\n1,30,4,5,6\n2,30,4,5,6\n"), HasSubstr("5 fields"));
 }
 
+TEST(Exports, ALineIsARowOrNotWhereverItStands) {
+  EXPECT_EQ(paired("```csv\nuser;item\na;b\nc;d\n```e;f\n5 rows affected;g\n```\n"),
+            "b | d | f | g");
+  EXPECT_EQ(paired("user item note\na b x\nc d x\n2 rows selected.\n"), "b | d");
+}
+
 TEST(Exports, TruthValuesAreRatings) {
   EXPECT_EQ(rated("user,item,label\n1,30,true\n1,31,False\n2,30,t\n"), "30=1 31=0 | 30=1");
 }

@@ -132,9 +132,11 @@ bool Record::is_plain_comment() const {
 }
 
 bool Record::is_decoration() const {
-  if (filled() == 0 || text.starts_with("```")) return true;
+  if (filled() == 0 || (filled() == 1 && text.starts_with("```"))) return true;
   if (text.find_first_not_of("-=+:|,; \t\r\n") == nowhere)
     return contains(text, "--") || contains(text, "==");
+  // A count of the rows is one field, unless blanks separate.
+  if (filled() > 1 && contains(fields[0], " ")) return false;
   const size_t digits = text[0] == '(' || text[0] == '[' ? 1 : 0;
   const size_t words = text.find(' ');
   if (words == nowhere || !is_numeral(text.substr(digits, words - digits))) return false;

@@ -67,6 +67,8 @@ size_t SimpleRows::match_shape(const char* text, const uint32_t* stops, size_t c
   if (dialect_.separator == blank_runs) {
     for (const size_t stop : field_ends_)
       keep_while(stop, [](Field field) { return field.size > 0; });
+    // "3 rows in set" may have the shape of a row.
+    keep_while(field_ends_[1], [](Field field) { return !field.view().starts_with("row"); });
   }
   keep_while(0, [](Field field) { return !may_start_comment(field.data[0]); });
   // Otherwise the rating shows up a header among the rows.
