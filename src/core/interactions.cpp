@@ -1,5 +1,6 @@
 #include "ratesynth/core/interactions.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "ratesynth/core/errors.hpp"
@@ -51,6 +52,30 @@ Interactions transposed(const Interactions& rows) {
     }
   }
   return columns;
+}
+
+Interactions with_new_numbers(const Interactions& rows, std::span<const int32_t> numbers) {
+  Interactions result;
+  result.items.reserve(rows.items.size());
+  result.values.reserve(rows.values.size());
+  std::vector<std::pair<int32_t, float>> row;
+  for (int64_t user = 0; user < rows.users(); ++user) {
+    row.clear();
+    for (int64_t entry = rows.offsets[user]; entry < rows.offsets[user + 1]; ++entry) {
+      const int32_t number = numbers[rows.items[entry]];
+      if (number == dropped_item) continue;
+      row.emplace_back(number, rows.values.empty() ? 0 : rows.values[entry]);
+    }
+    if (row.empty()) continue;
+    if (!std::ranges::is_sorted(row)) std::ranges::sort(row);
+    for (size_t place = 0; place < row.size(); ++place) {
+      if (place > 0 && row[place].first == row[place - 1].first) continue;
+      result.items.push_back(row[place].first);
+      if (!rows.values.empty()) result.values.push_back(row[place].second);
+    }
+    result.offsets.push_back(std::ssize(result.items));
+  }
+  return result;
 }
 
 }  // namespace ratesynth

@@ -8,38 +8,13 @@
 namespace ratesynth::privacy {
 namespace {
 
-constexpr int32_t no_item = -1;
-
-/// With item i as `numbers[i]`, without `no_item` and the users who have only that.
-Interactions with_new_numbers(const Interactions& rows, std::span<const int32_t> numbers) {
-  Interactions result;
-  result.items.reserve(rows.items.size());
-  result.values.reserve(rows.values.size());
-  std::vector<std::pair<int32_t, float>> row;
-  for (int64_t user = 0; user < rows.users(); ++user) {
-    row.clear();
-    for (int64_t entry = rows.offsets[user]; entry < rows.offsets[user + 1]; ++entry) {
-      const int32_t number = numbers[rows.items[entry]];
-      if (number != no_item) row.emplace_back(number, rows.values.empty() ? 0 : rows.values[entry]);
-    }
-    if (row.empty()) continue;
-    std::ranges::sort(row, {}, &std::pair<int32_t, float>::first);
-    for (const auto& [item, rating] : row) {
-      result.items.push_back(item);
-      if (!rows.values.empty()) result.values.push_back(rating);
-    }
-    result.offsets.push_back(std::ssize(result.items));
-  }
-  return result;
-}
-
 Events with_new_numbers(const Events& events, std::span<const int32_t> numbers) {
   Events result;
   std::vector<int64_t> entries;
   for (int64_t user = 0; user < events.users(); ++user) {
     entries.clear();
     for (int64_t entry = events.offsets[user]; entry < events.offsets[user + 1]; ++entry) {
-      if (numbers[events.items[entry]] != no_item) entries.push_back(entry);
+      if (numbers[events.items[entry]] != dropped_item) entries.push_back(entry);
     }
     if (!entries.empty()) result.add_user(events, entries);
   }
@@ -72,7 +47,7 @@ std::string anonymous_stem(uint64_t key, const Vocabulary& real_ids) {
 }  // namespace
 
 void keep_items(Collective& ranks, std::span<const int32_t> items, Reference& reference) {
-  std::vector<int32_t> numbers(reference.item_ids.size(), no_item);
+  std::vector<int32_t> numbers(reference.item_ids.size(), dropped_item);
   Vocabulary ids;
   for (const int32_t item : items) {
     numbers[item] = static_cast<int32_t>(ids.size());

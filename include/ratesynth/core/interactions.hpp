@@ -43,4 +43,10 @@ struct Interactions {
 /// The items x users matrix of the same entries.
 Interactions transposed(const Interactions& rows);
 
+constexpr int32_t dropped_item = -1;
+
+/// With item i as `numbers[i]`, without `dropped_item` and the users who have only that. Items that
+/// get one number become one, with the lowest of their ratings. The caller sets `item_count`.
+Interactions with_new_numbers(const Interactions& rows, std::span<const int32_t> numbers);
+
 }  // namespace ratesynth

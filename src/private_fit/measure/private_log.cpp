@@ -19,7 +19,6 @@ namespace {
 constexpr int32_t weight_bits = 15;
 constexpr int32_t column_bits = 12;
 constexpr double user_count_share = 0.01;
-constexpr int32_t outside_catalogue = -1;
 
 /// The place of each of `ids` in the catalogue. Both are in canonical order.
 std::vector<int32_t> places_in(const Vocabulary& catalogue, const Vocabulary& ids) {
@@ -28,7 +27,7 @@ std::vector<int32_t> places_in(const Vocabulary& catalogue, const Vocabulary& id
   for (int64_t item = 0; item < ids.size(); ++item) {
     while (place < catalogue.size() && id_before(catalogue[place], ids[item])) ++place;
     const bool is_listed = place < catalogue.size() && catalogue[place] == ids[item];
-    places.push_back(is_listed ? place : outside_catalogue);
+    places.push_back(is_listed ? place : dropped_item);
   }
   return places;
 }
@@ -129,7 +128,7 @@ void PrivateLog::settle_catalogue(const Vocabulary& named, int32_t anonymous) {
   if (anonymous > 0) {
     const auto key = std::bit_cast<std::array<uint8_t, crypto_shorthash_KEYBYTES>>(random_words());
     for (int64_t item = 0; item < ids.size(); ++item) {
-      if (numbers[item] != outside_catalogue) continue;
+      if (numbers[item] != dropped_item) continue;
       uint64_t hash = 0;
       crypto_shorthash(reinterpret_cast<uint8_t*>(&hash),
                        reinterpret_cast<const uint8_t*>(ids[item].data()), ids[item].size(),
@@ -137,7 +136,7 @@ void PrivateLog::settle_catalogue(const Vocabulary& named, int32_t anonymous) {
       numbers[item] = static_cast<int32_t>(named.size() + hash % anonymous);
     }
   }
-  renumber(numbers);
+  rows_ = with_new_numbers(rows_, numbers);
 }
 
 std::array<uint64_t, 2> PrivateLog::random_words() {
@@ -202,31 +201,6 @@ NoisySums PrivateLog::release(std::vector<int64_t> sums, NoiseScale scale) {
   NoisySums noisy{{sums.begin(), sums.end()}, std::ldexp(1 / unit, scale.sigma_bits)};
   for (double& value : noisy.values) value /= unit;
   return noisy;
-}
-
-/// Drops the items that have no number, and the users who have no others.
-void PrivateLog::renumber(std::span<const int32_t> numbers) {
-  Interactions renumbered;
-  renumbered.items.reserve(rows_.items.size());
-  renumbered.values.reserve(rows_.values.size());
-  std::vector<std::pair<int32_t, float>> row;
-  for (int64_t user = 0; user < rows_.users(); ++user) {
-    row.clear();
-    for (int64_t entry = rows_.offsets[user]; entry < rows_.offsets[user + 1]; ++entry) {
-      const int32_t number = numbers[rows_.items[entry]];
-      if (number == outside_catalogue) continue;
-      row.emplace_back(number, rows_.values.empty() ? 0 : rows_.values[entry]);
-    }
-    if (row.empty()) continue;
-    if (!std::ranges::is_sorted(row)) std::ranges::sort(row);
-    for (size_t place = 0; place < row.size(); ++place) {
-      if (place > 0 && row[place].first == row[place - 1].first) continue;
-      renumbered.items.push_back(row[place].first);
-      if (!rows_.values.empty()) renumbered.values.push_back(row[place].second);
-    }
-    renumbered.offsets.push_back(std::ssize(renumbered.items));
-  }
-  rows_ = std::move(renumbered);
 }
 
 }  // namespace ratesynth::private_fit

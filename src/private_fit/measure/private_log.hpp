@@ -73,7 +73,6 @@ class PrivateLog {
   std::vector<int64_t> clipped_sums(NoiseScale scale, int32_t rows, int32_t columns,
                                     const std::function<void(UserRow, Contribution&)>& contribute);
   NoisySums release(std::vector<int64_t> sums, NoiseScale scale);
-  void renumber(std::span<const int32_t> numbers);
 
   Collective& ranks_;
   Mechanism& mechanism_;
