@@ -18,6 +18,17 @@ std::string objection_to_saved(const FitRequest& request, const std::filesystem:
   }
   std::vector<std::filesystem::path> inputs = request.source.paths;
   if (request.public_items) inputs.push_back(*request.public_items);
+  // A folder's own time misses a part that is written over, or removed from a folder below it.
+  for (const std::filesystem::path& folder : std::vector(inputs)) {
+    if (std::error_code missing; !is_directory(folder, missing)) continue;
+    SingleRank alone;
+    for (const input::InputFile& part : input::list_files(alone, {folder})) {
+      for (std::filesystem::path way = part.path; std::ssize(way.native()) > part.folder_length;
+           way = way.parent_path()) {
+        inputs.push_back(way);
+      }
+    }
+  }
   for (const std::filesystem::path& input : inputs) {
     if (std::error_code missing; last_write_time(input, missing) > last_write_time(path, missing)) {
       return "holds a model that is older than " + input.string();

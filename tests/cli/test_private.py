@@ -153,6 +153,18 @@ def test_a_wrong_budget_or_catalogue_is_refused(ratesynth, log, tmp_path):
     assert not (tmp_path / "m.h5").exists()
 
 
+@pytest.mark.parametrize("changed", ["day/part-0.csv", "day"])
+def test_a_saved_model_is_refused_once_a_part_changes(ratesynth, log, budget, tmp_path, changed):
+    folder, model = tmp_path / "log", tmp_path / "model.h5"
+    (folder / "day").mkdir(parents=True)
+    (folder / "day/part-0.csv").write_bytes(log.read_bytes())
+    command = ("fit", folder, *budget, "--out", model)
+    ratesynth(*command)
+    assert "reusing" in ratesynth(*command).stderr
+    os.utime(folder / changed, (model.stat().st_mtime + 5,) * 2)
+    assert f"older than {folder / changed}" in ratesynth(*command, status=1).stderr
+
+
 def test_evaluate_says_that_it_is_not_covered(ratesynth, log, budget, tmp_path):
     ratesynth("evaluate", log, *budget, "--repeats", 1, "--sample-users", 300, "--audit-users", 300,
               "--out", tmp_path)
