@@ -18,12 +18,20 @@ void pair_arrays(const Events& from, Events& to, Visit visit) {
   }
 }
 
-bool has_columns_of(const Events& events, const Events& other) {
-  return std::ranges::all_of(other.columns, [&](const auto& column) {
-    const auto own = events.columns.find(column.first);
-    return std::visit([](const auto& values) { return values.empty(); }, column.second) ||
-           (own != events.columns.end() && own->second == column.second);
-  });
+ColumnValues no_values(Kind kind) {
+  if (kind == Kind::real) return Buffer<float>();
+  if (kind == Kind::number) return Buffer<double>();
+  if (kind == Kind::whole || kind == Kind::time) return Buffer<int64_t>();
+  return Buffer<int32_t>();
+}
+
+ColumnView view_of(const ColumnValues& column) {
+  return std::visit([](const auto& values) { return ColumnView(std::span(values)); }, column);
+}
+
+std::span<const std::byte> bytes_in(const Columns& columns, const std::string& name) {
+  if (!columns.contains(name)) return {};
+  return std::visit([](auto values) { return std::as_bytes(values); }, view_of(columns.at(name)));
 }
 
 }  // namespace
@@ -39,10 +47,20 @@ Timeline timeline_of(const Schema& schema) {
   return {schema.order, schema.has(time_column), schema.repeats};
 }
 
-ColumnValues& Events::column(const ColumnSpec& spec) {
-  const auto [place, is_new] = columns.try_emplace(spec.name);
-  if (is_new && spec.kind != Kind::real) place->second = Buffer<int64_t>();
-  return place->second;
+ColumnValues& Columns::column(const ColumnSpec& spec) {
+  return try_emplace(spec.name, no_values(spec.kind)).first->second;
+}
+
+ColumnView Columns::view(const ColumnSpec& spec) const {
+  const auto found = find(spec.name);
+  return found == end() ? view_of(no_values(spec.kind)) : view_of(found->second);
+}
+
+bool Columns::operator==(const Columns& other) const {
+  const auto is_shared = [&](const value_type& column) {
+    return std::ranges::equal(bytes_in(*this, column.first), bytes_in(other, column.first));
+  };
+  return std::ranges::all_of(*this, is_shared) && std::ranges::all_of(other, is_shared);
 }
 
 void Events::add_user(const Events& other, std::span<const int64_t> entries) {
@@ -64,12 +82,8 @@ void Events::add_users(const Events& other, Range other_users) {
 void Events::clear() {
   offsets.assign(1, 0);
   items.clear();
+  owners.clear();
   for (auto& column : columns) std::visit([](auto& values) { values.clear(); }, column.second);
-}
-
-bool Events::operator==(const Events& other) const {
-  return offsets == other.offsets && items == other.items && has_columns_of(*this, other) &&
-         has_columns_of(other, *this);
 }
 
 }  // namespace ratesynth

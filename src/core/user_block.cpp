@@ -40,17 +40,13 @@ void collapse(const Events& events, const Interactions* known, Interactions& row
 Entries UserBlock::entries(BlockPart part, std::span<const ColumnSpec> columns) const {
   const Interactions& matrix = part.is_held_out ? held_out : rows;
   const Events& table = part.is_held_out ? held_out_events : events;
-  Entries view =
-      part.is_events ? Entries{table.offsets, table.items} : Entries{matrix.offsets, matrix.items};
+  const Columns none;
+  Entries view = part.is_events ? Entries{table.offsets, table.items, {}, table.owners}
+                                : Entries{matrix.offsets, matrix.items};
   for (const ColumnSpec& column : columns) {
-    if (!part.is_events) {
-      view.columns.emplace_back(column == rating_column ? std::span<const float>(matrix.values)
-                                                        : std::span<const float>());
-    } else if (column.kind == Kind::real) {
-      view.columns.emplace_back(table.values<float>(column));
-    } else {
-      view.columns.emplace_back(table.values<int64_t>(column));
-    }
+    view.columns.push_back(!part.is_events && column == rating_column
+                               ? std::span<const float>(matrix.values)
+                               : (part.is_events ? table.columns : none).view(column));
   }
   return view;
 }

@@ -27,6 +27,18 @@ int32_t item_count(const model::Model& model, const GeneratorOptions& options) {
                   with_commas(int32_limit), int32_limit / model.items()));
 }
 
+model::OriginOf origins(const model::Model& model, const GeneratorOptions& options) {
+  if (options.items <= model.items()) {
+    return [scale = options.catalog_scale](int32_t item) {
+      return model::ItemOrigin{item / scale, item % scale == 0};
+    };
+  }
+  return [real = model.items(), parents = lineage_of(model, options.items).parents](int32_t item) {
+    if (item < real) return model::ItemOrigin{item, true};
+    return model::ItemOrigin{parents[(item - real) % parents.size()].item, false};
+  };
+}
+
 Catalogue::Catalogue(const model::Model& model, const GeneratorOptions& options)
     : options_(options) {
   if (options.items <= model.items()) return;

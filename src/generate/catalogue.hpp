@@ -3,6 +3,7 @@
 #include <map>
 
 #include "ratesynth/generate/generator.hpp"
+#include "ratesynth/model/column_model.hpp"
 #include "ratesynth/sampling/alias_rows.hpp"
 #include "ratesynth/sampling/user_keys.hpp"
 
@@ -29,6 +30,8 @@ struct Lineage {
 
 /// For a catalogue of more `items` than the model has.
 Lineage lineage_of(const model::Model& model, int32_t items);
+
+model::OriginOf origins(const model::Model& model, const GeneratorOptions& options);
 
 /// Replaces each item i with one of its variants, i * scale + v, which keeps rows sorted.
 ///

@@ -11,6 +11,7 @@ constexpr int64_t users_in_cache = 2048;
 struct Generator::Stages {
   const model::Model& model;
   GeneratorOptions options;
+  Schema schema = model.schema();
   int32_t item_count = generate::item_count(model, options);
   ProfileSampler profiles{model, options};
   // These two are built at first use, since planning only counts.
@@ -41,7 +42,7 @@ void Generator::generate(Range users, UserBlock& block) {
   block.held_out.item_count = options.splits() ? stages_->item_count : 0;
   block.held_out.clear();
   block.held_out_events.clear();
-  if (!model.schema().order) block.events.clear();
+  if (!stages_->schema.order) block.events.clear();
   const auto resize = [&](int64_t slack) {
     block.rows.items.resize(block.rows.size() + slack);
     block.rows.values.resize(model.has_ratings() ? block.rows.items.size() : 0);
@@ -51,7 +52,7 @@ void Generator::generate(Range users, UserBlock& block) {
   stages_->catalogue->spread(block);
   resize(0);
   if (!options.splits()) return;
-  model.schema().order ? stages_->splitter.split_events(block) : stages_->splitter.split(block);
+  stages_->schema.order ? stages_->splitter.split_events(block) : stages_->splitter.split(block);
 }
 
 void Generator::for_each_block(Range users, const TakeBlock& take) {
@@ -65,7 +66,7 @@ void Generator::for_each_block(Range users, const TakeBlock& take) {
 InteractionCounts Generator::count(Range users) {
   const model::Model& model = stages_->model;
   const GeneratorOptions& options = stages_->options;
-  const Schema schema = model.schema();
+  const Schema& schema = stages_->schema;
   InteractionCounts counts;
   if ((schema.repeats && options.splits()) || options.test_after) {
     for_each_block(users, [&](const UserBlock& block) { counts.add(block); });
@@ -84,6 +85,17 @@ InteractionCounts Generator::count(Range users) {
     counts.held_out_events += held_out;
   }
   return counts;
+}
+
+ItemTable Generator::item_table() const {
+  const model::Model& model = stages_->model;
+  if (stages_->schema.item_columns.empty()) return {};
+  const model::OriginOf origin_of = origins(model, stages_->options);
+  ItemTable table;
+  for (const auto& column : model.columns) {
+    if (!table.rows) table = column->item_table(model, stages_->options.seed, origin_of);
+  }
+  return table;
 }
 
 Interactions generate_rows(const model::Model& model, const GeneratorOptions& options,

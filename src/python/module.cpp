@@ -115,7 +115,7 @@ void save(const model::Model& model, const std::string& path, bool overwrite) {
 
 py::dict schema_facts(const Schema& schema) {
   py::dict kinds;
-  for (const auto& [name, kind] : schema.columns) {
+  for (const auto& [name, kind, labels] : schema.columns) {
     kinds[as_text(name)] = kind_names[static_cast<size_t>(kind)];
   }
   return py::dict("columns"_a = kinds, "has_ratings"_a = schema.has(rating_column),

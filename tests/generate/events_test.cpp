@@ -8,6 +8,9 @@ namespace ratesynth::generate {
 namespace {
 
 const ColumnSpec step_column{"step", Kind::whole};
+const ColumnSpec price_column{"price", Kind::number};
+const ColumnSpec type_column{"type", Kind::category, {"view", "buy"}};
+const ColumnSpec parent_column{"parent", Kind::number};
 
 /// Takes a user through their row backwards, an hour a step, from an hour of their own. With
 /// repeats they end by returning to their first item.
@@ -22,6 +25,8 @@ struct BackwardOrder final : model::ColumnModel {
         events.ratings().push_back(block.rows.row_values(user)[degree - 1 - step % degree]);
         events.times().push_back(3600 * ((block.first_user + user) % 20 + step));
         events.values<int64_t>(step_column).push_back(step);
+        events.values<double>(price_column).push_back(step % 2 == 0 ? missing_number : step);
+        events.values<int32_t>(type_column).push_back(step % 3 - 1);
       }
       events.offsets.push_back(std::ssize(events.items));
     }
@@ -31,7 +36,23 @@ struct BackwardOrder final : model::ColumnModel {
   void list(model::Fields&) override {}
   void validate(const model::Model&) const override {}
   void extend(const model::Model& model, Schema& schema) const override {
-    schema = {true, model.events > model.interactions, {rating_column, time_column, step_column}};
+    schema = {true,
+              model.events > model.interactions,
+              {rating_column, time_column, step_column, price_column, type_column},
+              {},
+              {parent_column}};
+  }
+  /// An item's parent, less a half unless it is that item.
+  ItemTable item_table(const model::Model&, uint64_t,
+                       const model::OriginOf& origin_of) const override {
+    return {{parent_column}, [origin_of](Range items) {
+              Columns rows;
+              for (auto item = static_cast<int32_t>(items.begin); item < items.end; ++item) {
+                const auto [parent, is_parent] = origin_of(item);
+                rows.values<double>(parent_column).push_back(parent - (is_parent ? 0 : 0.5));
+              }
+              return rows;
+            }};
   }
   int64_t count_events(const model::Model& model, uint64_t, const UserBlock& block) const override {
     return block.rows.size() + (model.schema().repeats ? block.rows.users() : 0);
@@ -106,6 +127,26 @@ TEST_P(GeneratedEvents, HaveTheVariantsOfTheirRows) {
   EXPECT_TRUE(block.rows == rows);
   for (int32_t& item : block.events.items) item /= 7;
   EXPECT_TRUE(block.events == made({}).events);
+}
+
+TEST_P(GeneratedEvents, KeepTheirColumnsAndHaveItemsThatKnowTheirParents) {
+  const Events real = made({}).events;
+  for (const GeneratorOptions& options :
+       {GeneratorOptions{.catalog_scale = 3}, GeneratorOptions{.items = 3 * model.items()}}) {
+    const Events events = made(options).events;
+    EXPECT_TRUE(events.columns == real.columns);
+    const Columns rows =
+        Generator(model, options).item_table().rows({0, item_count(model, options)});
+    const std::span<const double> parents = rows.values<double>(parent_column);
+    int64_t made_up = 0;
+    for (int64_t entry = 0; entry < events.size(); ++entry) {
+      const int32_t item = events.items[entry];
+      const bool is_real = options.items > 0 ? item < model.items() : item % 3 == 0;
+      ASSERT_EQ(parents[item], real.items[entry] - (is_real ? 0 : 0.5));
+      made_up += is_real ? 0 : 1;
+    }
+    EXPECT_GT(made_up, 0);
+  }
 }
 
 }  // namespace

@@ -25,30 +25,51 @@ Schema schema_of(Timeline timeline, bool has_ratings);
 Timeline timeline_of(const Schema& schema);
 
 /// The type follows from the column's `Kind`.
-using ColumnValues = std::variant<Buffer<float>, Buffer<int64_t>>;
+using ColumnValues = std::variant<Buffer<float>, Buffer<int64_t>, Buffer<double>, Buffer<int32_t>>;
+using ColumnView = std::variant<std::span<const float>, std::span<const int64_t>,
+                                std::span<const double>, std::span<const int32_t>>;
 
-/// Each user's events, oldest first. With repeats, an item may come more than once.
-struct Events {
-  std::vector<int64_t> offsets{0};
-  Buffer<int32_t> items;
-  /// By name, a value for each entry of `items`. An empty column is as good as none.
-  std::map<std::string, ColumnValues> columns = {};
-
-  int64_t users() const { return std::ssize(offsets) - 1; }
-  int64_t size() const { return offsets.back(); }
-  int64_t length(int64_t user) const { return offsets[user + 1] - offsets[user]; }
+/// By name. An empty column is as good as none.
+struct Columns : std::map<std::string, ColumnValues> {
+  using map::map;
 
   /// Adds the column if it is missing.
   ColumnValues& column(const ColumnSpec& spec);
+  ColumnView view(const ColumnSpec& spec) const;
   template <class T>
   Buffer<T>& values(const ColumnSpec& spec) {
     return std::get<Buffer<T>>(column(spec));
   }
   template <class T>
   std::span<const T> values(const ColumnSpec& spec) const {
-    const auto found = columns.find(spec.name);
-    if (found == columns.end()) return {};
-    return std::get<Buffer<T>>(found->second);
+    return std::get<std::span<const T>>(view(spec));
+  }
+
+  /// Missing numbers are equal.
+  bool operator==(const Columns& other) const;
+};
+
+/// Each user's events, oldest first. With repeats, an item may come more than once.
+struct Events {
+  std::vector<int64_t> offsets{0};
+  Buffer<int32_t> items;
+  /// A value for each entry of `items`.
+  Columns columns = {};
+  /// In time order each event is a row of its own, and this has its user. Otherwise it is empty.
+  Buffer<int64_t> owners = {};
+
+  int64_t users() const { return std::ssize(offsets) - 1; }
+  int64_t size() const { return offsets.back(); }
+  int64_t length(int64_t user) const { return offsets[user + 1] - offsets[user]; }
+
+  ColumnValues& column(const ColumnSpec& spec) { return columns.column(spec); }
+  template <class T>
+  Buffer<T>& values(const ColumnSpec& spec) {
+    return columns.values<T>(spec);
+  }
+  template <class T>
+  std::span<const T> values(const ColumnSpec& spec) const {
+    return columns.values<T>(spec);
   }
   Buffer<int64_t>& times() { return values<int64_t>(time_column); }
   Buffer<float>& ratings() { return values<float>(rating_column); }
@@ -72,7 +93,7 @@ struct Events {
   /// Removes every user and keeps the memory.
   void clear();
 
-  bool operator==(const Events& other) const;
+  bool operator==(const Events&) const = default;
 };
 
 }  // namespace ratesynth

@@ -17,6 +17,8 @@ struct Reference {
   Events events;
   /// The number of the user in `rows.row(0)`.
   int64_t first_user = 0;
+  /// A value for each of this rank's users, in each of `schema.user_columns`.
+  Columns user_attributes;
 
   // The same on every rank.
   int64_t total_users = 0;
@@ -24,6 +26,8 @@ struct Reference {
   Schema schema;
   std::optional<double> threshold;
   Vocabulary item_ids;
+  /// A value for each item, in each of `schema.item_columns`.
+  Columns item_attributes;
 };
 
 /// Collective. Numbers each rank's rows after those of the ranks before it and fills in the totals.

@@ -2,22 +2,34 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
 namespace ratesynth {
 
-/// A `real` is a float. A `whole` number is an int64, as is a `time` in Unix seconds.
-enum class Kind { real, whole, time };
+/// A `real` is a float. A `whole` number is an int64, as is a `time` in Unix seconds. A `number` is
+/// a double, and a `category` an int32 position in its labels; only these may be missing. A `set`
+/// is a category whose labels are its members, joined by `member_separator`.
+enum class Kind { real, whole, time, number, category, set };
 /// As files spell them.
-inline constexpr std::array<std::string_view, 3> kind_names{"real", "whole", "time"};
+inline constexpr std::array<std::string_view, 6> kind_names{"real",   "whole",    "time",
+                                                            "number", "category", "set"};
+/// Checksums go by bits, so no other NaN will do.
+inline constexpr double missing_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr int32_t missing_category = -1;
+inline constexpr char member_separator = '|';
 
-/// Something that each entry has beside its user and item.
+/// Something that each entry has beside its user and item, or that each user or item has.
 struct ColumnSpec {
   /// As a table's header has it.
   std::string name;
   Kind kind = Kind::real;
+  /// Distinct, and in UTF-8.
+  std::vector<std::string> labels = {};
 
+  bool has_labels() const { return kind == Kind::category || kind == Kind::set; }
   bool operator==(const ColumnSpec&) const = default;
 };
 
@@ -31,6 +43,9 @@ struct Schema {
   bool repeats = false;
   /// In the order in which a table has them.
   std::vector<ColumnSpec> columns = {};
+  std::vector<ColumnSpec> user_columns = {};
+  /// Only a reference's have their labels here, as those may be millions of titles.
+  std::vector<ColumnSpec> item_columns = {};
 
   bool has(const ColumnSpec& column) const { return std::ranges::count(columns, column) > 0; }
   bool operator==(const Schema&) const = default;

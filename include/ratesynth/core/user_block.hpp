@@ -13,13 +13,13 @@ struct BlockPart {
   bool is_held_out = false;
 };
 
-using ColumnView = std::variant<std::span<const float>, std::span<const int64_t>>;
-
 /// A view of rows or of events.
 struct Entries {
   std::span<const int64_t> offsets;
   std::span<const int32_t> items;
   std::vector<ColumnView> columns = {};
+  /// As in `Events`.
+  std::span<const int64_t> owners = {};
 
   int64_t users() const { return std::ssize(offsets) - 1; }
   Range of(int64_t user) const { return {offsets[user], offsets[user + 1]}; }
@@ -37,6 +37,8 @@ struct UserBlock {
   /// the items of the latter that `rows` lacks. Otherwise no users.
   Events events;
   Events held_out_events;
+  /// A value for each user, in each of the schema's `user_columns`.
+  Columns attributes;
 
   /// With a view for each of `columns`, which is empty where the part lacks it.
   Entries entries(BlockPart part, std::span<const ColumnSpec> columns) const;
@@ -45,6 +47,14 @@ struct UserBlock {
 };
 
 using TakeBlock = std::function<void(const UserBlock&)>;
+
+/// The attributes of a dataset's items, of which there may be too many to hold.
+struct ItemTable {
+  /// With their labels.
+  std::vector<ColumnSpec> columns = {};
+  /// A value for each of these items, whichever others are asked for.
+  std::function<Columns(Range items)> rows = {};
+};
 
 struct InteractionCounts {
   int64_t training = 0;

@@ -49,6 +49,8 @@ class Generator {
   void for_each_block(Range users, const TakeBlock& take);
   /// What `generate` would make. It costs little, unless a split depends on repeats or times.
   InteractionCounts count(Range users);
+  /// Of all the dataset's items. It keeps a reference to the model, and none to this.
+  ItemTable item_table() const;
 
  private:
   struct Stages;

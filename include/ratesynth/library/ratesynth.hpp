@@ -15,6 +15,11 @@
 #pragma GCC visibility push(default)
 namespace ratesynth {
 
+/// Ratings are floats and times int64. A number is a double, and NaN where it is missing. A
+/// category is an int32 position in its labels, and -1 where it is missing.
+using ColumnSpan = std::variant<std::span<const float>, std::span<const std::int64_t>,
+                                std::span<const double>, std::span<const std::int32_t>>;
+
 /// The block's user u has the entries from `offsets[u]` up to `offsets[u + 1]`. An array that the
 /// model or the options do not give is empty.
 struct Rows {
@@ -24,8 +29,7 @@ struct Rows {
   /// In Unix seconds. Only events have them.
   std::span<const std::int64_t> times;
   /// Every column beside the items, those two included, under its name in a table.
-  std::map<std::string, std::variant<std::span<const float>, std::span<const std::int64_t>>>
-      columns;
+  std::map<std::string, ColumnSpan> columns;
 };
 
 /// Views of consecutive users.

@@ -11,6 +11,15 @@ namespace ratesynth::model {
 /// user depends only on the seed, the user's number and what they have so far.
 using ColumnSampler = std::function<void(UserBlock&)>;
 
+/// Where an item of a dataset comes from.
+struct ItemOrigin {
+  /// The model's item that it is or takes after.
+  int32_t parent = 0;
+  /// False for a new item, and for every variant but the first.
+  bool is_parent = true;
+};
+using OriginOf = std::function<ItemOrigin(int32_t item)>;
+
 /// Learns one or more columns, for any method. A model has one of each kind, and those of columns
 /// that the reference lacks stay blank.
 class ColumnModel {
@@ -32,6 +41,11 @@ class ColumnModel {
   virtual int64_t count_events(const Model& /*model*/, uint64_t /*seed*/,
                                const UserBlock& /*block*/) const {
     return 0;
+  }
+  /// At most one kind has any. It keeps references like a sampler, and a copy of `origin_of`.
+  virtual ItemTable item_table(const Model& /*model*/, uint64_t /*seed*/,
+                               const OriginOf& /*origin_of*/) const {
+    return {};
   }
 };
 

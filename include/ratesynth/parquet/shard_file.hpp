@@ -10,7 +10,7 @@ namespace ratesynth::parquet {
 /// Consecutive values of a column. It has no nulls.
 struct ShardColumn {
   std::string name;
-  std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary> values;
+  std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary, Buffer<double>> values;
   /// Milliseconds since 1970. Parquet has no timestamps in seconds.
   bool is_time = false;
 };

@@ -28,6 +28,7 @@ template <class T>
 using PhysicalType = pq::PhysicalType<std::is_same_v<T, int32_t>   ? pq::Type::INT32
                                       : std::is_same_v<T, int64_t> ? pq::Type::INT64
                                       : std::is_same_v<T, float>   ? pq::Type::FLOAT
+                                      : std::is_same_v<T, double>  ? pq::Type::DOUBLE
                                                                    : pq::Type::BYTE_ARRAY>;
 
 std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardRows& layout);

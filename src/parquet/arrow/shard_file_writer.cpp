@@ -87,7 +87,7 @@ class ArrowShardWriter final : public ShardFileWriter {
 std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardRows& layout) {
   // As in `ShardColumn::values`.
   constexpr std::array types{pq::Type::INT32, pq::Type::INT64, pq::Type::FLOAT,
-                             pq::Type::BYTE_ARRAY};
+                             pq::Type::BYTE_ARRAY, pq::Type::DOUBLE};
   pq::schema::NodeVector columns;
   for (const auto& [name, values, is_time] : layout.columns) {
     std::shared_ptr<const pq::LogicalType> meaning;

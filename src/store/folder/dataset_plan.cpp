@@ -103,7 +103,7 @@ bool DatasetPlan::has_file(const std::string& name) const {
 
 Json plan_json(const DatasetPlan& plan) {
   Json columns = Json::array();
-  for (const auto& [name, kind] : plan.schema.columns) {
+  for (const auto& [name, kind, labels] : plan.schema.columns) {
     columns.push_back({{"name", name}, {"kind", kind_names[static_cast<size_t>(kind)]}});
   }
   Json json{{"format_version", plan.format_version},

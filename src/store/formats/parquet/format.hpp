@@ -11,7 +11,7 @@ constexpr int64_t milliseconds_in_a_second = 1000;
 inline parquet::ShardRows parquet_layout(const DatasetPlan& plan) {
   parquet::ShardRows rows{{{"user", Buffer<int64_t>()}, {"item", Buffer<int32_t>()}}};
   if (plan.item_ids) rows.columns.back().values = Vocabulary();
-  for (const auto& [name, kind] : plan.schema.columns) {
+  for (const auto& [name, kind, labels] : plan.schema.columns) {
     rows.columns.push_back({name, Buffer<int64_t>(), kind == Kind::time});
     if (kind == Kind::real) rows.columns.back().values = Buffer<float>();
   }

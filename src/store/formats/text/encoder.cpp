@@ -152,6 +152,7 @@ class TextEncoder final : public ShardEncoder {
   static char* put(int64_t whole, char* out) {
     return whole < 0 ? std::to_chars(out, out + 20, whole).ptr : put_digits(whole, out);
   }
+  static char* put(double number, char* out) { return std::to_chars(out, out + 32, number).ptr; }
   char* put(float real, char* out) { return reals_.of(real).put(out); }
 
   // It runs slower when inlined.
