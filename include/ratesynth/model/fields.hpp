@@ -14,11 +14,11 @@ namespace ratesynth::model {
 struct Field {
   /// "model/degrees/keys"
   std::string path;
-  std::variant<int64_t*, uint64_t*, double*, std::optional<double>*, std::string*,
-               std::vector<uint8_t>*, std::vector<int32_t>*, std::vector<uint32_t>*,
-               std::vector<int64_t>*, std::vector<float>*, LookupTable<char>*,
-               LookupTable<uint8_t>*, LookupTable<int32_t>*, LookupTable<uint32_t>*,
-               LookupTable<int64_t>*, LookupTable<float>*>
+  std::variant<
+      int64_t*, uint64_t*, double*, std::optional<double>*, std::string*, std::vector<uint8_t>*,
+      std::vector<int32_t>*, std::vector<uint32_t>*, std::vector<int64_t>*, std::vector<float>*,
+      LookupTable<char>*, LookupTable<uint8_t>*, LookupTable<int32_t>*, LookupTable<uint32_t>*,
+      LookupTable<int64_t>*, LookupTable<float>*, std::vector<double>*, LookupTable<double>*>
       value;
   /// What a reader must know to read it, or nothing.
   std::string feature = {};
