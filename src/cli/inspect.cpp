@@ -45,6 +45,7 @@ Facts model_facts(const model::Model& model, int64_t format_version) {
   facts.update({{"has_order", schema.order},
                 {"has_times", schema.has(time_column)},
                 {"has_repeats", schema.repeats}});
+  facts.update(Facts::parse(store::to_json(schema)));
   if (schema.order) facts["events"] = model.events;
   if (schema.has(time_column))
     facts.update({{"first_time", model.time_span.front()}, {"last_time", model.time_span.back()}});
@@ -63,12 +64,17 @@ Facts dataset_facts(const store::FolderState& state) {
   return facts;
 }
 
-/// One line for each fact that is not a list.
+/// One line for each fact that is not a list, and for each list of columns.
 std::string as_table(const Facts& facts) {
   Facts flat = Facts::object();
   for (const auto& [key, value] : facts.items()) {
     if (value.is_object()) flat.update(value);
     if (value.is_primitive()) flat[key] = value;
+    if (!key.ends_with("columns") || value.empty()) continue;
+    std::vector<std::string> columns;
+    for (const Facts& column : value)
+      columns.push_back(column["name"].dump() + " (" + column["kind"].get<std::string>() + ")");
+    flat[key] = fmt::to_string(fmt::join(columns, ", "));
   }
   flat.erase("ledger");
   std::vector<std::string> lines;

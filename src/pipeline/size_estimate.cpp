@@ -33,11 +33,14 @@ std::vector<Range> probe_runs(const model::Model& model, const store::DatasetPla
 }
 
 /// items.h5, the manifest and the card.
-double bytes_beside_shards(const model::Model& model, const store::DatasetPlan& plan) {
+double bytes_beside_shards(const model::Model& model, const store::DatasetPlan& plan,
+                           const ItemTable& items) {
   // HDF5 keeps two 16-byte headers for each string, and pads it to 8 bytes.
-  int64_t bytes = 5000 + 200 * plan.shards();
-  for (int32_t item = 0; item < model.items(); ++item) {
-    bytes += 32 + round_up(std::ssize(model.item_ids[item]), 8);
+  const auto stored = [](std::string_view text) { return 32 + round_up(std::ssize(text), 8); };
+  int64_t bytes = 5000 + 200 * plan.shards() + 2 * std::ssize(store::to_json(plan.schema));
+  for (int32_t item = 0; item < model.items(); ++item) bytes += stored(model.item_ids[item]);
+  for (const ColumnSpec& column : items.columns) {
+    for (const std::string& label : column.labels) bytes += stored(label);
   }
   return static_cast<double>(bytes);
 }
@@ -83,10 +86,13 @@ SizeEstimate estimate_size(const model::Model& model, generate::Generator& gener
   const double user_entries =
       static_cast<double>(entries.back()) / static_cast<double>(counted_users);
   const auto users = static_cast<double>(plan.users);
+  const ItemTable items = generator.item_table();
+  const double item_table = store::item_table_bytes(plan, model.item_ids, items);
   return {.interactions =
               users * static_cast<double>(interactions) / static_cast<double>(counted_users),
           .events = plan.schema.order ? users * user_entries : 0,
-          .beside_shards = bytes_beside_shards(model, plan),
+          .beside_shards = bytes_beside_shards(model, plan, items) + item_table,
+          .item_table = item_table,
           .for_each_shard = fixed_bytes,
           .for_each_user = entry_bytes * user_entries};
 }

@@ -11,6 +11,8 @@ struct SizeEstimate {
   double events = 0;
   // In bytes.
   double beside_shards = 0;
+  /// A part of that.
+  double item_table = 0;
   double for_each_shard = 0;
   double for_each_user = 0;
 

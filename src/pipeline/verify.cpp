@@ -26,7 +26,11 @@ store::Manifest own_share(Collective& ranks, const store::Manifest& whole) {
   std::string plan;
   std::vector<int64_t> counts(ranks.size());
   if (ranks.rank() == 0) {
-    plan = store::to_json({whole.plan, {}, whole.items_file_checksum});
+    plan = store::to_json({whole.plan,
+                           {},
+                           whole.items_file_checksum,
+                           whole.item_table_bytes,
+                           whole.item_table_checksum});
     for (int rank = 0; rank < ranks.size(); ++rank) {
       // Rank 0 gets a larger share first, since its progress stands for the job's.
       counts[rank] =
@@ -60,6 +64,9 @@ std::string check_own_files(const Collective& ranks, const VerifyRequest& reques
   };
   if (ranks.rank() == 0) {
     check({store::items_name}, [&] { store::read_item_ids(request.folder, manifest); });
+    // It may be large, so one part checks it for all.
+    if (!plan.item_table_file().empty() && request.part.value_or(store::Part()).index == 0)
+      check({plan.item_table_file()}, [&] { store::check_item_table(request.folder, manifest); });
   }
   const std::optional<Vocabulary> item_ids = ids_for_shards(request.folder, manifest);
   if (!item_ids) return faults + "shards: not checked, since that needs their item ids\n";
@@ -123,7 +130,7 @@ Verification verify(Collective& ranks, const VerifyRequest& request, Log& log) {
     for (std::string line; std::getline(lines, line);) faults.push_back(line);
     // One part lists the folder for all.
     if (part.index == 0) {
-      for (const std::string& name : store::dataset_files_in(request.folder)) {
+      for (const std::string& name : store::dataset_files_in(request.folder, own.plan)) {
         // A reader that takes every shard-* file would take it too.
         if (own.plan.has_file(name)) continue;
         faults.push_back(name + ": not part of this dataset; move it away");

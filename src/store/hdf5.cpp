@@ -7,6 +7,9 @@
 namespace ratesynth::store::hdf5 {
 namespace {
 
+/// HDF5 wants C strings, so texts pass through in batches rather than all being copied.
+constexpr int64_t texts_in_a_batch = 1 << 14;
+
 Handle timeless_properties(hid_t kind) {
   Handle properties(H5Pcreate(kind));
   checked(H5Pset_obj_track_times(properties, false));
@@ -152,6 +155,35 @@ std::string read_text(hid_t object, const char* name) {
   std::string text = letters != nullptr ? letters : "";
   H5free_memory(letters);
   return text;
+}
+
+void write_texts(hid_t parent, const char* name, int64_t count,
+                 const std::function<std::string_view(int64_t)>& text_at) {
+  const Handle type = text_type();
+  Handle array = create_array(parent, name, type, count, array_properties());
+  for (int64_t first = 0; first < count; first += texts_in_a_batch) {
+    const Range batch = overlap({first, first + texts_in_a_batch}, {0, count});
+    std::vector<std::string> copies(batch.size());
+    std::vector<const char*> texts(batch.size());
+    for (int64_t i = 0; i < batch.size(); ++i) texts[i] = (copies[i] = text_at(first + i)).c_str();
+    write_part(array, type, batch, texts.data());
+  }
+  array.close();
+}
+
+void read_texts(hid_t parent, const char* name, const std::function<void(std::string_view)>& take) {
+  const Handle type = text_type();
+  const Handle array = open_object(parent, name);
+  const int64_t count = length_of(array);
+  for (int64_t first = 0; first < count; first += texts_in_a_batch) {
+    const Range batch = overlap({first, first + texts_in_a_batch}, {0, count});
+    std::vector<char*> texts(batch.size());
+    read_part(array, type, batch, texts.data());
+    for (char* text : texts) {
+      take(text != nullptr ? text : "");
+      H5free_memory(text);
+    }
+  }
 }
 
 }  // namespace ratesynth::store::hdf5

@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -72,6 +73,10 @@ void read_attribute(hid_t object, const char* name, hid_t type, int64_t count, v
 Handle text_type();
 void write_text(hid_t object, const char* name, const std::string& text);
 std::string read_text(hid_t object, const char* name);
+/// An array of such text.
+void write_texts(hid_t parent, const char* name, int64_t count,
+                 const std::function<std::string_view(int64_t)>& text_at);
+void read_texts(hid_t parent, const char* name, const std::function<void(std::string_view)>& take);
 
 template <class T>
 void write_number(hid_t object, const char* name, T value) {

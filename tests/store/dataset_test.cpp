@@ -22,6 +22,46 @@ std::vector<const Format*> built_formats() {
 
 const ColumnSpec quantity_column{"quantity", Kind::whole};
 
+const std::vector<std::string> awkward_labels{"NA",   "007",  "=1+1", "'=1+1", "a,\"b\"",
+                                              "a\nb", "a\tb", " é",   "-"};
+const ColumnSpec genres_column{
+    "genres", Kind::set, {"Film Noir|War", "Film\u00a0Noir|War", "Drama"}};
+/// With names that some format has a use for, or cannot have.
+const Schema whole_log{true,
+                       true,
+                       {time_column,
+                        {"items", Kind::category, awkward_labels},
+                        {"items_", Kind::number},
+                        {"€/kg: net", Kind::number},
+                        {"item", Kind::category, {"x"}}},
+                       {{"cluster", Kind::category, awkward_labels},
+                        {".", Kind::number},
+                        genres_column,
+                        {"=user", Kind::category}},
+                       {{"title", Kind::category}, {"genres", Kind::set}, {"year", Kind::number}}};
+
+/// Adds to each number and category a value that follows from `key`, and is sometimes missing.
+void add_row(std::span<const ColumnSpec> specs, int64_t key, Columns& columns) {
+  constexpr std::array numbers{19.99, missing_number, 0.0, -0.0, 100000.0, -1e300, 0.1 + 0.2};
+  for (const ColumnSpec& spec : specs) {
+    if (spec.kind == Kind::number) columns.values<double>(spec).push_back(numbers[key % 7]);
+    if (spec.has_labels())
+      columns.values<int32_t>(spec).push_back(
+          static_cast<int32_t>(key % (std::ssize(spec.labels) + 1) - 1));
+  }
+}
+
+ItemTable item_table_of(const Schema& schema) {
+  if (schema.item_columns.empty()) return {};
+  const std::vector<ColumnSpec> columns{
+      {"title", Kind::category, awkward_labels}, genres_column, schema.item_columns.back()};
+  return {columns, [columns](Range items) {
+            Columns rows;
+            for (int64_t item = items.begin; item < items.end; ++item) add_row(columns, item, rows);
+            return rows;
+          }};
+}
+
 class Dataset : public testing::Test {
  protected:
   Dataset() {
@@ -47,6 +87,7 @@ class Dataset : public testing::Test {
     for (int64_t user = users.begin - first_user; user < users.end - first_user; ++user) {
       const size_t kept = std::max<int64_t>(1, rows.degree(user) - user % 2);
       block.clusters.push_back(static_cast<int32_t>(user % 4));
+      add_row(target.plan.schema.user_columns, user, block.attributes);
       block.rows.add_row(rows.row(user).first(kept), rows.row_values(user).first(kept));
       block.held_out.add_row(rows.row(user).subspan(kept), rows.row_values(user).subspan(kept));
     }
@@ -63,6 +104,7 @@ class Dataset : public testing::Test {
         for (int64_t step = 0; step <= degree && degree > 0; ++step) {
           const int64_t entry = part->offsets[user + 1] - 1 - step % degree;
           events->items.push_back(part->items[entry]);
+          add_row(target.plan.schema.columns, part->items[entry] + step, events->columns);
           if (target.plan.schema.has(rating_column))
             events->ratings().push_back(part->values[entry]);
           if (target.plan.schema.has(time_column))
@@ -80,7 +122,7 @@ class Dataset : public testing::Test {
 
   /// Writes at most `most_shards`, and returns those that were pending.
   std::vector<int64_t> run_job(size_t most_shards = 100) {
-    DatasetJob job(target, ids, silent);
+    DatasetJob job(target, ids, silent, item_table_of(target.plan.schema));
     const std::vector<int64_t>& pending = job.assignment().pending;
     ShardWriter writer(target, job.assignment(), ids);
     for (size_t done = 0; done < std::min(most_shards, pending.size()); ++done) {
@@ -221,6 +263,97 @@ TEST_F(Dataset, CarriesAColumnThatNoFormatKnows) {
   EXPECT_EQ(checksums.size(), 1);
 }
 
+// tests/python/test_columns.py goes on with these too.
+TEST_F(Dataset, CarriesNumbersCategoriesAndAttributes) {
+  const char* kept = std::getenv("RATESYNTH_TEST_DATASETS");
+  target.plan.schema = whole_log;
+  target.plan.items = target.plan.grown_items = 5000;
+  target.plan.row_group_rows = 50;
+  const ItemTable items = item_table_of(whole_log);
+  std::set<uint64_t> checksums;
+  for (const Format* format : built_formats()) {
+    if (format->kinds.size() < every_kind.size()) continue;
+    for (const bool compress : {false, true}) {
+      const std::string name = fmt::format("whole-{}{}", format->name, compress ? "-small" : "");
+      SCOPED_TRACE(name);
+      target.folder = (kept != nullptr ? kept : scratch / "") / name;
+      target.plan.format = format;
+      target.plan.compress = compress;
+      target.plan.item_ids =
+          format->item_ids == ItemIds::always || (compress && format->holds_item_ids());
+      run_job(1);
+      run_job();
+      const DatasetReader reader(target.folder);
+      EXPECT_TRUE(reader.manifest().plan.schema == whole_log);
+      for (const Range users :
+           {target.plan.users_of(0), Range{first_user + 120, first_user + 125}}) {
+        UserBlock read;
+        reader.read_blocks(users, [&](const UserBlock& block) { read = block; });
+        EXPECT_TRUE(read.events == block_for(users).events);
+        EXPECT_TRUE(read.held_out_events == block_for(users).held_out_events);
+        EXPECT_TRUE(read.attributes == block_for(users).attributes);
+      }
+      const ItemTable stored = reader.item_table();
+      EXPECT_TRUE(stored.columns == items.columns);
+      for (const Range some : {Range{0, 5000}, {4500, 4510}})
+        EXPECT_TRUE(stored.rows(some) == items.rows(some));
+      EXPECT_NEAR(item_table_bytes(target.plan, ids, items), reader.manifest().item_table_bytes,
+                  40);
+      checksums.insert(reader.manifest().shards[1].checksum);
+    }
+  }
+  EXPECT_EQ(checksums.size(), 1);
+}
+
+TEST_F(Dataset, RefusesByNameWhatAFormatOrAPipeCannotCarry) {
+  using testing::HasSubstr;
+  const Schema of_users{.order = true, .user_columns = {genres_column}};
+  const Schema of_items{.order = true, .item_columns = {genres_column}};
+  for (const Format* format : formats()) {
+    if (format->kinds.size() == every_kind.size()) continue;
+    EXPECT_THAT(test::error_of([&] { format->carried(whole_log); }), HasSubstr("column \"items\""));
+    EXPECT_THAT(test::error_of([&] { format->carried(of_users); }),
+                HasSubstr("users' attribute \"genres\""));
+  }
+  EXPECT_THAT(test::error_of([&] { check_streamable(of_items); }),
+              HasSubstr("--out - has no place for the items' attribute \"genres\""));
+}
+
+TEST_F(Dataset, RepairsAndOverwritesItsAttributesButNoOneElses) {
+  using testing::HasSubstr;
+  target.plan.format = formats()[1];
+  target.plan.schema = whole_log;
+  run_job();
+  const std::string manifest = read_file(target.folder / manifest_name);
+  const std::string items = read_file(target.folder / "items.csv");
+  std::ofstream(target.folder / "items.csv") << "I" << items.substr(1);
+  EXPECT_THAT(test::error_of([&] { DatasetReader(target.folder).item_table(); }),
+              HasSubstr("items.csv: altered"));
+  std::string users = read_file(target.folder / "users-00001.csv");
+  std::ofstream(target.folder / "users-00001.csv") << users.replace(users.find("19.99"), 2, "29");
+  EXPECT_THAT(test::error_of([&] { read_back(target.plan.all_users()); }), HasSubstr("checksum"));
+
+  std::filesystem::resize_file(target.folder / "items.csv", 100);
+  EXPECT_THAT(run_job(), testing::IsEmpty());
+  EXPECT_EQ(read_file(target.folder / "items.csv"), items);
+  remove_file(target.folder / "users-00001.csv");
+  EXPECT_THAT(run_job(), testing::ElementsAre(1));
+  EXPECT_EQ(read_file(target.folder / manifest_name), manifest);
+
+  target.overwrite = true;
+  target.plan.model_hash = 1;
+  target.plan.schema = {.columns = {rating_column}};
+  run_job();
+  EXPECT_EQ(names_in(target.folder).size(), 11);
+  std::ofstream(target.folder / "items.csv") << "mine";
+  target.plan.model_hash = 2;
+  run_job();
+  target.plan.model_hash = 3;
+  target.plan.schema = whole_log;
+  EXPECT_THAT(test::error_of([&] { run_job(); }), HasSubstr("items.csv has a name like"));
+  EXPECT_EQ(read_file(target.folder / "items.csv"), "mine");
+}
+
 TEST_F(Dataset, NeverReadsAChangedByteAsOtherEvents) {
   target.overwrite = true;
   target.plan.schema = {
@@ -283,10 +416,21 @@ TEST_F(Dataset, RefusesAnyChangedByteOfTheItemIds) {
 TEST_F(Dataset, KeepsTheHeapOfALargeShardWithinItsCheckedHead) {
   rows = test::planted_rows({.users = 9000, .with_ratings = true});
   target.plan.users = target.plan.shard_users = rows.users();
-  run_job();
-  const std::string bytes = read_file(target.folder / "shard-00000.h5");
-  constexpr int64_t heap_bytes = 4096;
-  EXPECT_LT(bytes.rfind("GCOL"), head_bytes - heap_bytes);
+  Schema wide = whole_log;
+  for (int label = 0; label < 3000; ++label)
+    wide.columns[1].labels.push_back(std::string(label % 90, 'x') + std::to_string(label));
+  for (int column = 0; column < 60; ++column)
+    wide.user_columns.push_back({std::to_string(column), Kind::category, {"a"}});
+  target.overwrite = true;
+  for (const Schema& schema : {target.plan.schema, wide}) {
+    target.plan.schema = schema;
+    ++target.plan.model_hash;
+    run_job();
+    const std::string bytes = read_file(target.folder / "shard-00000.h5");
+    int64_t heap_bytes = 0;
+    bytes.copy(reinterpret_cast<char*>(&heap_bytes), sizeof heap_bytes, bytes.rfind("GCOL") + 8);
+    EXPECT_LT(bytes.rfind("GCOL") + heap_bytes, head_bytes(schema));
+  }
 }
 
 TEST_F(Dataset, ResumesPastATornReceiptAndHasNoManifestUntilWhole) {

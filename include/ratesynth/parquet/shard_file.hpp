@@ -7,19 +7,25 @@
 
 namespace ratesynth::parquet {
 
-/// Consecutive values of a column. It has no nulls.
+/// Consecutive values of a column. Only a double's NaN and a missing category are null.
 struct ShardColumn {
   std::string name;
   std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary, Buffer<double>> values;
   /// Milliseconds since 1970. Parquet has no timestamps in seconds.
   bool is_time = false;
+  /// If the int32 values are positions in these, which the file has in their place.
+  const std::vector<std::string>* labels = nullptr;
+
+  bool may_be_null() const {
+    return labels != nullptr || std::holds_alternative<Buffer<double>>(values);
+  }
 };
 
-/// The first column has the users' numbers.
+/// The first column has the users' numbers, or else the items of a table without users.
 struct ShardRows {
   std::vector<ShardColumn> columns;
 
-  Buffer<int64_t>& users() { return std::get<Buffer<int64_t>>(columns[0].values); }
+  bool has_users() const { return std::holds_alternative<Buffer<int64_t>>(columns[0].values); }
   /// Keeps the memory.
   void clear() {
     for (ShardColumn& column : columns) std::visit([](auto& all) { all.clear(); }, column.values);

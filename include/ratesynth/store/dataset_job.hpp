@@ -31,8 +31,9 @@ struct JobOutcome {
 class DatasetJob {
  public:
   /// Waits while another job writes the same shards. Then records the plan, removes what dead jobs
-  /// left, and writes the item ids. A complete dataset is not touched.
-  DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& log);
+  /// left, and writes the items' ids and attributes. A complete dataset is not touched.
+  DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& log,
+             const ItemTable& items = {});
   ~DatasetJob();
 
   const Assignment& assignment() const { return work_; }
@@ -45,6 +46,7 @@ class DatasetJob {
   void clear_folder();
   void record_plan();
   JobOutcome survey_all_parts();
+  void write_item_files(const Vocabulary& ids, const ItemTable& table);
   void remove_work_folder();
 
   DatasetTarget target_;

@@ -66,9 +66,12 @@ struct DatasetPlan {
   int64_t shards() const { return divide_up(users, shard_users); }
   Range all_users() const { return {first_user, first_user + users}; }
   Range users_of(int64_t shard) const;
-  /// The shard's file, and perhaps the file of its held-out rows.
+  /// The shard's file, and perhaps those of its held-out rows and its users' attributes.
   std::vector<std::string> files_of(int64_t shard) const;
-  /// Of a name that `is_dataset_file`.
+  /// What each of those holds.
+  std::vector<Table> tables() const;
+  /// Empty unless the items have attributes.
+  std::string item_table_file() const;
   bool has_file(const std::string& name) const;
 };
 
@@ -80,6 +83,9 @@ std::string options_text(const DatasetPlan& plan);
 
 /// As the manifest has it under "privacy".
 std::string to_json(const model::Guarantee& guarantee);
+
+/// The keys "columns", "user_columns" and "item_columns", as a manifest of this format has them.
+std::string to_json(const Schema& schema, const Format* format = nullptr);
 
 /// 16 hexadecimal digits.
 std::string hash_text(uint64_t hash);

@@ -19,6 +19,8 @@ class DatasetReader {
   const Manifest& manifest() const { return manifest_; }
   /// The reference's own ids, by real item.
   Vocabulary item_ids() const;
+  /// It checks the file first. Each call of its `rows` reads from the file's start.
+  ItemTable item_table() const;
 
   /// Passes the `wanted` users to `take` in order, in blocks of bounded size. Training and held-out
   /// interactions come as one row.
@@ -44,5 +46,7 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
 
 /// Reads and checks the folder's item ids, with errors like those of `read_shard`.
 Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest);
+/// Likewise checks the bytes of the items' attributes, which the plan has.
+void check_item_table(const std::filesystem::path& folder, const Manifest& manifest);
 
 }  // namespace ratesynth::store

@@ -31,7 +31,9 @@ struct FolderSurvey {
   std::vector<ShardRecord> finished = {};
   /// Those that were once written, and whose files are now missing or of another size.
   std::vector<ShardRecord> lost = {};
-  /// The manifest, if it, the item ids and the part's shards are all in place.
+  /// The items' attributes are in place.
+  bool has_item_table = false;
+  /// The manifest, if it, the items' files and the part's shards are all in place.
   std::optional<Manifest> complete = {};
 };
 
@@ -45,8 +47,9 @@ int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey);
 
 /// Whether a dataset could have a file of this name, or a reader of shard-* take it for one.
 bool is_dataset_file(const std::string& name);
-/// Those in the folder.
-std::vector<std::string> dataset_files_in(const std::filesystem::path& folder);
+/// Those in the folder, and its files of this plan. An items.csv may be anyone's otherwise.
+std::vector<std::string> dataset_files_in(const std::filesystem::path& folder,
+                                          const DatasetPlan& plan);
 
 /// Throws an `Error` if this file, which is about to be replaced or removed, is someone's model.
 void check_is_no_model(const std::filesystem::path& path);
@@ -72,6 +75,8 @@ FolderState read_folder_state(const std::filesystem::path& folder, Part part = {
 int64_t bytes_on_disk(const std::filesystem::path& folder, const DatasetPlan& plan, int64_t shard);
 bool is_in_place(const std::filesystem::path& folder, const DatasetPlan& plan,
                  const ShardRecord& record);
+/// Whether that is in place, if the plan has one.
+bool has_item_table(const std::filesystem::path& folder, const Manifest& manifest);
 
 /// The shards among `wanted` that `records`, which are in order, lack.
 std::vector<int64_t> missing_shards(const std::vector<ShardRecord>& records, Range wanted);

@@ -20,15 +20,30 @@ enum class Storage { container, text, parquet };
 /// When the items' ids stand in place of their numbers.
 enum class ItemIds { never, on_request, always };
 
-inline constexpr std::array every_kind{Kind::real, Kind::whole, Kind::time};
+/// What a file holds, unless it is a container. The last two have a row of attributes for each.
+enum class Table { training, held_out, users, items };
+
+inline constexpr std::array every_kind{Kind::real,   Kind::whole,    Kind::time,
+                                       Kind::number, Kind::category, Kind::set};
+
+const std::vector<ColumnSpec>& columns_in(const Schema& schema, Table table);
+/// The columns' own names, but with '_' for the `banned` letter and after those that are `taken`.
+std::vector<std::string> names_beside(std::vector<std::string> taken,
+                                      std::span<const ColumnSpec> columns, char banned = 0);
+std::vector<std::string> names_beside_keys(const Schema& schema, Table table);
 
 /// A way to store shards. docs/architecture.md has the steps to add one.
 struct Format {
   std::string_view name;
   std::string_view ending;
+  /// Of its tables of attributes.
+  std::string_view users_ending = ending;
+  std::string_view items_ending = ending;
   Storage storage;
   /// Of the columns that it carries.
   std::span<const Kind> kinds = every_kind;
+  /// What it calls `columns_in` the table.
+  std::vector<std::string> (*stored_names)(const Schema& schema, Table table) = names_beside_keys;
   ItemIds item_ids = ItemIds::never;
   /// Its trainer takes each user's whole history and holds out the last event itself. So it needs
   /// order, two events of each user, and no split.
@@ -44,8 +59,10 @@ struct Format {
   bool is_parquet() const { return storage == Storage::parquet; }
   bool holds_item_ids() const { return item_ids != ItemIds::never; }
   /// What it stores of `schema`. Only ratings and times may be left out, as its trainer has no use
-  /// for them. Throws an `Error` that names any other column that it cannot carry.
+  /// for them. Throws an `Error` that names any other column or attribute that it cannot carry.
   Schema carried(Schema schema) const;
+  /// A container leaves the items' attributes to CSV.
+  const Format& for_items() const;
   /// Whether this build can write and read it.
   bool is_built() const;
   /// Opens the libraries that it needs, or throws an `Error` that says how to get them.

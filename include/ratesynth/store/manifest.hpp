@@ -5,11 +5,12 @@
 
 namespace ratesynth::store {
 
-/// An HDF5 shard has its heap of text within this many bytes of its start.
-constexpr int64_t head_bytes = 1 << 14;
 constexpr const char* manifest_name = "manifest.json";
 constexpr const char* items_name = "items.h5";
 constexpr const char* card_name = "README.md";
+
+/// An HDF5 shard has its heaps of text within this many bytes of its start.
+int64_t head_bytes(const Schema& schema);
 
 /// What was written for one shard.
 struct ShardRecord {
@@ -19,7 +20,7 @@ struct ShardRecord {
   int64_t test_interactions = 0;
   /// Of all its files.
   int64_t bytes = 0;
-  /// Of its rows, and so the same in every format.
+  /// Of its rows and attributes, and so the same in every format.
   uint64_t checksum = 0;
   /// 0 unless the format is a container.
   uint64_t cluster_checksum = 0;
@@ -47,6 +48,9 @@ struct Manifest {
   /// Of the bytes of items.h5; 0 until the dataset is finished. HDF5 keeps text in heaps that have
   /// no checksum, and can crash on a damaged one, so those bytes are checked before it sees them.
   uint64_t items_file_checksum = 0;
+  /// Of the plan's `item_table_file`, from the moment that it is written.
+  int64_t item_table_bytes = 0;
+  uint64_t item_table_checksum = 0;
 
   bool is_whole() const { return std::ssize(shards) == plan.shards(); }
   /// The counts of all shards, added up.

@@ -36,8 +36,16 @@ class ShardWriter {
 /// The bytes of a shard that holds just this block. Nothing is written to disk.
 int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& block);
 
+/// About the bytes of the plan's `item_table_file`, from some of its rows. Nothing is written
+/// either.
+double item_table_bytes(const DatasetPlan& plan, const Vocabulary& item_ids,
+                        const ItemTable& table);
+
 /// The path that stands for it.
 constexpr const char* standard_output = "-";
+
+/// Refuses attributes, which need files of their own.
+void check_streamable(const Schema& schema);
 
 /// Writes `users` to standard output as one shard. The plan has a text format, and no split.
 void stream_text(const DatasetPlan& plan, const Vocabulary& item_ids, Range users,

@@ -3,6 +3,8 @@
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 
+#include <cmath>
+
 #include "parquet/arrow/calls.hpp"
 
 namespace ratesynth::parquet {
@@ -13,12 +15,13 @@ std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout,
   // Row groups are sorted by user, so a reader skips by that column, and at most by time.
   const std::string& user = layout.columns[0].name;
   properties.disable_statistics()->enable_statistics(user)->disable_dictionary(user);
-  properties.set_sorting_columns({{.column_idx = 0, .descending = false, .nulls_first = false}});
-  for (const auto& [name, values, is_time] : layout.columns) {
+  if (layout.has_users())
+    properties.set_sorting_columns({{.column_idx = 0, .descending = false, .nulls_first = false}});
+  for (const auto& [name, values, is_time, labels] : layout.columns) {
     if (is_time) properties.enable_statistics(name);
     if (is_time && compress) properties.encoding(name, pq::Encoding::DELTA_BINARY_PACKED);
     // Looking numbers up in a dictionary would halve the speed.
-    if (is_time || !(compress || std::holds_alternative<Vocabulary>(values))) {
+    if (is_time || !(compress || labels != nullptr || std::holds_alternative<Vocabulary>(values))) {
       properties.disable_dictionary(name);
     }
   }
@@ -45,8 +48,12 @@ class ArrowShardWriter final : public ShardFileWriter {
     calling_arrow([&] {
       if (group_ == nullptr) group_ = file_->AppendBufferedRowGroup();
       for (int place = 0; const ShardColumn& column : rows.columns) {
-        std::visit([&](const auto& values) { write_values(*group_->column(place++), values); },
-                   column.values);
+        pq::ColumnWriter& writer = *group_->column(place++);
+        if (column.labels != nullptr) {
+          write_labels(writer, std::get<Buffer<int32_t>>(column.values), *column.labels);
+        } else {
+          std::visit([&](const auto& values) { write_values(writer, values); }, column.values);
+        }
       }
     });
   }
@@ -65,9 +72,36 @@ class ArrowShardWriter final : public ShardFileWriter {
 
  private:
   template <class T>
+  static auto& typed(pq::ColumnWriter& column) {
+    return dynamic_cast<pq::TypedColumnWriter<PhysicalType<T>>&>(column);
+  }
+
+  template <class T>
   static void write_values(pq::ColumnWriter& column, const Buffer<T>& values) {
-    dynamic_cast<pq::TypedColumnWriter<PhysicalType<T>>&>(column).WriteBatch(
-        std::ssize(values), nullptr, nullptr, values.data());
+    typed<T>(column).WriteBatch(std::ssize(values), nullptr, nullptr, values.data());
+  }
+
+  void write_values(pq::ColumnWriter& column, const Buffer<double>& numbers) {
+    is_present_.resize(numbers.size());
+    numbers_.clear();
+    for (size_t row = 0; row < numbers.size(); ++row) {
+      is_present_[row] = std::isnan(numbers[row]) ? 0 : 1;
+      if (is_present_[row] != 0) numbers_.push_back(numbers[row]);
+    }
+    typed<double>(column).WriteBatch(std::ssize(numbers), is_present_.data(), nullptr,
+                                     numbers_.data());
+  }
+
+  void write_labels(pq::ColumnWriter& column, const Buffer<int32_t>& codes,
+                    const std::vector<std::string>& labels) {
+    is_present_.resize(codes.size());
+    texts_.clear();
+    for (size_t row = 0; row < codes.size(); ++row) {
+      is_present_[row] = codes[row] < 0 ? 0 : 1;
+      if (is_present_[row] != 0) texts_.emplace_back(labels[codes[row]]);
+    }
+    typed<pq::ByteArray>(column).WriteBatch(std::ssize(codes), is_present_.data(), nullptr,
+                                            texts_.data());
   }
 
   void write_values(pq::ColumnWriter& column, const Vocabulary& texts) {
@@ -80,6 +114,8 @@ class ArrowShardWriter final : public ShardFileWriter {
   std::unique_ptr<pq::ParquetFileWriter> file_;
   pq::RowGroupWriter* group_ = nullptr;
   Buffer<pq::ByteArray> texts_;
+  Buffer<double> numbers_;
+  Buffer<int16_t> is_present_;
 };
 
 }  // namespace
@@ -89,15 +125,18 @@ std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardRows& layout) {
   constexpr std::array types{pq::Type::INT32, pq::Type::INT64, pq::Type::FLOAT,
                              pq::Type::BYTE_ARRAY, pq::Type::DOUBLE};
   pq::schema::NodeVector columns;
-  for (const auto& [name, values, is_time] : layout.columns) {
+  for (const ShardColumn& column : layout.columns) {
+    const auto type =
+        column.labels != nullptr ? pq::Type::BYTE_ARRAY : types[column.values.index()];
     std::shared_ptr<const pq::LogicalType> meaning;
-    if (std::holds_alternative<Vocabulary>(values)) meaning = pq::LogicalType::String();
-    if (is_time) {
+    if (type == pq::Type::BYTE_ARRAY) meaning = pq::LogicalType::String();
+    if (column.is_time) {
       meaning = pq::LogicalType::Timestamp(/*is_adjusted_to_utc=*/true,
                                            pq::LogicalType::TimeUnit::MILLIS);
     }
-    columns.push_back(pq::schema::PrimitiveNode::Make(name, pq::Repetition::REQUIRED, meaning,
-                                                      types[values.index()]));
+    const auto repetition =
+        column.may_be_null() ? pq::Repetition::OPTIONAL : pq::Repetition::REQUIRED;
+    columns.push_back(pq::schema::PrimitiveNode::Make(column.name, repetition, meaning, type));
   }
   return std::static_pointer_cast<pq::schema::GroupNode>(
       pq::schema::GroupNode::Make("schema", pq::Repetition::REQUIRED, columns));

@@ -1,6 +1,6 @@
 #include "store/folder/card.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 
@@ -11,7 +11,7 @@
 namespace ratesynth::store {
 namespace {
 
-constexpr size_t most_card_bytes = 1 << 14;
+constexpr size_t most_card_bytes = 1 << 20;
 
 constexpr const char* card_form = R"(# A synthetic dataset of {users}
 
@@ -23,7 +23,7 @@ It holds no real user id.
 {sizes}
 The shards are in the `{format}` format. `manifest.json` lists them with their checksums, which
 `ratesynth verify .` checks. {items}{new_items}
-
+{columns}
 ## Reading it
 
 In this folder, with Python{held_out}:
@@ -62,13 +62,39 @@ std::string size_rows(const Manifest& manifest) {
   return rows;
 }
 
+/// As indented blocks, where no name is taken for markup.
+std::string column_lists(const DatasetPlan& plan) {
+  std::string lists;
+  const auto add = [&](Table table, const std::string& heading) {
+    if (!columns_in(plan.schema, table).empty()) lists += "\n" + heading + ":\n\n";
+    for (const auto& [name, kind, labels] : columns_in(plan.schema, table))
+      lists += fmt::format("    {:?}: {}\n", name, kind_names[static_cast<size_t>(kind)]);
+  };
+  add(Table::training, "The shards have these columns");
+  add(Table::users,
+      fmt::format("Users have these attributes, in `{}` and so on", plan.files_of(0).back()));
+  add(Table::items, fmt::format("Items have these attributes, in `{}`", plan.item_table_file()));
+  return lists;
+}
+
+/// What keeps pandas from reading "007" or "NA" as anything but text.
+std::string text_arguments(const DatasetPlan& plan) {
+  std::vector<std::string> types;
+  if (plan.item_ids) types.emplace_back("1: str");
+  for (int place = 2; const ColumnSpec& column : plan.schema.columns) {
+    if (column.has_labels()) types.push_back(fmt::format("{}: str", place));
+    ++place;
+  }
+  if (types.empty()) return "";
+  return fmt::format(", dtype={{{}}}, keep_default_na=False, na_values=''", fmt::join(types, ", "));
+}
+
 std::string card_text(const Manifest& manifest, const Disclosure& reveals) {
   const DatasetPlan& plan = manifest.plan;
   std::string statements;
   for (const std::string& statement : reveals.statements) statements += "- " + statement + "\n";
   if (!plan.guarantee)
     statements += "\nNone of this is differential privacy, nor any other formal guarantee.\n";
-  const char* as_text = plan.item_ids ? ", dtype={1: str}, keep_default_na=False" : "";
   return fmt::format(
       fmt::runtime(card_form), fmt::arg("users", counted(plan.users, "user")),
       fmt::arg("method", plan.method), fmt::arg("sizes", size_rows(manifest)),
@@ -80,8 +106,8 @@ std::string card_text(const Manifest& manifest, const Disclosure& reveals) {
                    ? " Those after the ones in `items.h5` are made up, each after a rare real one."
                    : ""),
       fmt::arg("held_out", plan.splits() ? ", leaving out the held-out rows" : ""),
-      fmt::arg("reader", fmt::format(fmt::runtime(plan.format->reader), as_text)),
-      fmt::arg("model_hash", hash_text(plan.model_hash)),
+      fmt::arg("reader", fmt::format(fmt::runtime(plan.format->reader), text_arguments(plan))),
+      fmt::arg("columns", column_lists(plan)), fmt::arg("model_hash", hash_text(plan.model_hash)),
       fmt::arg("flags", spell_options(options_text(plan), as_flag)),
       fmt::arg("statements", statements));
 }

@@ -5,7 +5,6 @@
 #include <thread>
 #include <utility>
 
-#include "store/checksum.hpp"
 #include "store/folder/card.hpp"
 #include "store/folder/folder_lock.hpp"
 #include "store/folder/items_file.hpp"
@@ -46,7 +45,7 @@ void mark_done(const std::filesystem::path& folder, Range shards) {
 void start_repair(const std::filesystem::path& folder) {
   const Manifest manifest = read_folder_state(folder).manifest;
   const std::filesystem::path items = folder / items_name;
-  if (file_exists(items) && checksum_of(read_file(items)) != manifest.items_file_checksum) {
+  if (file_exists(items) && checksum_of_file(items) != manifest.items_file_checksum) {
     check_is_no_model(items);
     remove_file(items);
   }
@@ -72,7 +71,8 @@ int64_t count_done(const std::vector<WorkEntry>& marks, Range among) {
 
 }  // namespace
 
-DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& log)
+DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& log,
+                       const ItemTable& items)
     : target_(std::move(target)), shards_(target_.part.shards_of(target_.plan)) {
   const std::filesystem::path& folder = target_.folder;
   FolderSurvey survey = wait_for_shards(log);
@@ -99,13 +99,30 @@ DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& lo
   make_folder(work_.scratch);
   if (!work_.pending.empty()) make_folder(receipts_beside(work_.scratch));
   record_plan();
+  write_item_files(item_ids, items);
+  lock_->unlock_bookkeeping();
+}
+
+void DatasetJob::write_item_files(const Vocabulary& ids, const ItemTable& table) {
+  const std::filesystem::path& folder = target_.folder;
   if (!file_exists(folder / items_name)) {
     PendingFile items(folder / items_name, work_.scratch);
     naming_failures("write", folder / items_name,
-                    [&] { write_items(items.path(), target_.plan, item_ids); });
+                    [&] { write_items(items.path(), target_.plan, ids, table.columns); });
     items.commit();
   }
-  lock_->unlock_bookkeeping();
+  if (target_.plan.schema.item_columns.empty()) return;
+  Manifest recorded = manifest_from_json(read_file(plan_path(folder)));
+  if (has_item_table(folder, recorded)) return;
+  const std::filesystem::path path = folder / target_.plan.item_table_file();
+  check_is_no_model(path);
+  PendingFile file(path, work_.scratch);
+  naming_failures("write", path, [&] { write_item_table(file.path(), target_.plan, ids, table); });
+  // As with a shard, the record comes before the file.
+  recorded.item_table_bytes = size_of_file(file.path());
+  recorded.item_table_checksum = checksum_of_file(file.path());
+  PendingFile(plan_path(folder), work_.scratch).commit(to_json(recorded));
+  file.commit();
 }
 
 DatasetJob::~DatasetJob() {
@@ -144,7 +161,7 @@ FolderSurvey DatasetJob::wait_for_shards(Log& log) {
 void DatasetJob::clear_folder() {
   const std::filesystem::path& folder = target_.folder;
   const DatasetPlan plan = read_folder_state(folder).manifest.plan;
-  std::vector<std::string> names = dataset_files_in(folder);
+  std::vector<std::string> names = names_in(folder);
   std::erase_if(names, [&](const std::string& name) { return !plan.has_file(name); });
   for (const std::string& name : names) check_is_no_model(folder / name);
   withdraw_manifest(folder);
@@ -208,8 +225,8 @@ JobOutcome DatasetJob::survey_all_parts() {
   if (state.has_manifest) return {std::move(manifest), plan.shards()};
   std::erase_if(manifest.shards,
                 [&](const ShardRecord& record) { return !is_in_place(folder, plan, record); });
-  if (manifest.is_whole()) {
-    manifest.items_file_checksum = checksum_of(read_file(folder / items_name));
+  if (manifest.is_whole() && has_item_table(folder, manifest)) {
+    manifest.items_file_checksum = checksum_of_file(folder / items_name);
     write_card(folder, manifest, work_.scratch);
     // The one sync for the renames of all shards.
     sync_folder(folder);

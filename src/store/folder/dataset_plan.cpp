@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "ratesynth/store/manifest.hpp"
 #include "store/folder/plan_json.hpp"
 
 namespace ratesynth::store {
@@ -36,18 +37,31 @@ Json seed_and_options(const DatasetPlan& plan) {
   return all;
 }
 
+std::vector<ColumnSpec> columns_from(const Json& manifest, const char* key) {
+  std::vector<ColumnSpec> columns;
+  for (const Json& column : manifest.value(key, Json::array())) {
+    const auto kind = std::ranges::find(kind_names, column.at("kind").get<std::string>());
+    require(kind != kind_names.end(), "its column " + column.dump() + " is of an unknown kind");
+    columns.push_back({column.at("name"), static_cast<Kind>(kind - kind_names.begin()),
+                       column.value("labels", std::vector<std::string>())});
+  }
+  return columns;
+}
+
+std::string ending_of(const DatasetPlan& plan, const Format& format, std::string_view ending) {
+  return fmt::format(".{}{}", ending, format.is_text() && plan.compress ? ".gz" : "");
+}
+
 /// Formats 1 and 2 list no columns, and leave out the keys that are false.
 Schema schema_from(const Json& manifest) {
-  Schema schema{manifest.value("has_order", false), manifest.value("has_repeats", false)};
+  Schema schema{manifest.value("has_order", false), manifest.value("has_repeats", false),
+                columns_from(manifest, "columns")};
   if (!manifest.contains("columns")) {
     if (manifest.at("has_ratings")) schema.columns.push_back(rating_column);
     if (manifest.value("has_times", false)) schema.columns.push_back(time_column);
   }
-  for (const Json& column : manifest.value("columns", Json::array())) {
-    const auto kind = std::ranges::find(kind_names, column.at("kind").get<std::string>());
-    require(kind != kind_names.end(), "its column " + column.dump() + " is of an unknown kind");
-    schema.columns.push_back({column.at("name"), static_cast<Kind>(kind - kind_names.begin())});
-  }
+  schema.user_columns = columns_from(manifest, "user_columns");
+  schema.item_columns = columns_from(manifest, "item_columns");
   return schema;
 }
 
@@ -77,6 +91,26 @@ std::string to_json(const model::Guarantee& guarantee) {
   return privacy.dump();
 }
 
+std::string to_json(const Schema& schema, const Format* format) {
+  Json json{{"columns", Json::array()}};
+  for (const auto& [table, key] : {std::pair(Table::training, "columns"),
+                                   {Table::users, "user_columns"},
+                                   {Table::items, "item_columns"}}) {
+    std::vector<std::string> stored;
+    if (format != nullptr)
+      stored = (table == Table::items ? format->for_items() : *format).stored_names(schema, table);
+    for (size_t place = 0; const auto& [name, kind, labels] : columns_in(schema, table)) {
+      Json column{{"name", name}, {"kind", kind_names[static_cast<size_t>(kind)]}};
+      if (format != nullptr && kind >= Kind::number && stored[place] != name)
+        column["stored_as"] = stored[place];
+      if (!labels.empty()) column["labels"] = labels;
+      json[key].push_back(column);
+      ++place;
+    }
+  }
+  return json.dump();
+}
+
 std::vector<ColumnSpec> DatasetPlan::columns_of(BlockPart part) const {
   if (part.is_events) return schema.columns;
   return schema.has(rating_column) ? std::vector{rating_column} : std::vector<ColumnSpec>();
@@ -88,24 +122,39 @@ Range DatasetPlan::users_of(int64_t shard) const {
 }
 
 std::vector<std::string> DatasetPlan::files_of(int64_t shard) const {
-  const std::string rest =
-      fmt::format("-{:05}.{}{}", shard, format->ending, format->is_text() && compress ? ".gz" : "");
-  if (splits() && !format->is_container()) return {"shard" + rest, "test" + rest};
-  return {"shard" + rest};
+  std::vector<std::string> names;
+  for (const Table table : tables()) {
+    const char* stem = table == Table::users      ? "users"
+                       : table == Table::held_out ? "test"
+                                                  : "shard";
+    const std::string_view ending = table == Table::users ? format->users_ending : format->ending;
+    names.push_back(fmt::format("{}-{:05}{}", stem, shard, ending_of(*this, *format, ending)));
+  }
+  return names;
+}
+
+std::vector<Table> DatasetPlan::tables() const {
+  std::vector tables{Table::training};
+  if (format->is_container()) return tables;
+  if (splits()) tables.push_back(Table::held_out);
+  if (!schema.user_columns.empty()) tables.push_back(Table::users);
+  return tables;
+}
+
+std::string DatasetPlan::item_table_file() const {
+  if (schema.item_columns.empty()) return {};
+  return "items" + ending_of(*this, format->for_items(), format->items_ending);
 }
 
 bool DatasetPlan::has_file(const std::string& name) const {
   const size_t dash = name.find('-');
-  if (dash == std::string::npos) return true;
+  if (dash == std::string::npos)
+    return name == manifest_name || name == items_name || name == item_table_file();
   const int64_t shard = std::strtoll(&name[dash + 1], nullptr, 10);
-  return shard < shards() && std::ranges::count(files_of(shard), name) > 0;
+  return shard >= 0 && shard < shards() && std::ranges::count(files_of(shard), name) > 0;
 }
 
 Json plan_json(const DatasetPlan& plan) {
-  Json columns = Json::array();
-  for (const auto& [name, kind, labels] : plan.schema.columns) {
-    columns.push_back({{"name", name}, {"kind", kind_names[static_cast<size_t>(kind)]}});
-  }
   Json json{{"format_version", plan.format_version},
             {"generator_revision", plan.generator_revision},
             {"model_hash", hash_text(plan.model_hash)},
@@ -115,10 +164,11 @@ Json plan_json(const DatasetPlan& plan) {
             {"has_order", plan.schema.order},
             {"has_times", plan.schema.has(time_column)},
             {"has_repeats", plan.schema.repeats},
-            {"columns", columns},
+            {"columns", {}},
             {"items_checksum", hash_text(plan.items_checksum)},
             {"options", options_json(plan)}};
   if (plan.reveals) json["reveals"] = nlohmann::json(*plan.reveals);
+  json.update(Json::parse(to_json(plan.schema, plan.format)));
   if (plan.guarantee) json["privacy"] = Json::parse(to_json(plan.guarantee));
   return json;
 }

@@ -2,6 +2,7 @@
 
 #include "ratesynth/store/files.hpp"
 #include "ratesynth/store/folder_survey.hpp"
+#include "store/folder/items_file.hpp"
 
 namespace ratesynth::store {
 
@@ -17,6 +18,13 @@ DatasetReader::DatasetReader(std::filesystem::path folder) : folder_(std::move(f
 Vocabulary DatasetReader::item_ids() const {
   return naming_failures("read", folder_ / items_name,
                          [&] { return read_item_ids(folder_, manifest_); });
+}
+
+ItemTable DatasetReader::item_table() const {
+  const std::string name = manifest_.plan.item_table_file();
+  if (name.empty()) return {};
+  naming_failures("read", folder_ / name, [&] { check_item_table(folder_, manifest_); });
+  return open_item_table(folder_, manifest_.plan, item_ids());
 }
 
 void DatasetReader::read(Range wanted, const std::function<void(const Interactions&)>& take) const {

@@ -67,6 +67,11 @@ bool is_in_place(const std::filesystem::path& folder, const DatasetPlan& plan,
   return bytes_on_disk(folder, plan, record.shard) == record.bytes;
 }
 
+bool has_item_table(const std::filesystem::path& folder, const Manifest& manifest) {
+  const std::string name = manifest.plan.item_table_file();
+  return name.empty() || size_of_file(folder / name) == manifest.item_table_bytes;
+}
+
 std::vector<int64_t> missing_shards(const std::vector<ShardRecord>& records, Range wanted) {
   std::vector<int64_t> missing;
   for (int64_t shard = wanted.begin; shard < wanted.end; ++shard) {

@@ -21,9 +21,11 @@ bool is_dataset_file(const std::string& name) {
   return name == manifest_name || name == items_name || std::ranges::any_of(formats(), is_shard);
 }
 
-std::vector<std::string> dataset_files_in(const std::filesystem::path& folder) {
+std::vector<std::string> dataset_files_in(const std::filesystem::path& folder,
+                                          const DatasetPlan& plan) {
   std::vector<std::string> names = names_in(folder);
-  std::erase_if(names, std::not_fn(is_dataset_file));
+  std::erase_if(names,
+                [&](const auto& name) { return !is_dataset_file(name) && !plan.has_file(name); });
   return names;
 }
 
@@ -51,7 +53,7 @@ FolderSurvey survey_folder(const DatasetTarget& target) {
   };
   std::optional<FolderState> state = find_own_state(target);
   if (!is_resumed(state)) {
-    const std::vector<std::string> names = dataset_files_in(folder);
+    const std::vector<std::string> names = dataset_files_in(folder, target.plan);
     // A job that has started meanwhile wrote its plan before any of these.
     const std::optional<FolderState> before = std::exchange(state, find_own_state(target));
     for (const std::string& name : names) {
@@ -77,7 +79,9 @@ FolderSurvey survey_folder(const DatasetTarget& target) {
     if (!own.contains(record.shard)) continue;
     (is_in_place(folder, target.plan, record) ? survey.finished : survey.lost).push_back(record);
   }
-  if (state->has_manifest && survey.lost.empty() && file_exists(folder / items_name)) {
+  survey.has_item_table = has_item_table(folder, state->manifest);
+  if (state->has_manifest && survey.lost.empty() && survey.has_item_table &&
+      file_exists(folder / items_name)) {
     survey.complete = std::move(state->manifest);
   }
   return survey;
@@ -97,7 +101,8 @@ int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey) {
     for (const std::string& name : names_in(scratch.path)) reclaim(scratch.path / name);
   }
   if (!survey.must_clear) return room;
-  for (const std::string& name : dataset_files_in(target.folder)) reclaim(target.folder / name);
+  for (const std::string& name : dataset_files_in(target.folder, target.plan))
+    reclaim(target.folder / name);
   return room;
 }
 

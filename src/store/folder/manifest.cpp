@@ -39,7 +39,8 @@ Json shard_json(const DatasetPlan& plan, const ShardRecord& record) {
   if (plan.format->is_container()) shard["cluster_checksum"] = hash_text(record.cluster_checksum);
   if (!plan.format->is_text()) shard[file_checksum_key(plan)] = hash_text(record.file_checksum);
   add_event_counts(plan, record, shard);
-  if (files.size() > 1) shard["test_file"] = files.back();
+  for (size_t place = 1; place < files.size(); ++place)
+    shard[plan.tables()[place] == Table::users ? "users_file" : "test_file"] = files[place];
   return shard;
 }
 
@@ -66,6 +67,10 @@ Manifest manifest_from(const Json& json) {
   if (json.contains(checksum_key) || json.contains("generator_revision")) check_checksum(json);
   Manifest manifest{plan_from(json), {}, hash_from(json.at("items_file_checksum"))};
   const DatasetPlan& plan = manifest.plan;
+  if (!plan.item_table_file().empty()) {
+    manifest.item_table_bytes = json.at("item_table_bytes");
+    manifest.item_table_checksum = hash_from(json.at("item_table_checksum"));
+  }
   const bool is_container = plan.format->is_container();
   for (const Json& shard : json.at("shards")) {
     const int64_t first_user = shard.at("first_user");
@@ -116,6 +121,11 @@ std::string to_json(const Manifest& manifest) {
   const DatasetPlan& plan = manifest.plan;
   Json head = plan_json(plan);
   head["items_file_checksum"] = hash_text(manifest.items_file_checksum);
+  if (!plan.item_table_file().empty()) {
+    head["item_table_file"] = plan.item_table_file();
+    head["item_table_bytes"] = manifest.item_table_bytes;
+    head["item_table_checksum"] = hash_text(manifest.item_table_checksum);
+  }
   head["totals"] = totals_json(manifest);
   // One line for each shard keeps a long list quick to write and easy to search.
   std::string lines;

@@ -6,7 +6,7 @@
 namespace ratesynth::store {
 
 void ShardDigest::add(const UserBlock& block) {
-  for (Table& table : tables_) {
+  for (PartSums& table : tables_) {
     const Entries entries = block.entries(table.part, plan_.schema.columns);
     lengths_.resize(entries.users());
     for (int64_t user = 0; user < std::ssize(lengths_); ++user) {
@@ -21,11 +21,15 @@ void ShardDigest::add(const UserBlock& block) {
   }
   counts_.add(block);
   clusters_.add(block.clusters);
+  for (const ColumnSpec& column : plan_.schema.user_columns) {
+    std::visit([&](auto values) { attributes_[column.name].add(values); },
+               block.attributes.view(column));
+  }
 }
 
 ShardRecord ShardDigest::record(int64_t shard) {
   Checksum whole;
-  for (Table& table : tables_) {
+  for (PartSums& table : tables_) {
     if (table.part.is_events && !plan_.schema.order) continue;
     whole.add_number(table.lengths.value());
     whole.add_number(table.items.value());
@@ -35,6 +39,8 @@ ShardRecord ShardDigest::record(int64_t shard) {
       }
     }
   }
+  for (const ColumnSpec& column : plan_.schema.user_columns)
+    whole.add_number(attributes_[column.name].value());
   return {.shard = shard,
           .interactions = counts_.training + counts_.held_out,
           .test_interactions = counts_.held_out,
@@ -44,11 +50,24 @@ ShardRecord ShardDigest::record(int64_t shard) {
           .test_events = counts_.held_out_events};
 }
 
-uint64_t file_checksum(const Format& format, const std::vector<std::filesystem::path>& paths) {
+int64_t head_bytes(const Schema& schema) {
+  int64_t bytes = 1 << 14;
+  // Events have their columns twice, and a heap may be half empty.
+  for (const Table table : {Table::training, Table::held_out, Table::users}) {
+    for (const ColumnSpec& column : columns_in(schema, table)) {
+      if (column.kind >= Kind::number) bytes += 4096;
+      for (const std::string& label : column.labels) bytes += 64 + 2 * std::ssize(label);
+    }
+  }
+  return bytes;
+}
+
+uint64_t file_checksum(const DatasetPlan& plan, const std::vector<std::filesystem::path>& paths) {
+  const Format& format = *plan.format;
   if (format.is_text()) return 0;
   Checksum checksum;
   for (const std::filesystem::path& path : paths) {
-    read_pieces(path, format.is_container() ? head_bytes : std::string::npos,
+    read_pieces(path, format.is_container() ? head_bytes(plan.schema) : std::string::npos,
                 [&](std::string_view piece) { checksum.add(piece); });
   }
   return checksum.value();

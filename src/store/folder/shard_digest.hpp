@@ -16,22 +16,23 @@ class ShardDigest {
   ShardRecord record(int64_t shard);
 
  private:
-  struct Table {
+  struct PartSums {
     BlockPart part;
     Checksum lengths = {};
     Checksum items = {};
     std::map<std::string, Checksum> columns = {};
   };
 
-  std::array<Table, 4> tables_{
+  std::array<PartSums, 4> tables_{
       {{{false, false}}, {{false, true}}, {{true, false}}, {{true, true}}}};
   InteractionCounts counts_;
   Checksum clusters_;
+  std::map<std::string, Checksum> attributes_;
   const DatasetPlan& plan_;
   Buffer<int32_t> lengths_;
 };
 
 /// See `ShardRecord::file_checksum`.
-uint64_t file_checksum(const Format& format, const std::vector<std::filesystem::path>& paths);
+uint64_t file_checksum(const DatasetPlan& plan, const std::vector<std::filesystem::path>& paths);
 
 }  // namespace ratesynth::store

@@ -15,6 +15,7 @@ struct OpenShard {
   Range users;
   ShardDigest digest;
   std::vector<std::unique_ptr<ShardDecoder>> decoders = {};
+  std::unique_ptr<ShardDecoder> attributes = {};
   int64_t next_user = users.begin;
   int64_t users_read = 0;
 };
@@ -61,32 +62,34 @@ auto as_alteration(Work work) {
   }
 }
 
+void check_size(int64_t bytes, int64_t recorded) {
+  if (bytes < 0) throw Error("missing", ErrorKind::missing);
+  if (bytes == recorded) return;
+  const bool is_short = bytes < recorded;
+  throw Error(fmt::format("{}: {} bytes, not {}", is_short ? "truncated" : "altered",
+                          with_commas(bytes), with_commas(recorded)),
+              is_short ? ErrorKind::truncated : ErrorKind::altered);
+}
+
 Bookmark open_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                     const ItemNames& names, const ShardRecord& record, Range wanted) {
-  const int64_t bytes = bytes_on_disk(folder, plan, record.shard);
-  if (bytes < 0) throw Error("missing", ErrorKind::missing);
-  if (bytes != record.bytes) {
-    const bool is_short = bytes < record.bytes;
-    throw Error(fmt::format("{}: {} bytes, not {}", is_short ? "truncated" : "altered",
-                            with_commas(bytes), with_commas(record.bytes)),
-                is_short ? ErrorKind::truncated : ErrorKind::altered);
-  }
-
+  check_size(bytes_on_disk(folder, plan, record.shard), record.bytes);
   const Range users = plan.users_of(record.shard);
   std::vector<std::filesystem::path> paths;
   for (const std::string& name : plan.files_of(record.shard)) paths.push_back(folder / name);
   // Checking whole files for a few users would undo the point of row groups.
   if ((wanted == users || plan.format->is_container()) &&
-      file_checksum(*plan.format, paths) != record.file_checksum) {
+      file_checksum(plan, paths) != record.file_checksum) {
     throw Error(checksum_mismatch, ErrorKind::altered);
   }
   const InteractionCounts counts{record.interactions - record.test_interactions,
                                  record.test_interactions, record.events - record.test_events,
                                  record.test_events};
   Bookmark opened(new OpenShard{users, ShardDigest(plan)});
-  for (const std::filesystem::path& path : paths) {
-    const ShardFile file{plan, names, users, counts, path, path != paths.front()};
-    opened->decoders.push_back(as_alteration([&] { return plan.format->make_decoder(file); }));
+  for (auto path = paths.begin(); const Table table : plan.tables()) {
+    const ShardFile file{plan, names, users, counts, *path++, table};
+    (table == Table::users ? opened->attributes : opened->decoders.emplace_back()) =
+        as_alteration([&] { return plan.format->make_decoder(file); });
   }
   return opened;
 }
@@ -110,9 +113,9 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   block.rows.item_count = block.held_out.item_count = plan.items;
   for (block.first_user = wanted.begin; block.first_user < wanted.end; block.first_user += step) {
     as_alteration([&] {
-      for (const auto& decoder : shard->decoders) {
-        decoder->read(overlap({block.first_user, block.first_user + step}, wanted), block);
-      }
+      const Range some = overlap({block.first_user, block.first_user + step}, wanted);
+      for (const auto& decoder : shard->decoders) decoder->read(some, block);
+      if (shard->attributes) block.attributes = read_attributes(*shard->attributes, some);
       if (!plan.format->is_container()) rows_from_entries(plan.schema, block);
       check_rows(block.rows, plan.test_after.has_value());
       check_rows(block.held_out, true);
@@ -131,11 +134,17 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   if (bookmark != nullptr) *bookmark = std::move(shard);
 }
 
+void check_item_table(const std::filesystem::path& folder, const Manifest& manifest) {
+  const std::filesystem::path path = folder / manifest.plan.item_table_file();
+  check_size(size_of_file(path), manifest.item_table_bytes);
+  if (checksum_of_file(path) != manifest.item_table_checksum)
+    throw Error(checksum_mismatch, ErrorKind::altered);
+}
+
 Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest) {
   const std::filesystem::path path = folder / items_name;
   if (!file_exists(path)) throw Error("missing", ErrorKind::missing);
-  if (manifest.items_file_checksum != 0 &&
-      checksum_of(read_file(path)) != manifest.items_file_checksum) {
+  if (manifest.items_file_checksum != 0 && checksum_of_file(path) != manifest.items_file_checksum) {
     throw Error(checksum_mismatch, ErrorKind::altered);
   }
   return as_alteration([&] { return read_items(path, manifest.plan); });

@@ -19,14 +19,19 @@ namespace {
 /// Writes a shard's files, which are at `paths`, and returns their bytes.
 int64_t encode(ShardFile file, const std::vector<std::filesystem::path>& paths,
                const BlockSource& source) {
+  const std::vector<Table> tables = file.plan.tables();
   std::vector<std::unique_ptr<ShardEncoder>> encoders;
   for (const std::filesystem::path& path : paths) {
     file.path = path;
-    file.is_held_out = !encoders.empty();
+    file.table = tables[encoders.size()];
     encoders.push_back(file.plan.format->make_encoder(file));
   }
   source([&](const UserBlock& block) {
-    for (const auto& encoder : encoders) encoder->append(block);
+    for (size_t place = 0; const auto& encoder : encoders) {
+      tables[place++] == Table::users
+          ? encoder->append(as_entries(block.first_user, block.attributes))
+          : encoder->append(block);
+    }
   });
   int64_t bytes = 0;
   for (const auto& encoder : encoders) bytes += encoder->finish();
@@ -77,7 +82,7 @@ void ShardWriter::write(int64_t shard, InteractionCounts counts, const BlockSour
 
   ShardRecord record = digest.record(shard);
   for (const std::filesystem::path& path : paths) record.bytes += size_of_file(path);
-  record.file_checksum = file_checksum(*plan_.format, paths);
+  record.file_checksum = file_checksum(plan_, paths);
   const auto earlier = std::ranges::lower_bound(work_.lost, shard, {}, &ShardRecord::shard);
   require(earlier == work_.lost.end() || earlier->shard != shard || earlier->has_users_of(record),
           fmt::format("{} would come back with other users than its record, so it was not "
@@ -106,6 +111,7 @@ int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const Use
 
 void stream_text(const DatasetPlan& plan, const Vocabulary& item_ids, Range users,
                  const BlockSource& source) {
+  check_streamable(plan.schema);
   const ItemNames names(plan, item_ids);
   naming_failures("write to", "standard output", [&] {
     encode({plan, names, users}, {standard_output}, source);

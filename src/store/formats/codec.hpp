@@ -7,7 +7,8 @@
 
 namespace ratesynth::store {
 
-/// One of `DatasetPlan::files_of`.
+/// One of `DatasetPlan::files_of`, or the items' table, whose `users` are items and whose plan has
+/// their labels.
 struct ShardFile {
   const DatasetPlan& plan;
   const ItemNames& item_names;
@@ -15,10 +16,13 @@ struct ShardFile {
   InteractionCounts counts = {};
   /// An encoder given an empty one writes to memory.
   std::filesystem::path path = {};
-  bool is_held_out = false;
+  Table table = Table::training;
 
+  bool is_held_out() const { return table == Table::held_out; }
+  bool has_attributes() const { return table == Table::users || table == Table::items; }
   /// What the file holds if it is a table.
-  BlockPart part() const { return {plan.schema.order, is_held_out}; }
+  BlockPart part() const { return {plan.schema.order || has_attributes(), is_held_out()}; }
+  const std::vector<ColumnSpec>& columns() const { return columns_in(plan.schema, table); }
 };
 
 class ShardEncoder {
@@ -37,6 +41,10 @@ class ShardDecoder {
   /// A table replaces only `block.events` or `block.held_out_events`, with or without order.
   virtual void read(Range users, UserBlock& block) = 0;
 };
+
+/// Encoders and decoders take attributes as events: one for each user or item, from `first` on.
+UserBlock as_entries(int64_t first, Columns attributes);
+Columns read_attributes(ShardDecoder& decoder, Range rows);
 
 /// Those two whether or not `schema` has them, and then its other columns. The checksum and HSTU
 /// both have fixed places for them.

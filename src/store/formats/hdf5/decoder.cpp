@@ -43,6 +43,28 @@ class ArrayReader {
   haddr_t start_;
 };
 
+std::vector<ArrayReader> open_columns(const File& file, hid_t group,
+                                      std::span<const ColumnSpec> columns,
+                                      std::span<const std::string> names, int64_t length) {
+  std::vector<ArrayReader> arrays;
+  for (const ColumnSpec& column : columns) {
+    const std::string path = names[arrays.size()] + (column.has_labels() ? "/codes" : "");
+    arrays.emplace_back(file, group, path.c_str(), hdf5_type_of(column.kind), length);
+  }
+  return arrays;
+}
+
+void read_columns(std::span<const ArrayReader> arrays, std::span<const ColumnSpec> specs,
+                  Range part, Columns& columns) {
+  for (auto array = arrays.begin(); const ColumnSpec& spec : specs) {
+    std::visit([&](auto& values) { (array++)->read(part, values); }, columns.column(spec));
+    if (!spec.has_labels() || part.empty()) continue;
+    const auto [least, most] = std::ranges::minmax(columns.values<int32_t>(spec));
+    require(least >= missing_category && most < std::ssize(spec.labels),
+            "it has a category that its column lacks");
+  }
+}
+
 class GroupReader {
  public:
   GroupReader(const File& bytes, hid_t root, const Hdf5Group& layout, const ShardFile& file)
@@ -52,11 +74,9 @@ class GroupReader {
         entries_(file.counts.of(layout.part)),
         group_(hdf5::open_object(root, layout.path)),
         indptr_(bytes, group_, "indptr", H5T_NATIVE_INT32, users_ + 1),
-        items_(bytes, group_, layout.items_name(), H5T_NATIVE_INT32, entries_) {
-    for (const ColumnSpec& column : layout.columns(schema_)) {
-      arrays_.emplace_back(bytes, group_, layout.name_of(column), hdf5_type_of(column.kind),
-                           entries_);
-    }
+        items_(bytes, group_, layout.items_name(), H5T_NATIVE_INT32, entries_),
+        arrays_(
+            open_columns(bytes, group_, layout.columns(schema_), layout.names(schema_), entries_)) {
     if (layout.part.is_events) return;
     std::array<int64_t, 2> shape{};
     hdf5::read_attribute(group_, "shape", H5T_NATIVE_INT64, 2, shape.data());
@@ -73,11 +93,7 @@ class GroupReader {
     if (layout_.part.is_events) {
       Events& events = is_held_out ? block.held_out_events : block.events;
       const Range entries = read_items(users, events.offsets, events.items);
-      for (size_t column = 0; column < arrays_.size(); ++column) {
-        std::visit([&](auto& values) { arrays_[column].read(entries, values); },
-                   events.column(schema_.columns[column]));
-      }
-      return;
+      return read_columns(arrays_, schema_.columns, entries, events.columns);
     }
     Interactions& rows = is_held_out ? block.held_out : block.rows;
     const Range entries = read_items(users, rows.offsets, rows.items);
@@ -125,7 +141,10 @@ class Hdf5Decoder final : public ShardDecoder {
       : first_user_(file.users.begin),
         root_(hdf5::open_file(file.path)),
         bytes_(file.path, O_RDONLY),
-        clusters_(bytes_, root_, "/obs/cluster", H5T_NATIVE_INT32, file.users.size()) {
+        clusters_(bytes_, root_, "/obs/cluster", H5T_NATIVE_INT32, file.users.size()),
+        user_columns_(file.plan.schema.user_columns),
+        attributes_(open_columns(bytes_, hdf5::open_object(root_, "obs"), user_columns_,
+                                 hdf5_names(file.plan.schema, Table::users), file.users.size())) {
     require(hdf5::read_number<int64_t>(root_, "first_user") == first_user_,
             "it starts at the wrong user");
     for (const Hdf5Group& group : hdf5_groups) {
@@ -137,6 +156,7 @@ class Hdf5Decoder final : public ShardDecoder {
     const Range rows{users.begin - first_user_, users.end - first_user_};
     for (const GroupReader& group : groups_) group.read(rows, block);
     clusters_.read(rows, block.clusters);
+    read_columns(attributes_, user_columns_, rows, block.attributes);
   }
 
  private:
@@ -144,6 +164,8 @@ class Hdf5Decoder final : public ShardDecoder {
   hdf5::Handle root_;
   File bytes_;
   ArrayReader clusters_;
+  const std::vector<ColumnSpec>& user_columns_;
+  std::vector<ArrayReader> attributes_;
   std::vector<GroupReader> groups_;
 };
 

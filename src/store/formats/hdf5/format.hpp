@@ -5,6 +5,17 @@
 
 namespace ratesynth::store {
 
+inline std::vector<std::string> hdf5_names(const Schema& schema, Table table) {
+  if (table == Table::users) return names_beside({"", ".", "cluster"}, schema.user_columns, '/');
+  std::vector<std::string> names =
+      names_beside({"", ".", "indptr", "items", "ratings", "times"}, schema.columns, '/');
+  for (size_t place = 0; place < names.size(); ++place) {
+    if (schema.columns[place] == rating_column) names[place] = "ratings";
+    if (schema.columns[place] == time_column) names[place] = "times";
+  }
+  return names;
+}
+
 /// A group of arrays that its `indptr` divides among the users. Rows are in anndata's CSR encoding.
 struct Hdf5Group {
   BlockPart part;
@@ -15,9 +26,8 @@ struct Hdf5Group {
   std::vector<ColumnSpec> columns(const Schema& schema) const {
     return part.is_events ? schema.columns : std::vector{rating_column};
   }
-  const char* name_of(const ColumnSpec& column) const {
-    if (column == rating_column) return part.is_events ? "ratings" : "data";
-    return column == time_column ? "times" : column.name.c_str();
+  std::vector<std::string> names(const Schema& schema) const {
+    return part.is_events ? hdf5_names(schema, Table::training) : std::vector<std::string>{"data"};
   }
 };
 
@@ -27,7 +37,8 @@ inline constexpr std::array<Hdf5Group, 4> hdf5_groups{{{{false, false}, "/X"},
                                                        {{true, true}, "/test_events"}}};
 
 inline hid_t hdf5_type_of(Kind kind) {
-  return kind == Kind::real ? H5T_NATIVE_FLOAT : H5T_NATIVE_INT64;
+  return std::visit([]<class T>(const Buffer<T>&) { return hdf5::type_of<T>(); },
+                    Columns().column({"", kind}));
 }
 
 std::unique_ptr<ShardEncoder> make_hdf5_encoder(const ShardFile& file);
@@ -36,7 +47,9 @@ std::unique_ptr<ShardDecoder> make_hdf5_decoder(const ShardFile& file);
 inline constexpr Format hdf5_format{
     .name = "hdf5",
     .ending = "h5",
+    .items_ending = "csv",
     .storage = Storage::container,
+    .stored_names = hdf5_names,
     .reader =
         "import h5py, scipy.sparse as sp; rows = sp.vstack([sp.csr_matrix((x['data'], "
         "x['indices'], x['indptr']), x.attrs['shape']) for x in (h5py.File(file)['X'] for file in "

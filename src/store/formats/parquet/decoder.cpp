@@ -10,16 +10,15 @@ class ParquetDecoder final : public ShardDecoder {
       : file_(file), reader_(parquet::plugin().open_shard_file(file.path, batch_)) {}
 
   void read(Range users, UserBlock& block) override {
-    Events& entries = file_.is_held_out ? block.held_out_events : block.events;
+    Events& entries = file_.is_held_out() ? block.held_out_events : block.events;
     entries.clear();
-    const Buffer<int64_t>& owners = batch_.users();
-    while (has_row(users.begin) && owners[next_] < users.end) {
+    while (has_row(users.begin) && owners_[next_] < users.end) {
       const auto row_of = [&](int64_t user) {
-        return std::lower_bound(owners.begin() + next_, owners.end(), user) - owners.begin();
+        return std::lower_bound(owners_.begin() + next_, owners_.end(), user) - owners_.begin();
       };
       const Range rows{row_of(users.begin), row_of(users.end)};
       for (next_ = rows.begin; next_ < rows.end; ++next_) {
-        while (users.begin + entries.users() < owners[next_]) {
+        while (users.begin + entries.users() < owners_[next_]) {
           entries.offsets.push_back(std::ssize(entries.items) + next_ - rows.begin);
         }
       }
@@ -30,14 +29,20 @@ class ParquetDecoder final : public ShardDecoder {
 
  private:
   bool has_row(int64_t first_user) {
-    const Buffer<int64_t>& owners = batch_.users();
-    if (next_ < std::ssize(owners)) return true;
-    const int64_t least = owners.empty() ? file_.users.begin : owners.back();
+    if (next_ < std::ssize(owners_)) return true;
+    const int64_t least = owners_.empty() ? file_.users.begin : owners_.back();
     reader_->read(first_user, batch_);
     next_ = 0;
-    if (owners.empty()) return false;
-    require(owners.front() >= least && owners.back() < file_.users.end &&
-                std::ranges::is_sorted(owners),
+    if (file_.table != Table::users) take_items(batch_.columns[file_.has_attributes() ? 0 : 1]);
+    if (batch_.has_users()) {
+      owners_.swap(std::get<Buffer<int64_t>>(batch_.columns[0].values));
+      items_.resize(owners_.size(), 0);
+    } else {
+      owners_.assign(items_.begin(), items_.end());
+    }
+    if (owners_.empty()) return false;
+    require(owners_.front() >= least && owners_.back() < file_.users.end &&
+                std::ranges::is_sorted(owners_),
             "its users are out of order");
     for (parquet::ShardColumn& column : batch_.columns) {
       if (!column.is_time) continue;
@@ -47,26 +52,34 @@ class ParquetDecoder final : public ShardDecoder {
     return true;
   }
 
+  void take_items(parquet::ShardColumn& column) {
+    if (auto* numbers = std::get_if<Buffer<int32_t>>(&column.values)) return items_.swap(*numbers);
+    const Vocabulary& ids = std::get<Vocabulary>(column.values);
+    items_.resize(ids.size());
+    for (int64_t row = 0; row < ids.size(); ++row)
+      items_[row] = file_.item_names.item_named(ids[row]);
+  }
+
   void copy(Range rows, Events& entries) const {
-    const auto copy_from = [&]<class T>(const parquet::ShardColumn& column, Buffer<T>& values) {
-      append(values,
-             std::span(std::get<Buffer<T>>(column.values)).subspan(rows.begin, rows.size()));
+    const auto copy_from = [&](const auto& all, auto& values) {
+      append(values, std::span(all).subspan(rows.begin, rows.size()));
     };
-    if (const auto* ids = std::get_if<Vocabulary>(&batch_.columns[1].values)) {
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        entries.items.push_back(file_.item_names.item_named((*ids)[row]));
-      }
-    } else {
-      copy_from(batch_.columns[1], entries.items);
-    }
-    for (size_t place = 2; const ColumnSpec& column : file_.plan.schema.columns) {
-      std::visit([&](auto& values) { copy_from(batch_.columns[place++], values); },
-                 entries.column(column));
+    copy_from(items_, entries.items);
+    for (size_t place = file_.has_attributes() ? 1 : 2;
+         const ColumnSpec& column : file_.columns()) {
+      std::visit(
+          [&]<class Values>(Values& values) {
+            copy_from(std::get<Values>(batch_.columns[place++].values), values);
+          },
+          entries.column(column));
     }
   }
 
   ShardFile file_;
-  parquet::ShardRows batch_ = parquet_layout(file_.plan);
+  parquet::ShardRows batch_ = parquet_layout(file_);
+  /// Of the batch's rows.
+  Buffer<int64_t> owners_;
+  Buffer<int32_t> items_;
   std::unique_ptr<parquet::ShardFileReader> reader_;
   /// In the batch.
   int64_t next_ = 0;

@@ -12,8 +12,7 @@ class ParquetEncoder final : public ShardEncoder {
         writer_(parquet::plugin().create_shard_file(file.path, batch_, file.plan.compress)) {}
 
   void append(const UserBlock& block) override {
-    const Entries entries = block.entries(file_.part(), file_.plan.schema.columns);
-    Buffer<int64_t>& users = batch_.users();
+    const Entries entries = block.entries(file_.part(), file_.columns());
     int64_t copied = 0;
     const auto write_up_to = [&](int64_t end) {
       copy(entries, {std::exchange(copied, end), end});
@@ -27,9 +26,10 @@ class ParquetEncoder final : public ShardEncoder {
         rows_in_group_ = 0;
       }
       rows_in_group_ += own.size();
-      users.resize(users.size() + own.size());
-      std::fill(users.end() - own.size(), users.end(), block.first_user + user);
-      if (std::ssize(users) >= parquet::rows_in_a_batch) write_up_to(own.end);
+      users_.resize(users_.size() + own.size());
+      std::fill(users_.end() - own.size(), users_.end(),
+                entries.owners.empty() ? block.first_user + user : entries.owners[user]);
+      if (std::ssize(users_) >= parquet::rows_in_a_batch) write_up_to(own.end);
     }
     copy(entries, {copied, entries.offsets.back()});
   }
@@ -46,20 +46,23 @@ class ParquetEncoder final : public ShardEncoder {
       ratesynth::append(std::get<Buffer<T>>(column.values),
                         values.subspan(part.begin, part.size()));
     };
-    if (auto* ids = std::get_if<Vocabulary>(&batch_.columns[1].values)) {
+    size_t place = file_.has_attributes() ? 1 : 2;
+    if (auto* ids = std::get_if<Vocabulary>(&batch_.columns[place - 1].values)) {
       for (const int32_t item : entries.items.subspan(part.begin, part.size())) {
         ids->push_back({name_.data(), file_.item_names.put(item, name_.data())});
       }
-    } else {
-      copy_to(batch_.columns[1], entries.items);
+    } else if (file_.table != Table::users) {
+      copy_to(batch_.columns[place - 1], entries.items);
     }
-    for (size_t place = 2; const ColumnView& column : entries.columns) {
+    for (const ColumnView& column : entries.columns) {
       std::visit([&](auto values) { copy_to(batch_.columns[place++], values); }, column);
     }
   }
 
   void write_batch() {
-    if (batch_.users().empty()) return;
+    if (users_.empty()) return;
+    if (batch_.has_users()) users_.swap(std::get<Buffer<int64_t>>(batch_.columns[0].values));
+    users_.clear();
     for (parquet::ShardColumn& column : batch_.columns) {
       if (!column.is_time) continue;
       for (int64_t& time : std::get<Buffer<int64_t>>(column.values)) {
@@ -72,7 +75,9 @@ class ParquetEncoder final : public ShardEncoder {
   }
 
   ShardFile file_;
-  parquet::ShardRows batch_ = parquet_layout(file_.plan);
+  parquet::ShardRows batch_ = parquet_layout(file_);
+  /// Of the batch's rows.
+  Buffer<int64_t> users_;
   std::unique_ptr<parquet::ShardFileWriter> writer_;
   Buffer<char> name_ = Buffer<char>(file_.item_names.longest());
   int64_t rows_in_group_ = 0;

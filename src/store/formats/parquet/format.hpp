@@ -7,13 +7,19 @@ namespace ratesynth::store {
 
 constexpr int64_t milliseconds_in_a_second = 1000;
 
-/// The user, the item, and then the schema's columns.
-inline parquet::ShardRows parquet_layout(const DatasetPlan& plan) {
+/// The user and the item, as far as the table has them, and then its columns.
+inline parquet::ShardRows parquet_layout(const ShardFile& file) {
   parquet::ShardRows rows{{{"user", Buffer<int64_t>()}, {"item", Buffer<int32_t>()}}};
-  if (plan.item_ids) rows.columns.back().values = Vocabulary();
-  for (const auto& [name, kind, labels] : plan.schema.columns) {
-    rows.columns.push_back({name, Buffer<int64_t>(), kind == Kind::time});
-    if (kind == Kind::real) rows.columns.back().values = Buffer<float>();
+  if (file.plan.item_ids) rows.columns.back().values = Vocabulary();
+  if (file.has_attributes()) rows.columns = {rows.columns[file.table == Table::items ? 1 : 0]};
+  const std::vector<std::string> names = names_beside_keys(file.plan.schema, file.table);
+  for (size_t place = 0; const ColumnSpec& column : file.columns()) {
+    rows.columns.push_back({names[place++],
+                            {},
+                            column.kind == Kind::time,
+                            column.has_labels() ? &column.labels : nullptr});
+    std::visit([&](const auto& none) { rows.columns.back().values = none; },
+               Columns().column(column));
   }
   return rows;
 }

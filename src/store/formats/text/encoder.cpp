@@ -6,6 +6,7 @@
 #include <bit>
 #include <cerrno>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 
 #include "ratesynth/store/shard_writer.hpp"
@@ -102,24 +103,30 @@ inline char* put_digits(uint64_t number, char* out) {
 }
 
 /// Ratings and prices take few values, so each is formatted once.
+template <class Real, class Bits>
 class RealTexts {
  public:
-  const Snippet<64>& of(float real) {
-    Entry& entry = entries_[std::bit_cast<uint32_t>(real) * 2654435761U >> 20];
-    if (entry.text.length == 0 || entry.real != real) {
-      entry.real = real;
-      auto& letters = entry.text.letters;
-      entry.text.end_at(
-          std::to_chars(letters.begin(), letters.end(), real, std::chars_format::fixed).ptr);
-    }
+  const Snippet<64>& of(Real real) {
+    const auto bits = std::bit_cast<Bits>(real);
+    Entry& entry = entries_[bits * 0x9E3779B97F4A7C15 >> 52];
+    if (entry.bits != bits) spell(real, entry);
     return entry.text;
   }
 
  private:
   struct Entry {
-    float real = 0;
-    Snippet<64> text;
+    Bits bits = 0;
+    Snippet<64> text{{'0'}, 1};
   };
+
+  static void spell(Real real, Entry& entry) {
+    entry.bits = std::bit_cast<Bits>(real);
+    auto& letters = entry.text.letters;
+    auto text = std::to_chars(letters.begin(), letters.end(), real, std::chars_format::fixed);
+    if (text.ec != std::errc()) text = std::to_chars(letters.begin(), letters.end(), real);
+    entry.text.end_at(std::isnan(real) ? letters.data() : text.ptr);
+  }
+
   std::vector<Entry> entries_ = std::vector<Entry>(1 << 12);
 };
 
@@ -127,16 +134,16 @@ class TextEncoder final : public ShardEncoder {
  public:
   TextEncoder(const ShardFile& file, const TextStyle& style)
       : file_(file), style_(style), sink_(file.path, file.plan.compress) {
-    sink_.write(style.header(file.plan));
+    sink_.write(style.header(file));
   }
 
   void append(const UserBlock& block) override {
-    Entries entries = block.entries(file_.part(), columns_);
-    const Events fillers = fillers_for(block, file_, columns_);
-    for (size_t place = 0; place < columns_.size(); ++place) {
-      if (!fillers.columns.contains(columns_[place].name)) continue;
-      std::visit([&](const auto& values) { entries.columns[place] = std::span(values); },
-                 fillers.columns.at(columns_[place].name));
+    Entries entries = block.entries(file_.part(), columns_.specs);
+    const Events fillers = fillers_for(block, file_, columns_.specs);
+    for (size_t place = 0; const ColumnSpec& column : columns_.specs) {
+      if (fillers.columns.contains(column.name))
+        entries.columns[place] = fillers.columns.view(column);
+      ++place;
     }
     style_.line == TextLine::lists ? write_lists(block.first_user, entries)
                                    : write_rows(block.first_user, entries);
@@ -145,14 +152,13 @@ class TextEncoder final : public ShardEncoder {
   int64_t finish() override { return sink_.finish(); }
 
  private:
-  static constexpr int64_t longest_cell = 80;
   static constexpr int64_t buffer_bytes = 1 << 18;
 
   static char* put(int32_t item, char* out) { return put_digits(item, out); }
   static char* put(int64_t whole, char* out) {
     return whole < 0 ? std::to_chars(out, out + 20, whole).ptr : put_digits(whole, out);
   }
-  static char* put(double number, char* out) { return std::to_chars(out, out + 32, number).ptr; }
+  char* put(double number, char* out) { return numbers_.of(number).put(out); }
   char* put(float real, char* out) { return reals_.of(real).put(out); }
 
   // It runs slower when inlined.
@@ -162,6 +168,9 @@ class TextEncoder final : public ShardEncoder {
     char* out = start;
     const char separator = style_.separator;
     const bool is_adjacency = style_.line == TextLine::items;
+    const bool has_users = file_.table != Table::items;
+    const bool has_items = file_.table != Table::users;
+    const LabelCells* const labels = columns_.labels.data();
     const ItemNames* const names = file_.plan.item_ids ? &file_.item_names : nullptr;
     const std::span<const int32_t> items = entries.items;
     const std::span<const ColumnView> columns = entries.columns;
@@ -170,15 +179,21 @@ class TextEncoder final : public ShardEncoder {
       // LightGCN crashes on a user with no items, so they get no line.
       if (own.empty()) continue;
       Snippet<32> number;
-      number.end_at(put(first_user + user, number.letters.data()));
+      const int64_t owner = entries.owners.empty() ? first_user + user : entries.owners[user];
+      if (has_users) number.end_at(put(owner, number.letters.data()));
       if (is_adjacency) out = number.put(out);
       for (int64_t entry = own.begin; entry < own.end; ++entry) {
         if (!is_adjacency) out = number.put(out);
-        *out++ = separator;
-        out = names != nullptr ? names->put(items[entry], out) : put(items[entry], out);
-        for (const ColumnView& column : columns) {
+        *out = separator;
+        out += has_users && has_items ? 1 : 0;
+        if (has_items)
+          out = names != nullptr ? names->put(items[entry], out) : put(items[entry], out);
+        for (size_t place = 0; place < columns.size(); ++place) {
           *out++ = separator;
-          out = std::visit([&](auto values) { return put(values[entry], out); }, column);
+          const auto* codes = std::get_if<std::span<const int32_t>>(&columns[place]);
+          out = codes != nullptr ? std::ranges::copy(labels[place][(*codes)[entry]], out).out
+                                 : std::visit([&](auto values) { return put(values[entry], out); },
+                                              columns[place]);
         }
         if (!is_adjacency) *out++ = '\n';
         if (out - start >= buffer_bytes) sink_.write({start, std::exchange(out, start)});
@@ -217,11 +232,11 @@ class TextEncoder final : public ShardEncoder {
 
   ShardFile file_;
   const TextStyle& style_;
-  std::vector<ColumnSpec> columns_ = style_.columns(file_.plan);
+  TextColumns columns_{file_, style_};
   TextSink sink_;
-  Buffer<char> buffer_ = Buffer<char>(buffer_bytes + longest_cell * (2 + columns_.size()) +
-                                      file_.item_names.longest());
-  RealTexts reals_;
+  Buffer<char> buffer_ = Buffer<char>(buffer_bytes + columns_.longest_line);
+  RealTexts<float, uint32_t> reals_;
+  RealTexts<double, uint64_t> numbers_;
 };
 
 }  // namespace
