@@ -51,7 +51,7 @@ Values ticks_for(Scale scale, const Values& values) {
   } else if (scale == Scale::date) {
     for (int tick = 0; tick <= 4; ++tick) ticks.push_back(lowest + tick * (highest - lowest) / 4);
   } else {
-    const double step = highest > 0 ? round_step(highest / 6) : 1;
+    const double step = scale == Scale::week ? 24 : highest > 0 ? round_step(highest / 6) : 1;
     while (falls_short()) ticks.push_back(step * static_cast<double>(ticks.size()));
   }
   return ticks;
@@ -76,6 +76,8 @@ struct Ruler {
 
   std::string label(double value) const {
     if (scale == Scale::percent) return fmt::format("{:.3g}%", 100 * value);
+    constexpr std::array weekdays{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
+    if (scale == Scale::week) return weekdays[std::lround(value) / 24 % 7];
     if (scale == Scale::duration)
       return duration_ticks.contains(value) ? duration_ticks.at(value) : duration_text(value);
     if (scale == Scale::date) {
@@ -192,7 +194,11 @@ std::string bar_chart(const Table& table, const std::vector<Column>& columns) {
   for (int64_t group = 0; group < groups; ++group) {
     const Measure& row = table.measures[group];
     double left = plot_left + group_width * (static_cast<double>(group) + 0.1);
-    if (group % divide_up(groups, 11) == 0) svg += label_below(left + 0.4 * group_width, row.title);
+    const int64_t stride = divide_up(groups, 11);
+    if (group % stride == 0) {
+      svg += label_below(left + 0.4 * group_width,
+                         fmt::format("{:.{}}", row.title, 76 * stride / groups));
+    }
     for (const auto& [title, style, findings] : columns) {
       const double mean = findings->mean(row.key).value_or(0);
       svg +=

@@ -64,6 +64,13 @@ double outsiders_of(const Findings& real) {
 
 }  // namespace
 
+std::string entry_key(std::string_view list, std::string_view label, const nlohmann::json& value) {
+  std::string key = fmt::format(R"({}/{{"{}":)", list, label);
+  for (const char letter : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace))
+    key += letter == '/' ? "\\u002f" : std::string(1, letter);
+  return key + '}';
+}
+
 std::string algorithm_key(const Algorithm& algorithm) {
   const bool is_papers = std::ranges::count(paper_algorithms, algorithm.key, &Algorithm::key) > 0;
   return entry_key(is_papers ? "top_n" : "further_top_n", "recommender", algorithm.key);

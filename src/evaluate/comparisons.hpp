@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "ratesynth/evaluate/measures.hpp"
 
 // Figures that follow from a dataset's findings and the real ones.
@@ -21,12 +23,8 @@ Keys mapped(const auto& things, auto text_of) {
   return texts;
 }
 
-/// The entry of the JSON `list` whose `label` has this `value`.
-template <class Value>
-std::string entry_key(std::string_view list, std::string_view label, Value value) {
-  const char* quote = std::is_arithmetic_v<Value> ? "" : "\"";
-  return fmt::format(R"({0}/{{"{1}":{3}{2}{3}}})", list, label, value, quote);
-}
+/// The entry of the JSON `list` whose `label` has this `value`, which may be any text.
+std::string entry_key(std::string_view list, std::string_view label, const nlohmann::json& value);
 std::string algorithm_key(const recommend::Algorithm& algorithm);
 
 // Of |figure / real figure - 1|, over the `keys` that both have and that are not 0 on real data.

@@ -19,16 +19,14 @@ double share_up_to(double value, const Values& values) {
 /// Of each item's `statistic` of the `values`, whose entries have the `items_of` the users.
 Figure item_correlation(const Users& users, const Users& real, auto items_of,
                         Values (*values)(const Users&), size_t least, auto statistic) {
-  const auto by_item = [&](const Users& source) {
-    std::vector<Values> groups(std::max(users.rows.item_count, real.rows.item_count));
-    for (size_t entry = 0; const double value : values(source))
-      groups[items_of(source)[entry++]].push_back(value);
-    return groups;
+  const auto groups_of = [&](const Users& source) {
+    return by_item(values(source), items_of(source),
+                   std::max(users.rows.item_count, real.rows.item_count));
   };
-  const std::vector<Values> groups = by_item(users);
+  const std::vector<Values> groups = groups_of(users);
   Values ours;
   Values theirs;
-  for (size_t item = 0; const Values& real_group : by_item(real)) {
+  for (size_t item = 0; const Values& real_group : groups_of(real)) {
     const Values& group = groups[item++];
     if (real_group.size() < least || group.empty()) continue;
     ours.push_back(statistic(group));
@@ -51,6 +49,23 @@ Values item_users_of(const Users& users) {
   return values_of(counts);
 }
 
+std::vector<Values> by_item(const Values& values, std::span<const int32_t> items, int32_t count) {
+  std::vector<Values> groups(count);
+  for (size_t entry = 0; entry < values.size(); ++entry)
+    groups[items[entry]].push_back(values[entry]);
+  return groups;
+}
+
+double quantile(Values values, double share) {
+  const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
+double dot(const Values& a, const Values& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
 double coverage(const Users& users, const Users& real) {
   const std::vector<int32_t> counts = recommend::popularity_of(users.rows);
   const std::vector<int32_t> items = recommend::items_in(real.rows);
@@ -65,10 +80,8 @@ Figure item_mean_correlation(const Users& users, const Users& real) {
 
 Figure item_time_correlation(const Users& users, const Users& real) {
   const auto items_of = [](const Users& source) { return std::span(source.events.items); };
-  return item_correlation(users, real, items_of, times_of, 20, [](Values times) {
-    std::ranges::sort(times);
-    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-  });
+  return item_correlation(users, real, items_of, times_of, 20,
+                          [](const Values& times) { return quantile(times, 0.5); });
 }
 
 double ks_distance(Values a, Values b) {
@@ -113,10 +126,13 @@ Figure correlation(Values a, Values b) {
     if (std::ranges::min(*values) == std::ranges::max(*values)) return std::nullopt;
     for (const double mean = recommend::mean_of(*values); double& value : *values) value -= mean;
   }
-  const auto dot = [](const Values& x, const Values& y) {
-    return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
-  };
   return dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
+}
+
+Curve curve_of(const Values& xs, const Values& ys) {
+  Curve curve(xs.size());
+  std::ranges::transform(xs, ys, curve.begin(), [](double x, double y) { return Point{x, y}; });
+  return curve;
 }
 
 Curve rank_curve(Values values) {

@@ -17,6 +17,26 @@ Figure Findings::spread(const std::string& key) const {
   return std::sqrt(squares / static_cast<double>(values.size() - 1));
 }
 
+void Topic::compare(const std::string& path, std::string name, Unit unit, Comparison comparison,
+                    Bounds bounds) {
+  const double sign = bounds.fair < bounds.good ? -1 : 1;
+  // Other users may differ by somewhat more than these few halvings did.
+  bounds.by_chance = [=](const Findings& real) {
+    const double worst = real.mean(path).value_or(sign * 1e9);
+    return sign < 0 ? worst - 0.15 : 1.2 * worst;
+  };
+  bounds.move_together = true;
+  const auto figure = [sign, comparison = std::move(comparison)](const Trial& t) {
+    Figure worst = t.halvings.empty() ? comparison(t.users, t.real) : Figure();
+    for (const auto& [members, outsiders] : t.halvings) {
+      const Figure value = comparison(outsiders, members);
+      if (value && (!worst || sign * *value > sign * *worst)) worst = value;
+    }
+    return worst;
+  };
+  add(path, std::move(name), unit, figure, std::move(bounds));
+}
+
 std::vector<Measure> Topic::measures() const {
   std::vector<Measure> all;
   for (const Table& table : tables) std::ranges::copy(table.measures, std::back_inserter(all));

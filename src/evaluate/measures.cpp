@@ -7,6 +7,7 @@
 #include "evaluate/comparisons.hpp"
 #include "ratesynth/core/options.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/evaluate/binned_columns.hpp"
 #include "ratesynth/evaluate/sequences.hpp"
 #include "ratesynth/recommend/item_counts.hpp"
 
@@ -21,9 +22,25 @@ const Bounds like_scores{0.10, unbounded};
 /// One value for each user, item or event.
 using Quantity = Values (*)(const Users&);
 
-OfTrial distance_in(Quantity values) {
-  return [=](const Trial& t) { return ks_distance(values(t.users), values(t.real)); };
+Comparison distance_between(Quantity values) {
+  return [=](const Users& users, const Users& real) {
+    return ks_distance(values(users), values(real));
+  };
 }
+
+OfTrial distance_in(Quantity values) {
+  return [=](const Trial& t) { return distance_between(values)(t.users, t.real); };
+}
+
+/// How many times the one `figure` is the other, once `floor` is added to both.
+Comparison factor_in(const std::function<Figure(const Users&)>& figure, double floor = 0) {
+  return [=](const Users& users, const Users& real) {
+    const auto [lower, higher] = std::minmax({figure(users), figure(real)});
+    return lower ? (*higher + floor) / (*lower + floor) : Figure();
+  };
+}
+
+bool has_users_to_halve(const Findings& real) { return real.mean("users") >= 40; }
 
 auto applied(auto statistic, Quantity values) {
   return [=](const Trial& t) { return statistic(values(t.users)); };
@@ -300,38 +317,150 @@ Topic order_topic(bool repeats) {
   return topic;
 }
 
-Topic time_topic(int64_t moment) {
+void add_traffic(Topic& topic, double tick) {
+  const auto week_variation = [](const Users& users, const Users& real) {
+    return total_variation(week_shares(users), week_shares(real));
+  };
+  topic.table("Traffic");
+  topic.compare("times/week_variation", "Variation over the week", Unit::number, week_variation,
+                {0.10, 0.20});
+  topic.add("times/life_days", "Median life in days", Unit::number, [](const Trial& t) {
+    const Figure seconds = median_life(t.users);
+    return seconds ? *seconds / 86'400 : Figure();
+  });
+  topic.compare("times/life_factor", "Factor in lives", Unit::number, factor_in(median_life, tick),
+                {2, 4});
+  topic.compare("times/early_share", "Events before the debut", Unit::percent, early_share,
+                {0.07, 0.20});
+  topic.add("times/top_ten_share", "Share of a day's top ten", Unit::percent,
+            [](const Trial& t) { return top_ten_share(t.users); });
+  topic.compare("times/spike_factor", "Factor in spikes", Unit::number, factor_in(top_ten_share),
+                {1.3, 2});
+  topic.chart("times/week_curve", "The week", {"Hours, in UTC", Scale::week},
+              {"Share of the events", Scale::percent}, [](const Trial& t) {
+                return curve_of(equal_bins(0, 168, 168), week_shares(t.users));
+              });
+  topic.chart("times/life_curve", "Items' lives",
+              {"Span of the middle half of an item's events", Scale::duration},
+              {"Items that live at most that long", Scale::percent},
+              applied(cumulative_curve, lives_of));
+}
+
+Topic time_topic(const Users& real) {
   static constexpr std::array algorithms{recommend::most_popular, recommend::user_knn,
                                          recommend::item_knn};
-  Topic topic{"times", "Times",
-              "A gap lies between a user's consecutive events; one of 0 is drawn at 1 s. The split "
-              "tests on what follows four fifths of the real events. Dates are in UTC."};
+  const auto moment = static_cast<int64_t>(quantile(times_of(real), 0.8));
+  const auto split_of = [=](const Users& users) {
+    return with_bounded_test(split_by_time(without_unused_items(users), moment), default_seed);
+  };
+  Topic topic{
+      "times", "Times",
+      "A gap lies between a user's consecutive events; a gap or a life of 0 is drawn at "
+      "1 s. The split tests on what follows four fifths of the real events. Where two "
+      "datasets are compared, real is the worst between two real halves. Dates are in UTC."};
   topic.summaries = {"Like the real times", "Roughly the real times", "Unlike the real times"};
+  topic.can_grade = has_users_to_halve;
   topic.prepare = [=](Trial& t) {
     if (t.users.events.times().empty()) return false;
-    const Split split = split_by_time(without_unused_items(t.trained_on), moment);
-    t.scores = run_top_n(algorithms, with_bounded_test(split, t.seed), t.seed);
+    t.scores = run_top_n(algorithms, split_of(t.trained_on), t.seed);
     return true;
+  };
+  const auto mean_precision = [=](const Users& users) {
+    const Split split = split_of(users);
+    const Values wanted = degrees_of({split.test});
+    const int64_t tested = std::ssize(wanted) - std::ranges::count(wanted, 0);
+    // One hit more, so that none is not infinitely far from a few.
+    double sum = share_of(1, list_length * tested);
+    for (const TopNScores& scores : run_top_n(algorithms, split, 0)) sum += scores.precision;
+    return tested < 50 ? Figure() : sum / algorithms.size();
   };
   const Keys keys = mapped(algorithms, [](auto algorithm) {
     return entry_key("times/split", "recommender", algorithm.key);
   });
   add_scores(topic, keys, mapped(algorithms, &recommend::Algorithm::title), " after the split");
   topic.table("Times");
-  topic.add("times/gap_distance", "Gap distance", Unit::number, distance_in(gaps_of),
-            Bounds{0.05, 0.10, "", "The dataset has no times."});
-  topic.add("times/time_distance", "Time distance", Unit::number, distance_in(times_of),
-            Bounds{0.05, 0.10});
-  topic.add(
-      "times/item_time_correlation", "Item-time correlation", Unit::number,
-      [](const Trial& t) { return item_time_correlation(t.users, t.real); },
-      Bounds{0.7, -unbounded});
+  topic.compare("times/gap_distance", "Gap distance", Unit::number, distance_between(gaps_of),
+                {0.05, 0.10, "", "The dataset has no times."});
+  topic.compare("times/time_distance", "Time distance", Unit::number, distance_between(times_of),
+                {0.05, 0.10});
+  topic.compare("times/item_time_correlation", "Item-time correlation", Unit::number,
+                item_time_correlation, {0.7, -unbounded});
   topic.add("times/split_time", "Split at", Unit::date, [=](const Trial&) { return moment; });
+  topic.compare("times/split_factor", "Factor in precision after it", Unit::number,
+                factor_in(mean_precision), {1.5, 3});
+  add_traffic(topic, tick_of(real));
   topic.chart("times/gap_curve", "Gaps", {"Time to the user's next event", Scale::duration},
               {"Gaps of at most that", Scale::percent}, applied(cumulative_curve, gaps_of));
   topic.chart("times/activity_curve", "Events over time", {"40 equal periods", Scale::date},
               {"Share of the events", Scale::percent},
               [](const Trial& t) { return activity_curve(t.users, t.real); });
+  return topic;
+}
+
+void add_column(Topic& topic, const BinnedColumn& column, const std::vector<BinnedColumn>& all) {
+  const std::string key = entry_key(topic.key, "name", column.name);
+  const auto compare = [&](const char* name, const char* title, Bounds bounds, auto comparison) {
+    const auto if_kept = [=](const Users& users, const Users& real) {
+      return column.is_in(users) ? Figure(std::invoke(comparison, column, users, real)) : Figure();
+    };
+    topic.compare(key + name, title, Unit::number, if_kept, std::move(bounds));
+  };
+  const auto variation = [](auto shares) {
+    return [=](const BinnedColumn& own, const Users& users, const Users& real) {
+      return total_variation((own.*shares)(users), (own.*shares)(real));
+    };
+  };
+  topic.table(column.name).is_one_of_many = true;
+  compare("/total_variation", "Total variation", {0.05, 0.10}, variation(&BinnedColumn::shares));
+  if (column.scope == Scope::event && column.edges.empty()) {
+    compare("/step_variation", "Variation of steps", {0.08, 0.16},
+            variation(&BinnedColumn::step_shares));
+    compare("/funnel_gap", "Widest funnel gap", {0.15, 0.30}, &BinnedColumn::funnel_gap);
+  }
+  compare("/item_agreement", "Agreement by item", {0.7, 0.5}, &BinnedColumn::item_agreement);
+  compare("/mutual_agreement", "Agreement by the others", {0.7, 0.5},
+          [all](const BinnedColumn& own, const Users& users, const Users& real) {
+            return own.mutual_agreement(users, real, all);
+          });
+  topic.tables.push_back({column.name, {}, true, Axis{"Share", Scale::percent}});
+  for (size_t bin = 0; bin < column.titles.size(); ++bin) {
+    const nlohmann::json value = bin == 0 ? nlohmann::json() : nlohmann::json(column.titles[bin]);
+    topic.add(entry_key(key + "/shares", "value", value) + "/share", column.titles[bin],
+              Unit::percent, [name = column.name, bin](const Trial& t) {
+                return t.column_shares.contains(name) ? t.column_shares.at(name)[bin] : Figure();
+              });
+  }
+}
+
+Topic column_topic(std::string key, std::string title, const std::vector<BinnedColumn>& columns) {
+  Topic topic{
+      std::move(key), std::move(title),
+      "Agreement is 1 where a column goes with the items, or with the other columns, as the "
+      "real one does, and 0 where it is shuffled. Where two datasets are compared, real is "
+      "the worst between two real halves. Values that few users have are not shown."};
+  topic.summaries = {"Like the real values", "Roughly the real values", "Unlike the real values"};
+  topic.can_grade = has_users_to_halve;
+  topic.prepare = [=](Trial& t) {
+    t.column_shares.clear();
+    for (const BinnedColumn& column : columns) {
+      if (column.is_in(t.users)) t.column_shares[column.name] = column.shares(t.users);
+    }
+    return !t.column_shares.empty();
+  };
+  topic.remark = [columns, list = topic.key](const Findings& dataset, const Findings&) {
+    std::string text;
+    for (const BinnedColumn& column : columns) {
+      if (!dataset.mean(entry_key(list, "name", column.name) + "/total_variation"))
+        text += fmt::format(" It lacks {}.", column.name);
+    }
+    return text;
+  };
+  topic.table("Columns").is_detail = true;
+  topic.add(
+      topic.key + "_compared", "Columns compared", Unit::count,
+      [](const Trial& t) { return t.column_shares.size(); },
+      Bounds{1, 0, "", "No column could be compared."});
+  for (const BinnedColumn& column : columns) add_column(topic, column, columns);
   return topic;
 }
 
@@ -366,14 +495,21 @@ Topic distribution_topic(const Sample& real) {
 }  // namespace
 
 std::vector<Topic> topics_for(const Sample& real, double similarity_threshold) {
-  const auto& [rows, events] = real.users;
+  const Interactions& rows = real.users.rows;
+  const Events& events = real.users.events;
   const Topic recommenders = recommender_topic();
   std::vector<Topic> topics{recommenders, tuning_topic(), transfer_topic(recommenders),
                             privacy_topic()};
   if (!rows.values.empty())
     topics.push_back(rating_topic(rating_bins(rows.values), similarity_threshold));
   if (events.users() > 0) topics.push_back(order_topic(events.size() > rows.size()));
-  if (!events.times().empty()) topics.push_back(time_topic(split_moment(events)));
+  if (!events.times().empty()) topics.push_back(time_topic(real.users));
+  for (const auto& [scope, key, title] : {std::tuple(Scope::event, "columns", "Kept columns"),
+                                          {Scope::user, "user_table", "Attributes of users"},
+                                          {Scope::item, "item_table", "Attributes of items"}}) {
+    if (const auto columns = binned_columns(real, scope); !columns.empty())
+      topics.push_back(column_topic(key, title, columns));
+  }
   topics.push_back(distribution_topic(real));
   return topics;
 }

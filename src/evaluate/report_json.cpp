@@ -61,7 +61,8 @@ Json dataset_record(const Findings& findings, std::string_view role, const Repor
     }
   }
   for (const Topic& topic : report.study.topics) put_topic(topic, findings, true, record);
-  for (const char* kept : {"ratings", "order", "times"}) record.emplace(kept, nullptr);
+  for (const char* kept : {"ratings", "order", "times", "columns", "user_table", "item_table"})
+    record.emplace(kept, nullptr);
   for (const char* list : {"top_n", "further_top_n"}) {
     for (Json& entry : record[list]) entry["dataset"] = role;
   }

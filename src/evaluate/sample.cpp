@@ -53,22 +53,29 @@ Sample gather_sample(Collective& ranks, const Reference& reference,
   Users chosen;
   for (const int64_t user : choose_users(ranks, reference, mine, most_users, seed)) {
     const int64_t row = user - mine.begin;
-    if (mine.contains(user)) chosen.add(reference.rows, reference.events, {row, row + 1});
+    if (mine.contains(user))
+      chosen.add(reference.rows, reference.events, reference.user_attributes, {row, row + 1});
   }
   const auto joined = [&](const auto& array) { return gather_all(ranks, array).values; };
-  const auto& [rows, events] = chosen;
+  const Interactions& rows = chosen.rows;
+  Events& events = chosen.events;
   Users all{{narrowed(reference.item_ids.size(), "items"), joined_offsets(ranks, rows.offsets),
              joined(rows.items), joined(rows.values)},
             {joined_offsets(ranks, events.offsets), joined(events.items)}};
-  for (const ColumnSpec& spec : reference.schema.columns) {
+  for (const ColumnSpec& spec : reference.schema.columns)
     std::visit([&](const auto& own) { all.events.column(spec) = joined(own); },
-               chosen.events.column(spec));
+               events.column(spec));
+  for (const ColumnSpec& spec : reference.schema.user_columns) {
+    std::visit([&](const auto& own) { all.attributes.column(spec) = joined(own); },
+               chosen.attributes.column(spec));
   }
 
-  Sample sample{without_unused_items(all), {}, reference.schema};
-  for (const int32_t item : recommend::items_in(all.rows)) {
-    sample.item_ids.push_back(reference.item_ids[item]);
-  }
+  const std::vector<int32_t> items = recommend::items_in(all.rows);
+  const auto legend = std::make_shared<Legend>(Legend{reference.schema});
+  add_values(legend->item_attributes, reference.item_attributes, items);
+  all.legend = legend;
+  Sample sample{without_unused_items(all), {}};
+  for (const int32_t item : items) sample.item_ids.push_back(reference.item_ids[item]);
   return sample;
 }
 

@@ -1,12 +1,20 @@
 #include "ratesynth/evaluate/sequences.hpp"
 
 #include <bit>
+#include <cmath>
+#include <numeric>
 
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/recommend/recommender.hpp"
 
 namespace ratesynth::evaluate {
 namespace {
+
+constexpr double day_seconds = 86'400;
+
+std::vector<Values> times_by_item(const Users& users) {
+  return by_item(times_of(users), users.events.items, users.rows.item_count);
+}
 
 /// Over the users with something before their last event.
 double last_item_hit_rate(const Events& training, const Events& tested, bool offers_repeats) {
@@ -88,18 +96,66 @@ Values gaps_of(const Users& users) {
 Curve activity_curve(const Users& users, const Users& real) {
   const auto [first, last] = std::ranges::minmax(times_of(real));
   const Values middles = equal_bins(first, last + 1, 40);
-  Curve curve;
-  for (const double share : histogram(times_of(users), middles)) {
-    curve.push_back({middles[curve.size()], share});
-  }
-  return curve;
+  return curve_of(middles, histogram(times_of(users), middles));
 }
 
-int64_t split_moment(const Events& real) {
-  std::vector<int64_t> times(real.times().begin(), real.times().end());
-  const auto place = times.begin() + (4 * std::ssize(times) - 1) / 5;
-  std::ranges::nth_element(times, place);
-  return *place;
+Values week_shares(const Users& users) {
+  Values hours = times_of(users);
+  // Unix time began on a Thursday.
+  for (double& hour : hours) hour = std::floor(hour / 3600) + 3 * 24;
+  for (double& hour : hours) hour -= 168 * std::floor(hour / 168);
+  return histogram(hours, equal_bins(-0.5, 167.5, 168));
+}
+
+Values lives_of(const Users& users) {
+  Values lives;
+  for (const Values& times : times_by_item(users)) {
+    if (times.size() >= 10) lives.push_back(quantile(times, 0.75) - quantile(times, 0.25));
+  }
+  return lives;
+}
+
+Figure median_life(const Users& users) {
+  const Values lives = lives_of(users);
+  return lives.size() < 3 ? Figure() : quantile(lives, 0.5);
+}
+
+double top_ten_share(const Users& users) {
+  std::map<double, std::map<int32_t, double>> days;
+  for (size_t entry = 0; const double time : times_of(users))
+    ++days[std::floor(time / day_seconds)][users.events.items[entry++]];
+  double leading = 0;
+  for (const auto& [day, items] : days) {
+    Values counts;
+    for (const auto& [item, count] : items) counts.push_back(count);
+    std::ranges::sort(counts, std::greater());
+    leading +=
+        std::reduce(counts.begin(), counts.begin() + std::min<int64_t>(10, std::ssize(counts)));
+  }
+  return leading / static_cast<double>(users.events.size());
+}
+
+Figure early_share(const Users& users, const Users& real) {
+  const std::vector<Values> made = times_by_item(users);
+  int64_t early = 0;
+  int64_t events = 0;
+  for (size_t item = 0; const Values& times : times_by_item(real)) {
+    const Values& own = made[item++];
+    if (times.size() < 20) continue;
+    events += std::ssize(own);
+    const double limit = std::ranges::min(times) - day_seconds;
+    early += std::ranges::count_if(own, [&](double time) { return time < limit; });
+  }
+  return events == 0 ? Figure() : share_of(early, events);
+}
+
+double tick_of(const Users& users) {
+  Values times = times_of(users);
+  std::ranges::sort(times);
+  std::adjacent_difference(times.begin(), times.end(), times.begin());
+  times.front() = day_seconds;
+  std::erase(times, 0);
+  return std::ranges::min(times);
 }
 
 }  // namespace ratesynth::evaluate

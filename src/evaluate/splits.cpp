@@ -60,6 +60,13 @@ Halves split_users(const Users& users, uint64_t seed) {
   return {chosen_users(users, {order.begin(), middle}), chosen_users(users, {middle, order.end()})};
 }
 
+std::vector<Halves> halvings_of(const Users& users, uint64_t seed) {
+  const int64_t room = 2'000'000 / std::max(users.rows.size(), users.events.size());
+  std::vector<Halves> halvings(users.count() < 2 ? 0 : std::clamp<int64_t>(room, 2, 16));
+  for (Halves& halves : halvings) halves = split_users(users, seed++);
+  return halvings;
+}
+
 // The first steps of a Fisher-Yates shuffle, over an array that stores only what has moved.
 std::vector<int64_t> random_users(int64_t total, int64_t count, uint64_t seed) {
   RandomStream random(seed, Purpose("random users"), 0);

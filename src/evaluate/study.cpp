@@ -100,7 +100,9 @@ Study run_study(Collective& ranks, std::vector<Subject> subjects, const Sample& 
   const std::vector<Topic> topics = topics_for(sample, options.similarity_threshold);
   const auto run_reference = [&](const Repeat& repeat) {
     const Users& real = repeat.real;
-    return measure(topics, {real, real, real, repeat.seed, repeat.number == 0});
+    Trial trial{real, real, real, repeat.seed, repeat.number == 0};
+    trial.halvings = halvings_of(real, repeat.seed);
+    return measure(topics, std::move(trial));
   };
   subjects.push_back({{}, run_reference});
   subjects.push_back({{}, std::bind_front(run_recipe, fit_baseline, users, false)});

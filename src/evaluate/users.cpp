@@ -4,10 +4,49 @@
 
 namespace ratesynth::evaluate {
 
-void Users::add(const Interactions& other_rows, const Events& other_events, Range users) {
+void Users::add(const Interactions& other_rows, const Events& other_events,
+                const Columns& other_attributes, Range users) {
   rows.item_count = other_rows.item_count;
   rows.add_rows(other_rows, users);
   if (other_events.users() > 0) events.add_users(other_events, users);
+  for (int64_t user = users.begin; user < users.end; ++user)
+    add_values(attributes, other_attributes, std::array{static_cast<int32_t>(user)});
+}
+
+void Users::add(const Users& other, Range users) {
+  add(other.rows, other.events, other.attributes, users);
+  legend = other.legend;
+}
+
+void add_values(Columns& to, const Columns& from, std::span<const int32_t> places) {
+  for (const auto& column : from) {
+    const auto add = [&]<class Values>(const Values& values) {
+      auto& own = std::get<Values>(to.try_emplace(column.first, Values()).first->second);
+      for (const int32_t place : places) own.push_back(values[place]);
+    };
+    std::visit(add, column.second);
+  }
+}
+
+std::shared_ptr<const Legend> legend_of(Schema schema, const ItemTable& table,
+                                        std::span<const int32_t> numbers, int32_t variants) {
+  schema.item_columns = table.columns;
+  const auto legend = std::make_shared<Legend>(Legend{std::move(schema)});
+  if (table.columns.empty()) return legend;
+  // The first variant stands for all, and a block at a time bounds what the others take up.
+  constexpr int64_t block = 1 << 22;
+  Columns of_items;
+  for (int64_t item = 0; item < std::ssize(numbers);) {
+    const int64_t first = item * variants;
+    std::vector<int32_t> rows;
+    for (; item < std::ssize(numbers) && item * variants < first + block; ++item)
+      rows.push_back(static_cast<int32_t>(item * variants - first));
+    add_values(of_items, table.rows({first, first + rows.back() + 1}), rows);
+  }
+  std::vector<int32_t> items(std::ranges::max(numbers) + 1);
+  for (int32_t item = 0; const int32_t number : numbers) items[number] = item++;
+  add_values(legend->item_attributes, of_items, items);
+  return legend;
 }
 
 Users chosen_users(const Users& all, std::vector<int64_t> chosen) {

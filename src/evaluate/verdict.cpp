@@ -7,41 +7,46 @@ namespace ratesynth::evaluate {
 namespace {
 
 /// Adds the measure's figure to the judgement, and lowers its grade to that of the figure.
-void weigh(const Measure& row, double value, const Findings& real, Judgement& judgement) {
+void weigh(const Table& table, const Measure& row, double value, const Findings& real,
+           Judgement& judgement) {
   const Bounds& bounds = *row.bounds;
-  const bool wants_high = bounds.fair < bounds.good;
-  const auto is_past = [&](double bound) {
-    if (wants_high) return value < bound;
-    return value > bound && (!bounds.by_chance || value > bounds.by_chance(real));
-  };
-  judgement.detail += fmt::format(" {}: {}", row.title, figure_text(value, row.unit));
-  if (value != bounds.good && (value < bounds.good) == wants_high) {
-    judgement.detail += fmt::format(", where good is at {} {}{}", wants_high ? "least" : "most",
+  const double sign = bounds.fair < bounds.good ? -1 : 1;
+  const double excess = sign * (value - bounds.good);
+  const double slack =
+      bounds.by_chance ? std::max(0.0, sign * (bounds.by_chance(real) - bounds.good)) : 0;
+  if (table.is_one_of_many && excess <= slack) return;
+  judgement.detail += fmt::format(" {}{}: {}", table.is_one_of_many ? table.heading + ": " : "",
+                                  row.title, figure_text(value, row.unit));
+  if (excess > 0) {
+    judgement.detail += fmt::format(", where good is at {} {}{}", sign < 0 ? "least" : "most",
                                     figure_text(bounds.good, row.unit),
-                                    is_past(bounds.good) ? "" : " but chance gives as much");
+                                    excess > slack ? "" : " but chance may give as much");
   }
   judgement.detail += '.';
-  if (is_past(bounds.good))
-    judgement.grade = std::max(judgement.grade, is_past(bounds.fair) ? Grade::poor : Grade::fair);
+  const bool is_poor = sign * (value - bounds.fair) > (bounds.move_together ? slack : 0);
+  if (excess > slack)
+    judgement.grade = std::max(judgement.grade, is_poor ? Grade::poor : Grade::fair);
 }
 
 Judgement judge_topic(const Topic& topic, const Findings& dataset, const Findings& real) {
   if (!topic.can_grade(real)) {
     return {topic.key, Grade::unknown, "Too little to compare",
-            "The real users give too few hits, or too like scores."};
+            "The real users are too few, or give too few hits or too like scores."};
   }
   Judgement judgement{topic.key, Grade::good, "", ""};
   std::string missing;
   std::string advice;
-  for (const Measure& row : topic.measures()) {
-    if (!row.bounds) continue;
-    const Grade before = judgement.grade;
-    if (const Figure value = dataset.mean(row.key)) {
-      weigh(row, *value, real, judgement);
-    } else if (missing.empty() && !row.bounds->if_missing.empty()) {
-      missing = " " + row.bounds->if_missing;
+  for (const Table& table : topic.tables) {
+    for (const Measure& row : table.measures) {
+      if (!row.bounds) continue;
+      const Grade before = judgement.grade;
+      if (const Figure value = dataset.mean(row.key)) {
+        weigh(table, row, *value, real, judgement);
+      } else if (missing.empty() && !row.bounds->if_missing.empty()) {
+        missing = " " + row.bounds->if_missing;
+      }
+      if (judgement.grade != before) advice = row.bounds->advice;
     }
-    if (judgement.grade != before) advice = row.bounds->advice;
   }
   judgement.detail += missing + (topic.remark ? topic.remark(dataset, real) : "");
   if (!advice.empty()) judgement.detail += " " + advice;
@@ -72,6 +77,7 @@ std::string headline_of(const Verdict& verdict, const Findings& dataset) {
   if (dataset.too_large_to_score)
     headline = "Its catalogue is too large to say whether it can stand in for the real data.";
   if (verdict.grade("order") == Grade::poor) headline += " Its order is not the real one.";
+  if (verdict.grade("times") == Grade::poor) headline += " Its traffic is not the real one.";
   constexpr std::array on_privacy{" No attack exposed a real user.",
                                   " It gives a little away about real users.",
                                   " It exposes real people.", ""};

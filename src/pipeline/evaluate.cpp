@@ -70,8 +70,9 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
   require(reference.total_users >= 2, "evaluate needs at least 2 users; the reference has 1");
 
   log.phase("sample");
-  const evaluate::Sample sample =
+  evaluate::Sample sample =
       evaluate::gather_sample(ranks, reference, request.sample_users, request.study.seed);
+  sample.min_users = request.fit.privacy.min_users;
   const auto& files = request.fit.source.paths;
   evaluate::Report report{{.reference_files = {files.begin(), files.end()},
                            .threshold = reference.threshold,

@@ -10,18 +10,28 @@ namespace {
 constexpr int32_t new_item_numbers = evaluate::most_sample_interactions;
 
 void note_schemas(const Schema& real, const Schema& dataset, evaluate::Report& report) {
-  const auto compare = [&](bool in_real, bool in_dataset, const std::string& what) {
+  const auto compare = [&](bool in_real, bool in_dataset, const char* what, const char* flag) {
     if (in_real && !in_dataset)
       report.note("The dataset has no {}: it was fitted without {}, or its format drops that.",
-                  what, option("keep_" + what));
+                  what, option(flag));
     if (in_dataset && !in_real)
-      report.note("To judge the dataset's {} too, give {}.", what, option("keep_" + what));
+      report.note("To judge the dataset's {} too, give {}.", what, option(flag));
     return in_real != in_dataset;
   };
-  compare(real.has(rating_column), dataset.has(rating_column), "ratings");
-  if (!compare(real.has(time_column), dataset.has(time_column), "times"))
-    compare(real.order, dataset.order, "order");
-  compare(real.repeats, dataset.repeats, "repeats");
+  const auto keeps_columns = [](const Schema& schema) {
+    return std::ranges::any_of(schema.columns, [](const ColumnSpec& spec) {
+      return spec != rating_column && spec != time_column;
+    });
+  };
+  compare(real.has(rating_column), dataset.has(rating_column), "ratings", "keep_ratings");
+  if (!compare(real.has(time_column), dataset.has(time_column), "times", "keep_times"))
+    compare(real.order, dataset.order, "order", "keep_order");
+  compare(real.repeats, dataset.repeats, "repeats", "keep_repeats");
+  compare(keeps_columns(real), keeps_columns(dataset), "further columns", "keep_columns");
+  compare(!real.user_columns.empty(), !dataset.user_columns.empty(), "attributes of users",
+          "user_table");
+  compare(!real.item_columns.empty(), !dataset.item_columns.empty(), "attributes of items",
+          "item_table");
 }
 
 void note_folder_study(int32_t variants, evaluate::Report& report) {
@@ -59,21 +69,23 @@ void note_folder_study(int32_t variants, evaluate::Report& report) {
 void study_folder(Collective& ranks, const store::DatasetReader& reader, const Vocabulary& real_ids,
                   const evaluate::Sample& sample, evaluate::Report& report, Log& log) {
   const store::DatasetPlan& plan = reader.manifest().plan;
-  const std::vector<int32_t> numbers = evaluate::match_ids(real_ids, sample.item_ids);
+  std::vector<int32_t> numbers = evaluate::match_ids(real_ids, sample.item_ids);
   const auto modelled = static_cast<int32_t>(numbers.size());
-  const int32_t first_new = std::max(std::ranges::max(numbers) + 1, sample.users.rows.item_count);
-  const int32_t item_count = narrowed(
-      first_new + std::clamp<int64_t>(plan.grown_items - modelled, 0, new_item_numbers), "items");
+  int32_t item_count = std::max(std::ranges::max(numbers) + 1, sample.users.rows.item_count);
+  while (std::ssize(numbers) < std::min<int64_t>(plan.grown_items, modelled + new_item_numbers))
+    numbers.push_back(item_count++);
   const auto with_real_items = [&](const evaluate::Users& users) {
     return evaluate::renumbered(users, item_count, [&](int32_t variant) {
       const int32_t item = variant / plan.catalog_scale;
-      return item < modelled ? numbers[item] : first_new + (item - modelled) % new_item_numbers;
+      return numbers[item < modelled ? item : modelled + (item - modelled) % new_item_numbers];
     });
   };
+  std::shared_ptr<const evaluate::Legend> legend;
+  agree(ranks, [&] { legend = evaluate::legend_of(plan.schema, {}, numbers, plan.catalog_scale); });
   const Range all = plan.all_users();
   const auto read = [&](Range users, const evaluate::TakeUsers& take) {
     const auto join = [&](const UserBlock& block) {
-      take({whole_rows(block), whole_events(block)});
+      take({whole_rows(block), whole_events(block), block.attributes, legend});
     };
     reader.read_blocks({all.begin + users.begin, all.begin + users.end}, join);
   };
@@ -84,7 +96,7 @@ void study_folder(Collective& ranks, const store::DatasetReader& reader, const V
   report.study.synthetic.front().method = plan.method;
   report.provenance.folder_users = all.size();
   note_folder_study(plan.catalog_scale, report);
-  note_schemas(sample.schema, plan.schema, report);
+  note_schemas(sample.users.schema(), plan.schema, report);
 }
 
 }  // namespace ratesynth::pipeline

@@ -17,14 +17,17 @@ Fitted fit_users(Collective& ranks, const evaluate::Users& users, const evaluate
   // An attacker may work hidden ids out from the items' popularity, so they get no credit here.
   request.privacy.hide_ids = false;
 
+  const std::vector<int32_t> items = recommend::items_in(users.rows);
   Vocabulary ids;
-  for (const int32_t item : recommend::items_in(users.rows)) ids.push_back(sample.item_ids[item]);
+  for (const int32_t item : items) ids.push_back(sample.item_ids[item]);
   evaluate::Users mine;
   mine.add(evaluate::without_unused_items(users),
            even_share(users.count(), ranks.size(), ranks.rank()));
   Reference reference = make_reference(ranks, std::move(mine.rows), std::move(ids));
   reference.events = std::move(mine.events);
-  reference.schema = sample.schema;
+  reference.schema = users.schema();
+  reference.user_attributes = std::move(mine.attributes);
+  evaluate::add_values(reference.item_attributes, users.legend->item_attributes, items);
   Log silent;
   return fit_reference(ranks, std::move(reference), request, silent);
 }
@@ -43,19 +46,22 @@ evaluate::FittedModel fit_on_one_rank(const evaluate::Users& real, const evaluat
   const int32_t item_count = std::max(std::ranges::max(numbers) + 1, real.rows.item_count);
   const auto generator =
       std::make_shared<generate::Generator>(model, generate::GeneratorOptions{.seed = seed});
-  const auto make_users = [fitted, generator, numbers, item_count](Range users) {
+  const auto legend = evaluate::legend_of(model.schema(), generator->item_table(), numbers, 1);
+  const auto make_users = [fitted, generator, numbers, item_count, legend](Range users) {
     UserBlock block;
     generator->generate(users, block);
-    return evaluate::Generated{evaluate::renumbered({block.rows, block.events}, item_count,
-                                                    [&](int32_t item) { return numbers[item]; }),
-                               {block.clusters.begin(), block.clusters.end()}};
+    return evaluate::Generated{
+        evaluate::renumbered({block.rows, block.events, block.attributes, legend}, item_count,
+                             [&](int32_t item) { return numbers[item]; }),
+        {block.clusters.begin(), block.clusters.end()}};
   };
   return {make_users, listed, evaluate::values_of(model.cluster_sizes),
           model.method->copies_lone_users};
 }
 
 evaluate::Recipe recipe_of(FitRequest request, const evaluate::Sample& sample, bool dispensable) {
-  if (!request.method->stores_links && !sample.schema.order) request.options.min_support.reset();
+  if (!request.method->stores_links && !sample.users.schema().order)
+    request.options.min_support.reset();
   std::string words = option("method", request.method->name);
   const auto mention = [&](std::string_view name, std::optional<int64_t> value) {
     if (value) words += fmt::format(" {}", option(name, std::to_string(*value)));
@@ -96,7 +102,7 @@ void test_growth(Collective& ranks, const evaluate::Sample& sample, FitRequest r
   evaluate::Users tenth{evaluate::chosen_users(real, chosen).rows};
   tenth.rows.values.clear();
   request.options.keep_ratings = false;
-  const model::Model model = fit_users(ranks, tenth, {{}, sample.item_ids}, request).model;
+  const model::Model model = fit_users(ranks, tenth, sample, request).model;
   const auto items = static_cast<int32_t>(generate::implied_items(model, real.count()));
   const auto measured = [&](const evaluate::Users& users) {
     return evaluate::measure(std::array{evaluate::growth_topic()}, {users, real, users});

@@ -70,7 +70,7 @@ TEST(SplitByTime, TestsUsersWithAPastOnTheirNewItems) {
   const Split split = split_by_time(users, 5);
   EXPECT_EQ(split.training, test::make_rows(4, {{0, 2}, {3}}));
   EXPECT_EQ(split.test, test::make_rows(4, {{1}, {}}));
-  EXPECT_EQ(split_moment(users.events), 6);
+  EXPECT_EQ(test::measured("Times", users, users).mean("times/split_time"), 6);
 }
 
 TEST(Users, KeepTheirEventsWhenItemsAreRenumbered) {

@@ -13,6 +13,12 @@ Values item_users_of(const Users& users);
 inline Values ratings_of(const Users& users) { return values_of(users.rows.values); }
 inline Values times_of(const Users& users) { return values_of(users.events.times()); }
 
+/// For each item, the `values` of its entries among `items`.
+std::vector<Values> by_item(const Values& values, std::span<const int32_t> items, int32_t count);
+/// The value nearest to that place among them. There are some.
+double quantile(Values values, double share);
+double dot(const Values& a, const Values& b);
+
 /// The share of the real items that occur.
 double coverage(const Users& users, const Users& real);
 // Over the items with 50 real ratings, or with 20 real events, if there are 3.
@@ -36,6 +42,7 @@ struct Point {
 };
 using Curve = std::vector<Point>;
 
+Curve curve_of(const Values& xs, const Values& ys);
 /// Rank from 1 against value, largest first, at ranks evenly spaced on a logarithmic axis.
 Curve rank_curve(Values values);
 /// Value against the share of values up to it.

@@ -32,12 +32,15 @@ struct Trial {
   Users from_members = {};
   /// More of those, from a model that never saw the outsiders.
   std::optional<Published> attacked = {};
+  /// In the reference's own trial, its users halved in several ways.
+  std::vector<Halves> halvings = {};
 
   // What a topic's `prepare` leaves for its measures.
   std::vector<TopNScores> scores = {};
   std::vector<AttackResult> attacks = {};
   std::vector<ErrorsByPredictor> errors = {};
   Values shares = {};
+  std::map<std::string, Values> column_shares = {};
 };
 
 /// All the repeats of one dataset.
@@ -65,6 +68,7 @@ struct Findings {
 };
 
 using OfTrial = std::function<Figure(const Trial&)>;
+using Comparison = std::function<Figure(const Users& users, const Users& real)>;
 /// It may use the figures of every repeat, and those of earlier rows.
 using OfFindings = std::function<Figure(const Findings& dataset, const Findings& real)>;
 
@@ -76,8 +80,10 @@ struct Bounds {
   std::string advice = {};
   /// If set, a dataset without the figure is not called good, for this reason.
   std::string if_missing = {};
-  /// How high the figure gets by sampling error alone. Neither bound is held below that.
+  /// How bad the figure gets by sampling error alone. Neither bound is held to better than that.
   std::function<double(const Findings& real)> by_chance = {};
+  /// Whether `fair` then moves as far as `good` does.
+  bool move_together = false;
 };
 
 enum class Unit { count, percent, number, score, date };
@@ -92,8 +98,8 @@ struct Measure {
   std::optional<Bounds> bounds = {};
 };
 
-/// A duration is in seconds, and a date in Unix seconds.
-enum class Scale { linear, percent, logarithmic, duration, date };
+/// A duration is in seconds, and a date in Unix seconds. A week is in hours from Monday.
+enum class Scale { linear, percent, logarithmic, duration, date, week };
 
 struct Axis {
   std::string title;
@@ -107,6 +113,8 @@ struct Table {
   bool is_detail = false;
   /// If set, the page also draws it as bars.
   std::optional<Axis> bars = {};
+  /// As one of many alike, the verdict gives only those of its figures that are not good.
+  bool is_one_of_many = false;
 };
 
 struct Chart {
@@ -142,6 +150,9 @@ struct Topic {
     tables.back().measures.push_back(
         {std::move(path), std::move(name), unit, std::move(figure), std::move(bounds)});
   }
+  /// A row whose real figure is the worst between two real halves, and so what chance gives.
+  void compare(const std::string& path, std::string name, Unit unit, Comparison comparison,
+               Bounds bounds);
   void chart(std::string path, std::string name, Axis x, Axis y, decltype(Chart::curve) curve) {
     charts.push_back(
         {std::move(path), std::move(name), std::move(x), std::move(y), std::move(curve)});
@@ -150,7 +161,7 @@ struct Topic {
   bool is_in(const Findings& findings) const;
 };
 
-/// Ratings, order and times are among the topics if the sample has them.
+/// Ratings, order, times, kept columns and attributes are among the topics if the sample has them.
 std::vector<Topic> topics_for(const Sample& real, double similarity_threshold);
 /// For a catalogue that is grown from a tenth of the real users.
 Topic growth_topic();

@@ -16,7 +16,8 @@ constexpr int64_t ample_item_users = 50;
 struct Sample {
   Users users;
   Vocabulary item_ids;
-  Schema schema = {};
+  /// A report shows no value that fewer users have.
+  int64_t min_users = 1;
 };
 
 /// Collective. Every rank gets the same random `most_users`, or all. It takes fewer if they would

@@ -30,7 +30,16 @@ Values gaps_of(const Users& users);
 /// outside the span count in its first or its last period.
 Curve activity_curve(const Users& users, const Users& real);
 
-/// The time by which four fifths of the events have happened. There are some.
-int64_t split_moment(const Events& real);
+/// The share of the events in each of the week's 168 hours, from Monday in UTC.
+Values week_shares(const Users& users);
+/// For each item with 10 events, the seconds that the middle half of them spans.
+Values lives_of(const Users& users);
+Figure median_life(const Users& users);
+/// The share of the events that are of their day's ten leading items.
+double top_ten_share(const Users& users);
+/// Among the items with 20 real events, the share of events that come over a day before the first.
+Figure early_share(const Users& users, const Users& real);
+/// The least time between two events that are not at once, such as a day in a log of dates.
+double tick_of(const Users& users);
 
 }  // namespace ratesynth::evaluate

@@ -30,6 +30,8 @@ struct Halves {
 };
 
 Halves split_users(const Users& users, uint64_t seed);
+/// Up to 16, and fewer of a large log, where chance matters less and costs more to measure.
+std::vector<Halves> halvings_of(const Users& users, uint64_t seed);
 
 /// `count` different numbers below `total`, or all of them, in random order. Memory follows
 /// `count`, and a smaller count gives a prefix of a larger.
