@@ -35,7 +35,7 @@ ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
     on_root(job.ranks, [&] {
       if (fit.model_path) pipeline::check_apart(option("save_model"), *fit.model_path, folder);
       if (fit.ids_path) pipeline::check_apart(option("save_ids"), *fit.ids_path, folder);
-      pipeline::check_folder(request, fit.source.paths, !arguments.has("dry-run"));
+      pipeline::check_folder(request, fit.source.all_paths(), !arguments.has("dry-run"));
     });
   }
   fit.only_reuses = arguments.has("dry-run");

@@ -17,16 +17,25 @@ std::string separator_named(const std::string& name) {
   return found != spellings.end() ? found->second : name;
 }
 
-std::vector<std::string> column_list(const std::string& text) {
+std::vector<std::string> column_list(std::string_view flag, const std::string& text) {
   std::vector<std::string> columns;
   std::istringstream entries(text + ",");
   for (std::string entry; std::getline(entries, entry, ',');) {
     entry.erase(entry.find_last_not_of(' ') + 1).erase(0, entry.find_first_not_of(' '));
     if (entry.empty())
-      throw UsageError(fmt::format("{} '{}' has an empty entry", option("columns"), text));
+      throw UsageError(fmt::format("{} '{}' has an empty entry", option(flag), text));
     columns.push_back(entry);
   }
   return columns;
+}
+
+input::KeptColumn kept_column(const std::string& entry) {
+  for (const Kind kind : {Kind::category, Kind::number}) {
+    const std::string ending = fmt::format(":{}", kind_names[static_cast<size_t>(kind)]);
+    if (entry.size() > ending.size() && entry.ends_with(ending))
+      return {entry.substr(0, entry.size() - ending.size()), kind};
+  }
+  return {entry};
 }
 
 input::ReadOptions read_options(const Arguments& arguments) {
@@ -37,13 +46,17 @@ input::ReadOptions read_options(const Arguments& arguments) {
   options.keep_ratings = arguments.has("keep-ratings");
   Timeline& timeline = options.timeline;
   timeline.times = arguments.has("keep-times");
-  timeline.repeats = arguments.has("keep-repeats");
+  if (const auto text = arguments.text("keep-columns")) {
+    for (const std::string& entry : column_list("keep_columns", *text))
+      options.keep_columns.push_back(kept_column(entry));
+  }
+  timeline.repeats = arguments.has("keep-repeats") || !options.keep_columns.empty();
   timeline.order = arguments.has("keep-order") || timeline.times || timeline.repeats;
   options.time_column = arguments.text("time-column").value_or("");
   options.time_format = arguments.text("time-format").value_or("");
   options.separator = separator_named(arguments.text("separator").value_or(""));
   if (const auto answer = arguments.choice("header", {"yes", "no"})) options.header = *answer == 0;
-  if (const auto text = arguments.text("columns")) options.columns = column_list(*text);
+  if (const auto text = arguments.text("columns")) options.columns = column_list("columns", *text);
   if (const auto mark = arguments.choice("decimal", {"point", "comma"})) {
     options.decimal_mark = *mark == 0 ? '.' : ',';
   }
@@ -65,6 +78,10 @@ FlagGroup input_flags() {
        {"keep-times", "", "learn the order and the times of each user's events"},
        {"keep-order", "", "learn their order alone: that of the times, or else of the rows"},
        {"keep-repeats", "", "keep a repeated pair as separate events, in order"},
+       {"keep-columns", "NAME[:category|number],...",
+        "learn these columns of the events too, with order and repeats"},
+       {"user-table", "FILE", "learn users' attributes from a table with a row for each"},
+       {"item-table", "FILE", "the same for items"},
        {"time-column", "NAME|N|none",
         "the column of times, or none for the order of the rows (default: found by its name or its "
         "look)"},
@@ -92,7 +109,11 @@ FlagGroup input_flags() {
 
 pipeline::Source source_of(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("RATINGS is required");
-  return {{arguments.operands.begin(), arguments.operands.end()}, read_options(arguments)};
+  pipeline::Source source{{arguments.operands.begin(), arguments.operands.end()},
+                          read_options(arguments)};
+  if (const auto path = arguments.text("user-table")) source.user_table = {*path};
+  if (const auto path = arguments.text("item-table")) source.item_table = {*path};
+  return source;
 }
 
 }  // namespace ratesynth::flags

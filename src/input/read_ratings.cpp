@@ -25,6 +25,8 @@ void check_options(const ReadOptions& options) {
   refuse_if(layout == Layout::adjacency && (timeline.times || !time_option.empty()),
             fmt::format("{} has no times for {}; {} keeps the order of each row", adjacency,
                         timeline.times ? option("keep_times") : time_option, option("keep_order")));
+  refuse_if(layout == Layout::adjacency && !options.keep_columns.empty(),
+            adjacency + " has no columns for " + option("keep_columns"));
   refuse_if(layout == Layout::triples && (columns == 1 || columns > 3),
             choice + " takes USER,ITEM or USER,ITEM,RATING, as names or positions from 1");
   refuse_if(layout == Layout::matrix && columns > 1,
@@ -92,7 +94,7 @@ ReadResult read_ratings(Collective& ranks, const std::vector<std::filesystem::pa
 
 Vocabulary read_ids(Collective& ranks, const std::filesystem::path& path) {
   Log silent;
-  return read_ratings(ranks, {path}, {.only_items = true}, silent).reference.item_ids;
+  return read_ratings(ranks, {path}, {.subject = Subject::item_list}, silent).reference.item_ids;
 }
 
 ReadResult read_table(Collective& ranks, const std::string& name, ColumnTable& table,

@@ -1,3 +1,4 @@
+#include "input/columns/kinds.hpp"
 #include "input/columns/times.hpp"
 #include "input/errors.hpp"
 #include "ratesynth/core/text.hpp"
@@ -66,10 +67,16 @@ void warn_of_rounded_ids(const Vocabulary& ids, Log& log) {
 }  // namespace
 
 void report(const ReadResult& result, const ReadOptions& options, Log& log) {
-  const auto& [reference, summary] = result;
-  const auto& [form, example, unused_times] = summary.first_file;
-  log.note(form);
-  if (!example.empty()) log.note("for example: " + example);
+  const Reference& reference = result.reference;
+  const ReadSummary& summary = result.summary;
+  const Description& file = summary.first_file;
+  const std::string& unused_times = file.unused_times;
+  log.note(file.form);
+  if (!file.example.empty()) log.note("for example: " + file.example);
+  if (const size_t kept = options.keep_columns.size(); kept > 0)
+    log.note("keeping " + kept_words(std::span(reference.schema.columns).last(kept)));
+  if (!file.unused_columns.empty())
+    log.note(fmt::format("left out {}; see {}", file.unused_columns, option("keep_columns")));
   note_rows(summary, options, log);
   note_histogram(summary.histogram, log);
   if (options.threshold) {

@@ -16,7 +16,7 @@ void check_report_folder(const EvaluateRequest& request) {
     const std::filesystem::path path = request.folder / name;
     if (std::error_code missing; !exists(symlink_status(path, missing))) continue;
     store::check_file_target(path, "the report", true);
-    for (const std::filesystem::path& input : request.fit.source.paths) {
+    for (const std::filesystem::path& input : request.fit.source.all_paths()) {
       if (std::error_code missing; equivalent(input, path, missing))
         throw UsageError("the report would replace its own input, " + input.string());
     }

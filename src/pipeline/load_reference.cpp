@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <deque>
 #include <unordered_map>
 
 #include "ratesynth/pipeline/fit.hpp"
@@ -44,17 +45,24 @@ class DatasetTable final : public ColumnTable {
       for (int64_t at = 0; at < block.size(); ++at) items[at] = position_of(block.items[at]);
       std::vector<Column> all{{users},
                               {.integers = items, .texts = &ids_, .list_offsets = block.offsets}};
-      std::vector<std::vector<double>> reals;
+      std::deque<std::vector<double>> reals;
+      std::deque<std::vector<int64_t>> integers;
+      std::deque<Vocabulary> labels;
       for (const ColumnSpec& spec : schema_.columns) {
         Column& column =
-            all.emplace_back(Column{.list_offsets = block.offsets, .were_floats = true});
-        if (spec.kind == Kind::real) {
-          column.reals = reals.emplace_back(block.values<float>(spec).begin(),
-                                            block.values<float>(spec).end());
-        } else {
-          column.integers = block.values<int64_t>(spec);
-          column.unit_ns = spec.kind == Kind::time ? 1'000'000'000 : 0;
-        }
+            all.emplace_back(Column{.list_offsets = block.offsets,
+                                    .unit_ns = spec.kind == Kind::time ? 1'000'000'000 : 0,
+                                    .were_floats = spec.kind == Kind::real});
+        const auto copy = [&]<class T>(std::span<const T> values) {
+          if constexpr (std::is_floating_point_v<T>) {
+            column.reals = reals.emplace_back(values.begin(), values.end());
+          } else {
+            column.integers = integers.emplace_back(values.begin(), values.end());
+          }
+        };
+        std::visit(copy, block.columns.view(spec));
+        if (spec.has_labels()) column.texts = &labels.emplace_back();
+        for (const std::string& label : spec.labels) labels.back().push_back(label);
       }
       std::vector<Column> batch;
       for (const size_t column : columns) batch.push_back(all[column]);
@@ -113,21 +121,43 @@ input::ReadResult read_dataset(const std::filesystem::path& folder,
   naming.item_ids = true;
   naming.format = store::formats().front();
   const store::ItemNames names(naming, ids);
-  DatasetTable table(
-      *dataset, names, mine,
-      schema_of(options.timeline, dataset->manifest().plan.schema.has(rating_column)));
-  input::ReadResult result = input::read_table(ranks, folder.string(), table,
-                                               {.threshold = options.threshold,
-                                                .keep_ratings = options.keep_ratings,
-                                                .timeline = options.timeline});
-  result.summary.first_file = {folder.string() + ": a generated dataset", {}, {}};
+  Schema schema = naming.schema;
+  schema.order = options.timeline.order;
+  std::erase_if(schema.columns, [&](const ColumnSpec& column) {
+    return column == time_column ? !options.timeline.times
+                                 : column != rating_column && !schema.order;
+  });
+  DatasetTable table(*dataset, names, mine, schema);
+  input::ReadResult result = input::read_table(
+      ranks, folder.string(), table,
+      {.threshold = options.threshold,
+       .keep_ratings = options.keep_ratings,
+       .timeline = options.timeline,
+       .keep_columns = options.keep_columns,
+       .columns = schema.has(rating_column) ? std::vector<std::string>{"1", "2", "3"}
+                                            : std::vector<std::string>{"1", "2"},
+       .time_column = schema.order && !options.timeline.times ? "none" : ""});
+  result.summary.first_file.form = folder.string() + ": a generated dataset";
+  result.summary.first_file.example.clear();
   return result;
 }
 
 }  // namespace
 
+std::vector<std::filesystem::path> Source::all_paths() const {
+  std::vector<std::filesystem::path> all = paths;
+  for (const auto& attributes : {user_table, item_table}) {
+    if (attributes && attributes->columns == nullptr) all.push_back(attributes->path);
+  }
+  return all;
+}
+
 Reference load_reference(Collective& ranks, const Source& source, Log& log) {
   log.phase("read");
+  // A mistyped name must not wait for a long log.
+  const std::vector<std::filesystem::path> paths = source.all_paths();
+  for (size_t at = source.paths.size(); at < paths.size(); ++at)
+    input::list_files(ranks, {paths[at]});
   input::ReadResult result =
       source.table != nullptr
           ? input::read_columns(ranks, source.paths[0].string(), *source.table, source.reading)
@@ -135,6 +165,10 @@ Reference load_reference(Collective& ranks, const Source& source, Log& log) {
           ? read_dataset(source.paths[0], source.reading, ranks)
           : input::read_ratings(ranks, source.paths, source.reading, log);
   input::report(result, source.reading, log);
+  for (const auto& [table, subject] : {std::pair(source.user_table, input::Subject::user_table),
+                                       {source.item_table, input::Subject::item_table}}) {
+    if (table) input::read_attributes(ranks, *table, subject, source.reading, result, log);
+  }
   return std::move(result.reference);
 }
 

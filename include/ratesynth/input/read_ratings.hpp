@@ -12,8 +12,20 @@ namespace ratesynth::input {
 
 constexpr int64_t max_line_bytes = 16'000'000;
 constexpr int64_t max_id_bytes = 1000;
+/// Of a log, and of each table. A model has room for as many.
+constexpr size_t most_kept_columns = 64;
 
 enum class Layout { triples, adjacency, matrix, blocks };
+
+/// What a file's rows are about.
+enum class Subject { log, item_list, user_table, item_table };
+
+/// A column of categories, numbers or sets. Without a kind, its cells decide.
+struct KeptColumn {
+  /// In options it may be a position from 1.
+  std::string name;
+  std::optional<Kind> kind = {};
+};
 
 /// Whatever is left unset is worked out from the start of each file.
 struct ReadOptions {
@@ -23,6 +35,8 @@ struct ReadOptions {
   bool keep_ratings = false;
   /// The order is that of the times, kept or not, and else that of the rows.
   Timeline timeline = {};
+  /// These need order. Of a table, all columns are kept.
+  std::vector<KeptColumn> keep_columns = {};
 
   /// A single space stands for any run of spaces and tabs.
   std::string separator = {};
@@ -48,15 +62,18 @@ struct ReadOptions {
   /// The file to read in each archive.
   std::string member = {};
 
-  /// For `read_ids`.
-  bool only_items = false;
+  Subject subject = Subject::log;
+  /// What the log calls a table's ids.
+  std::string id_name = {};
   /// The least text worth giving to a rank. It never changes the result.
   int64_t grain_bytes = 1 << 16;
 
+  bool is_table() const { return subject >= Subject::user_table; }
   bool needs_ratings() const { return threshold || keep_ratings; }
   // The options that ask for ratings and for order, for a message.
   std::string rating_option() const { return option(threshold ? "threshold" : "keep_ratings"); }
   std::string order_option() const {
+    if (!timeline.times && !keep_columns.empty()) return option("keep_columns");
     return option(timeline.times ? "keep_times" : timeline.repeats ? "keep_repeats" : "keep_order");
   }
 };
@@ -77,6 +94,10 @@ struct Description {
   std::string example;
   /// A column of times that are not kept, if there is one. They may still give the order.
   std::string unused_times;
+  /// The other columns that are not kept.
+  std::string unused_columns = {};
+  std::string user_name = {};
+  std::string item_name = {};
 
   bool operator==(const Description&) const = default;
 };
@@ -113,6 +134,8 @@ struct ReadSummary {
 struct ReadResult {
   Reference reference;
   ReadSummary summary;
+  /// Of this rank's users.
+  Vocabulary user_ids;
 };
 
 /// Collective. Reads files, and folders of part files, as one reference with about as many rows on
@@ -144,6 +167,17 @@ ReadResult read_table(Collective& ranks, const std::string& name, ColumnTable& t
 /// The same for columns in memory, such as a data frame's. Only rank 0's are read.
 ReadResult read_columns(Collective& ranks, const std::string& name,
                         const std::vector<NamedColumn>& columns, const ReadOptions& options);
+
+/// A file or a folder of parts with a row for each user, or for each item.
+struct AttributeTable {
+  std::filesystem::path path;
+  /// If set, rank 0's columns take the place of the file, and the path only names them.
+  const std::vector<NamedColumn>* columns = nullptr;
+};
+/// Collective. Gives its attributes to the users or the items of a log that was read with
+/// `options`. Those that it lacks have missing ones.
+void read_attributes(Collective& ranks, const AttributeTable& table, Subject subject,
+                     const ReadOptions& options, ReadResult& result, Log& log);
 
 /// Collective. The distinct ids in a file with one on each line, or in a table's column of items:
 /// the one named so, or `id`, or else the first.

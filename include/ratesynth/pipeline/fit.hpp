@@ -15,6 +15,11 @@ struct Source {
   input::ReadOptions reading = {};
   /// If set, a table in memory takes the place of the files, and the one path only names it.
   const std::vector<input::NamedColumn>* table = nullptr;
+  std::optional<input::AttributeTable> user_table = {};
+  std::optional<input::AttributeTable> item_table = {};
+
+  /// `paths`, and those of the two tables.
+  std::vector<std::filesystem::path> all_paths() const;
 };
 
 /// What a request without a method is called.

@@ -40,9 +40,11 @@ void Converter::add(const Record& record, int64_t offset) {
     add_matrix_cells(record);
   } else if (dialect_.has_lists || options_.layout == Layout::adjacency) {
     add_lists(record);
-  } else {
-    add_pair(dialect_.cell(record, items_.column), dialect_.cell(record, dialect_.rating_column),
-             dialect_.cell(record, dialect_.time_column));
+  } else if (add_pair(dialect_.cell(record, items_.column),
+                      dialect_.cell(record, dialect_.rating_column),
+                      dialect_.cell(record, dialect_.time_column))) {
+    for (size_t place = 0; place < kept_.size(); ++place)
+      add_kept(place, dialect_.cell(record, dialect_.kept_columns[place]));
   }
   users_.codes.assign(items_.codes.size(), user ? *user : code_of_unnamed_user(offset));
   store();
@@ -58,9 +60,11 @@ void Converter::add_lists(const Record& record) {
   const auto values_in = [&](size_t column, std::string_view noun) {
     const std::string_view cell = dialect_.cell(record, column);
     Texts values = list_values(cell);
-    // A basket has one time for all its items.
+    // A basket has one time for all its items, and may have one category of several words.
     const bool is_shared =
-        column == dialect_.time_column && values.size() == 1 && !within_brackets(cell);
+        column != dialect_.rating_column && !within_brackets(cell) &&
+        (values.size() == 1 || (dialect_.keeps(column) && !has_digit(cell) &&
+                                list_mark_of({cell}) == any_mark && values.size() != items.size()));
     if (is_shared || cell.empty() || column >= dialect_.most_fields)
       return Texts(items.size(), cell);
     if (values.size() == items.size()) return values;
@@ -69,19 +73,43 @@ void Converter::add_lists(const Record& record) {
   };
   const Texts ratings = values_in(dialect_.rating_column, "rating");
   const Texts times = values_in(dialect_.time_column, "time");
-  for (size_t at = 0; at < items.size(); ++at) add_pair(items[at], ratings[at], times[at]);
+  std::vector<Texts> kept;
+  for (const size_t column : dialect_.kept_columns) kept.push_back(values_in(column, "value"));
+  for (size_t at = 0; at < items.size(); ++at) {
+    if (!add_pair(items[at], ratings[at], times[at])) continue;
+    for (size_t place = 0; place < kept.size(); ++place) add_kept(place, kept[place][at]);
+  }
 }
 
-void Converter::add_pair(std::string_view item, std::string_view rating, std::string_view time) {
+void Converter::add_kept(size_t place, std::string_view cell) {
+  cell = trimmed(cell);
+  // Every rank holds the distinct cells, so a log's measurements lose their last digits.
+  constexpr size_t most_decimals = 6;
+  std::string rounded;
+  if (const size_t point = cell.find('.');
+      point != cell.npos && cell.size() > point + 1 + most_decimals && !options_.is_table() &&
+      dialect_.kept[place].kind != Kind::category) {
+    if (const auto number = plain_number(cell)) cell = rounded = fmt::format("{:.6e}", *number);
+  }
+  if (cell.find('\0') != cell.npos) fail("the cell {} holds a zero byte", shown(cell));
+  // No id is empty, and SQL writes this for a null.
+  kept_[place].push_back(rows_.kept_cells[place].code_of(cell.empty() ? "\\N" : cell));
+}
+
+bool Converter::add_pair(std::string_view item, std::string_view rating, std::string_view time) {
   const auto code = code_of(item, items_);
-  if (!code) return;
+  if (!code) return false;
+  const auto skip = [&](Skipped reason) {
+    rows_.skip(reason);
+    return false;
+  };
   std::optional<double> value;
   if (dialect_.rating_column != no_column && !(value = rating_in(rating, dialect_.rating_column)))
-    return rows_.skip(Skipped::unrated);
+    return skip(Skipped::unrated);
   const bool has_time = dialect_.time_column != no_column;
   const int64_t ns = has_time ? dialect_.time_format.read(time) : 0;
   if (ns == no_time && is_not_available(time)) {
-    if (options_.skip_missing_times) return rows_.skip(Skipped::missing_time);
+    if (options_.skip_missing_times) return skip(Skipped::missing_time);
     fail("the time in {} is missing; {} leaves out such rows",
          dialect_.words_for(dialect_.time_column), option("skip_missing_times"));
   }
@@ -95,6 +123,7 @@ void Converter::add_pair(std::string_view item, std::string_view rating, std::st
   items_.codes.push_back(*code);
   if (value) ratings_.push_back(*value);
   if (has_time) times_.push_back(ns);
+  return true;
 }
 
 void Converter::add_matrix_cells(const Record& record) {

@@ -78,7 +78,8 @@ void choose_by_name(const Sample& sample, const ReadOptions& options, Dialect& d
   for (size_t column = 0; column < dialect.width(); ++column) {
     const Meaning meaning = meaning_of(dialect.name_of(column));
     const bool is_stored = column < dialect.most_fields;
-    if (column == dialect.time_column ||
+    const bool may_rate = options.needs_ratings() && meaning.role == Role::rating;
+    if (column == dialect.time_column || (dialect.keeps(column) && !may_rate) ||
         (!is_stored && meaning.role <= Role::item && !meaning.is_surely_id()))
       continue;
     columns.push_back(column);
@@ -205,8 +206,11 @@ void choose_columns(const Sample& sample, const ReadOptions& options, Dialect& d
     dialect.time_column = find_column("time_column", options.time_column, dialect);
   const bool has_names = !std::ranges::all_of(
       dialect.header, [](const std::string& name) { return name.empty() || is_numeral(name); });
-  if (options.only_items) {
+  choose_kept(options, dialect);
+  if (options.subject == Subject::item_list) {
     choose_only_items(dialect);
+  } else if (options.is_table()) {
+    choose_attributes(options, dialect);
   } else if (!options.columns.empty()) {
     choose_as_told(options.columns, dialect);
   } else if (has_names || sample.rows.empty()) {
@@ -216,6 +220,13 @@ void choose_columns(const Sample& sample, const ReadOptions& options, Dialect& d
   }
   if (std::min(dialect.user_column, dialect.item_column) >= dialect.most_fields)
     fail("the user and the item cannot both come from the names of folders");
+  for (const size_t column : {dialect.user_column, dialect.item_column, dialect.time_column}) {
+    if (dialect.keeps(column))
+      fail("{} names {}, which holds the users, the items or the times", option("keep_columns"),
+           dialect.words_for(column));
+  }
+  if (dialect.keeps(dialect.rating_column) && !options.needs_ratings())
+    dialect.rating_column = no_column;
   if (options.needs_ratings() && dialect.rating_column == no_column)
     fail("{} needs ratings, but there is no rating column", options.rating_option());
   const size_t item = dialect.item_column;

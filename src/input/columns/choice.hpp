@@ -49,9 +49,13 @@ Sample sample_of(Records rows, const Dialect& dialect);
 /// Sets the dialect's columns. Its header, constants, and usual and most fields are set already.
 /// Without an option, a role is filled only by a clear candidate whose cells agree.
 void choose_columns(const Sample& sample, const ReadOptions& options, Dialect& dialect);
-// Two parts of that.
+// Parts of that.
 void choose_by_position(const Sample& sample, const ReadOptions& options, Dialect& dialect);
 void choose_times(const Sample& sample, const ReadOptions& options, Dialect& dialect);
+void choose_kept(const ReadOptions& options, Dialect& dialect);
+void choose_attributes(const ReadOptions& options, Dialect& dialect);
+/// How well a name fits the ids of a table: 0 if not at all, and 1 if it could mean anything.
+int id_fit(std::string_view name, const ReadOptions& options);
 
 /// As in `Description`.
 std::string example_of(const Sample& sample, const Dialect& dialect);

@@ -76,7 +76,11 @@ Converter::Converter(const Dialect& dialect, const ReadOptions& options, ParsedR
       rows_(rows),
       missing_rating_(plain_number(options.missing.value_or("")).value_or(NAN)),
       users_{rows.users, "user", dialect.user_column, dialect.has_numeric_users},
-      items_{rows.items, "item", dialect.item_column, dialect.has_numeric_items} {}
+      items_{rows.items, "item", dialect.item_column, dialect.has_numeric_items},
+      kept_(dialect.kept.size()) {
+  rows.keep(dialect.kept);
+  rows.trusts_points &= dialect.trusts_points();
+}
 
 int64_t Converter::add_plain(std::span<const Cells> batch, Range rows) {
   std::span<const int64_t> offsets;
@@ -91,6 +95,7 @@ int64_t Converter::add_plain(std::span<const Cells> batch, Range rows) {
     rows.end = rows.begin + (std::ranges::upper_bound(offsets, entries.end) - offsets.begin()) - 1;
   code_ids(batch, users_, rows);
   users_.codes.resize(rows.size());
+  read_kept(batch, entries);
   if (!offsets.empty()) {
     Buffer<uint32_t> repeated;
     for (int64_t row = 0; row < rows.size(); ++row) {
@@ -104,9 +109,17 @@ int64_t Converter::add_plain(std::span<const Cells> batch, Range rows) {
 }
 
 void Converter::store() {
-  const int64_t* times = times_.data();
-  rows_.add(users_.codes, items_.codes.data(), ratings_.empty() ? nullptr : ratings_.data(),
-            {&times, times_.empty() ? 0U : 1U});
+  if (!kept_.empty() && dialect_.time_column == no_column) times_.assign(users_.codes.size(), 0);
+  rows_.add(users_.codes, items_.codes.data(), ratings_.empty() ? nullptr : ratings_.data(), times_,
+            kept_);
+  for (Buffer<int64_t>& codes : kept_) codes.clear();
+}
+
+void Converter::read_kept(std::span<const Cells> batch, Range entries) {
+  for (size_t place = 0; place < kept_.size(); ++place) {
+    const FieldColumn fields = fields_of(batch, dialect_.kept_columns[place], entries);
+    for (int64_t at = 0; at < entries.size(); ++at) add_kept(place, fields[at].view());
+  }
 }
 
 FieldColumn Converter::fields_of(std::span<const Cells> batch, size_t column, Range entries) {

@@ -45,13 +45,16 @@ class Converter {
   void code_ids(std::span<const Cells> batch, Ids& ids, Range& entries);
   void read_ratings(std::span<const Cells> batch, Range& entries);
   void read_times(std::span<const Cells> batch, Range& entries);
+  void read_kept(std::span<const Cells> batch, Range entries);
   FieldColumn fields_of(std::span<const Cells> batch, size_t column, Range entries);
   FieldColumn fields_of(const Column& column, Range entries);
 
   // The rules. Nothing stands for a cell that is missing and may be skipped.
   std::optional<uint32_t> code_of(std::string_view id, Ids& ids);
   std::optional<double> rating_in(std::string_view cell, size_t column) const;
-  void add_pair(std::string_view item, std::string_view rating, std::string_view time);
+  /// Says whether it did.
+  bool add_pair(std::string_view item, std::string_view rating, std::string_view time);
+  void add_kept(size_t place, std::string_view cell);
   void add_lists(const Record& record);
   void add_matrix_cells(const Record& record);
   uint32_t code_of_unnamed_user(int64_t offset);
@@ -67,6 +70,8 @@ class Converter {
   Ids items_;
   Buffer<double> ratings_;
   Buffer<int64_t> times_;
+  /// For each kept column, its cells' codes.
+  std::vector<Buffer<int64_t>> kept_;
   /// What `fields_of` gives a view of.
   std::string field_text_;
   Buffer<uint32_t> field_ends_;

@@ -40,7 +40,7 @@ Positions time_candidates(const Sample& sample, bool are_read, const Dialect& di
   Positions free;
   Positions likely;
   for (size_t column = 0; column < dialect.width(); ++column) {
-    if (dialect.holds_id_or_rating(column)) continue;
+    if (dialect.holds_id_or_rating(column) || dialect.keeps(column)) continue;
     free.push_back(column);
     if (looks_like_times(sample, column, dialect)) likely.push_back(column);
   }

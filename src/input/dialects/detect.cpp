@@ -87,7 +87,7 @@ std::vector<Record> split_sample(TextWindow& window, std::string_view separator,
 /// How well a separator explains the rows; the greatest wins.
 std::tuple<bool, double, bool> fitness(Records rows, std::string_view separator,
                                        const ReadOptions& options) {
-  if (options.only_items && separator == blank_runs) return {};
+  if (options.subject == Subject::item_list && separator == blank_runs) return {};
   const bool is_triples = options.layout == Layout::triples;
   const bool has_header =
       is_triples &&
@@ -156,8 +156,7 @@ void refuse_partitioned_ids(const Dialect& dialect) {
     if (!meaning_of(partition.name).is_surely_id()) continue;
     fail(
         "the files of this partition lack its column {}; choose with {}, in which partitions come "
-        "last, "
-        "or name the files if that column is not needed",
+        "last, or name the files if that column is not needed",
         shown(partition.name), option("columns"));
   }
 }
@@ -177,6 +176,7 @@ void detect_json_dialect(TextWindow& window, const ReadOptions& options, Dialect
   // Spark leaves out the key of a null, so one that an option names may first come on a later line.
   std::vector<std::string> wanted = options.columns;
   if (options.time_column != "none") wanted.push_back(options.time_column);
+  for (const KeptColumn& column : options.keep_columns) wanted.push_back(column.name);
   for (const std::string& key : wanted) {
     if (key.empty() || is_numeral(key) || !columns_called(key, dialect).empty()) continue;
     dialect.header.push_back(key);

@@ -24,6 +24,9 @@ struct Constant {
   std::string value;
 };
 
+/// A table of attributes is read as a log whose rows all have one item, a constant of this name.
+constexpr std::string_view table_item = "\x1f";
+
 /// How one file is written.
 struct Dialect {
   bool is_json = false;
@@ -52,6 +55,9 @@ struct Dialect {
   size_t time_column = no_column;
   size_t unused_time_column = no_column;
   TimeFormat time_format;
+  /// The other columns that are kept, and what each is to be called.
+  std::vector<size_t> kept_columns;
+  std::vector<KeptColumn> kept;
   /// Whether the item's cell lists several, as in `7,"21 22"`, and so do ratings and times.
   bool has_lists = false;
   char list_mark = any_mark;
@@ -73,6 +79,7 @@ struct Dialect {
   bool holds_id_or_rating(size_t column) const {
     return column == user_column || column == item_column || column == rating_column;
   }
+  bool keeps(size_t column) const { return std::ranges::count(kept_columns, column) > 0; }
   /// Whether 1.234 is surely not 1234.
   bool trusts_points() const { return decimal_mark ? decimal_mark == '.' : !points_may_group; }
 };

@@ -131,9 +131,13 @@ void check_matrix_market(const Record& banner) {
 
 bool is_known_header(const Record& record, const ReadOptions& options) {
   if (has_number(record)) return false;
-  if (options.only_items)
+  if (options.subject == Subject::item_list)
     return has_role(record, Role::item) || lower_case(record.fields[0]) == "id";
   if (record.fields.size() < 2) return false;
+  if (options.is_table()) {
+    return meaning_of(record.fields[0]).role <= Role::item ||
+           std::ranges::any_of(record.fields, [&](auto name) { return id_fit(name, options) > 1; });
+  }
   const auto is_named = [&](const std::string& wanted) {
     return std::ranges::any_of(record.fields, [&](std::string_view name) {
       return lower_case(name) == lower_case(wanted);
@@ -152,7 +156,7 @@ size_t understand_triples(Records records, const ReadOptions& options, Dialect& 
   if (header != nullptr) dialect.header = names_of(*header, rows);
   dialect.usual_fields = rows.empty() ? dialect.header.size() : usual_field_count(rows);
   dialect.most_fields = header != nullptr ? dialect.header.size() : dialect.usual_fields;
-  if (dialect.width() < 2 && !options.only_items) {
+  if (dialect.width() < 2 && options.subject == Subject::log) {
     fail_at(line,
             "{} is not a user and an item; name what separates them with "
             "{}, or pass {} if each row lists one user's items",

@@ -126,10 +126,10 @@ inline Vocabulary union_of(Collective& ranks, const Vocabulary& ids) {
 
 /// Collective. Sends each user's entries to the user's owner, which joins them in rank order.
 template <class Word>
-void move_to_owners(Collective& ranks, UserEntries<Word>& entries, const Vocabulary& user_ids) {
+void move_to_owners(Collective& ranks, UserEntries<Word>& entries, Vocabulary& user_ids) {
   auto& [offsets, words] = entries;
   const std::vector<int64_t> user_counts = count_by_owner(ranks, user_ids, offsets);
-  const OwnedIds owned = send_to_owners(ranks, user_ids, user_counts);
+  OwnedIds owned = send_to_owners(ranks, user_ids, user_counts);
   const auto received = exchange(ranks, words, sizes_of_runs(offsets, user_counts)).values;
   std::adjacent_difference(offsets.begin(), offsets.end(), offsets.begin());
   const auto lengths = exchange(ranks, std::span(offsets).subspan(1), user_counts).values;
@@ -147,6 +147,7 @@ void move_to_owners(Collective& ranks, UserEntries<Word>& entries, const Vocabul
     std::copy_n(from, lengths[piece], words.data() + place);
     place += lengths[piece];
   }
+  user_ids = std::move(owned.ids);
 }
 
 }  // namespace ratesynth::input

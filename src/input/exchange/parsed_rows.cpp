@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "input/errors.hpp"
+
 namespace ratesynth::input {
 namespace {
 
@@ -32,15 +34,18 @@ std::vector<RatingBin> merged_into_few(const std::vector<RatingBin>& fine) {
 ParsedRows::ParsedRows(const ReadOptions& options)
     : schema(schema_of(options.timeline, options.keep_ratings)),
       threshold_(options.threshold.value_or(-INFINITY)),
-      keeps_ratings_(options.keep_ratings) {
-  if (schema.order) event_columns = {time_column};
-  for (const ColumnSpec& column : schema.columns) {
-    if (column.kind == Kind::whole) event_columns.push_back(column);
-  }
+      keeps_ratings_(options.keep_ratings) {}
+
+void ParsedRows::keep(const std::vector<KeptColumn>& columns) {
+  if (kept.empty()) kept = columns;
+  kept_cells.resize(kept.size());
+  if (!std::ranges::equal(kept, columns, {}, &KeptColumn::name, &KeptColumn::name))
+    fail("the columns to keep have other names in one file than in another");
 }
 
 void ParsedRows::add(std::span<const uint32_t> user_codes, const uint32_t* item_codes,
-                     const double* ratings, std::span<const int64_t* const> columns) {
+                     const double* ratings, std::span<const int64_t> times,
+                     std::span<const Buffer<int64_t>> kept_codes) {
   const size_t count = user_codes.size();
   if (count == 0) return;
   const bool is_new_place = chunks.empty() || (schema.order && chunks.back().place != place);
@@ -48,15 +53,15 @@ void ParsedRows::add(std::span<const uint32_t> user_codes, const uint32_t* item_
     const size_t grown =
         is_new_place ? 1 << 14 : std::min<size_t>(16 * chunks.back().pairs.capacity(), 1 << 22);
     const size_t capacity = std::max(grown, count);
-    Chunk& chunk =
-        chunks.emplace_back(Chunk{place, {}, {}, std::vector<Buffer<int64_t>>(columns.size())});
+    Chunk& chunk = chunks.emplace_back(
+        Chunk{place, {}, {}, std::vector<Buffer<int64_t>>(times.empty() ? 0 : 1 + kept.size())});
     reserve_in_huge_pages(chunk.pairs, capacity);
     if (keeps_ratings_) reserve_in_huge_pages(chunk.ratings, capacity);
     for (auto& column : chunk.columns) reserve_in_huge_pages(column, capacity);
   }
   Chunk& chunk = chunks.back();
-  for (size_t at = 0; at < columns.size(); ++at)
-    append(chunk.columns[at], std::span(columns[at], count));
+  for (size_t at = 0; at < chunk.columns.size(); ++at)
+    append(chunk.columns[at], (at == 0 ? times : kept_codes[at - 1]).first(count));
   chunk.pairs.resize(chunk.pairs.size() + count);
   Pair* pairs = &chunk.pairs[chunk.pairs.size() - count];
   if (ratings == nullptr) {

@@ -33,27 +33,31 @@ class ParsedRows {
     Buffer<Pair> pairs;
     /// Empty unless ratings are kept.
     Buffer<float> ratings;
-    /// As many of `event_columns` as its rows have.
+    /// The times in nanoseconds, unless there is no column at all, and each kept column's codes.
     std::vector<Buffer<int64_t>> columns;
   };
 
   explicit ParsedRows(const ReadOptions& options);
 
-  /// Takes codes from `users` and `items`, a null for no ratings, and the first `event_columns`.
+  /// Throws unless all files have these.
+  void keep(const std::vector<KeptColumn>& columns);
+  /// Takes codes from `users`, `items` and `kept_cells`, and a null for no ratings.
   void add(std::span<const uint32_t> user_codes, const uint32_t* item_codes, const double* ratings,
-           std::span<const int64_t* const> columns);
+           std::span<const int64_t> times, std::span<const Buffer<int64_t>> kept_codes);
   void skip(Skipped reason, int64_t count = 1) {
     summary.skipped[static_cast<int>(reason)] += count;
   }
   /// Collective. A bin for each rating when there are few, otherwise about ten ranges.
   std::vector<RatingBin> histogram(Collective& ranks) const;
 
-  int64_t entry_words() const { return schema.order ? 2 + std::ssize(event_columns) : 1; }
+  int64_t entry_words() const { return schema.order ? 3 + std::ssize(kept) : 1; }
 
-  /// What is to be kept.
+  /// What is to be kept, beside `kept`.
   Schema schema;
-  /// With order, the times that give it, in nanoseconds, and any other columns of whole numbers.
-  std::vector<ColumnSpec> event_columns;
+  std::vector<KeptColumn> kept;
+  std::vector<IdTable> kept_cells;
+  /// Whether 1.234 is surely not 1234.
+  bool trusts_points = true;
   /// Of the rows that are added next: their file and, in the low half, their block if the ranks
   /// take turns at its blocks. Ranks read one place in the order of their numbers.
   uint64_t place = 0;
@@ -79,7 +83,7 @@ class ParsedRows {
 
 /// Each user's entries, of one or more words each. The first word holds the item's number, whether
 /// the threshold keeps the row and, if it has 64 bits, the rating. With order, the
-/// row's place and a word for each of the `event_columns` follow.
+/// row's place, its time and a word for each kept column follow.
 template <class Word>
 struct UserEntries {
   static constexpr int rating_bits = 8 * sizeof(Word) - 32;

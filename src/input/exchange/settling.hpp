@@ -16,22 +16,21 @@ struct ItemUse {
   float rating = 0;
 };
 
-/// Adds a user with these entries, and the columns that the schema keeps.
+/// Adds a user with these entries, and their columns. Kept ones hold the numbers of their cells.
 inline void add_events(std::span<const uint64_t* const> kept, const ParsedRows& parsed,
                        Events& events) {
   for (const uint64_t* entry : kept) events.items.push_back(static_cast<int32_t>(*entry >> 33));
   events.offsets.push_back(std::ssize(events.items));
-  for (const ColumnSpec& spec : parsed.schema.columns) {
-    if (spec == rating_column) {
-      Buffer<float>& ratings = events.values<float>(spec);
-      for (const uint64_t* entry : kept) ratings.push_back(from_sortable_bits(*entry));
-      continue;
-    }
-    const auto word =
-        2 + std::ranges::find(parsed.event_columns, spec) - parsed.event_columns.begin();
-    Buffer<int64_t>& values = events.values<int64_t>(spec);
-    for (const uint64_t* entry : kept)
-      values.push_back(spec.kind == Kind::time ? whole_seconds(entry[word]) : entry[word]);
+  const auto copy = [&](auto& values, auto value_of) {
+    for (const uint64_t* entry : kept) values.push_back(value_of(entry));
+  };
+  if (parsed.schema.has(rating_column))
+    copy(events.ratings(), [](const uint64_t* entry) { return from_sortable_bits(*entry); });
+  if (parsed.schema.has(time_column))
+    copy(events.times(), [](const uint64_t* entry) { return whole_seconds(entry[2]); });
+  for (size_t place = 0; place < parsed.kept.size(); ++place) {
+    copy(events.values<int32_t>({parsed.kept[place].name, Kind::category}),
+         [&](const uint64_t* entry) { return static_cast<int32_t>(entry[3 + place]); });
   }
 }
 
