@@ -10,12 +10,6 @@ namespace {
 /// Far beyond any calendar, and low enough that differences of times cannot overflow.
 constexpr int64_t time_limit = int64_t{1} << 48;
 
-bool is_well_formed(const Vocabulary& words) {
-  const std::span<const int64_t> ends = words.offsets;
-  return !ends.empty() && ends.front() == 0 && ends.back() == std::ssize(words.bytes) &&
-         std::ranges::is_sorted(ends);
-}
-
 void validate_rating_scale(const RatingScale& scale) {
   require(std::ssize(scale.levels) <= max_rating_levels &&
               scale.counts.size() == scale.levels.size() &&
@@ -26,6 +20,12 @@ void validate_rating_scale(const RatingScale& scale) {
 }
 
 }  // namespace
+
+bool is_well_formed(const Vocabulary& words) {
+  const std::span<const int64_t> ends = words.offsets;
+  return !ends.empty() && ends.front() == 0 && ends.back() == std::ssize(words.bytes) &&
+         std::ranges::is_sorted(ends);
+}
 
 std::vector<Field> Model::fields() const {
   auto& self = const_cast<Model&>(*this);

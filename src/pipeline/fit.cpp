@@ -21,7 +21,7 @@ std::filesystem::path resolved(const std::filesystem::path& path) {
 
 void check_targets(const FitRequest& request) {
   const auto check_no_input = [&](const std::filesystem::path& path, std::string_view what) {
-    for (const std::filesystem::path& input : request.source.paths) {
+    for (const std::filesystem::path& input : request.source.all_paths()) {
       // An input may be a folder of parts, beside which a model may lie.
       const std::filesystem::path way = resolved(path).lexically_relative(resolved(input));
       const bool is_part = !way.empty() && *way.begin() != ".." && store::file_exists(path) &&
@@ -86,9 +86,9 @@ Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& r
   model::Fit items = request.method != nullptr
                          ? fit_items(ranks, reference, *request.method, options, log)
                          : fit_more_realistic(ranks, reference, options, log);
+  items.model.hidden_ids = request.privacy.hide_ids ? 1 : 0;
   model::Model model =
       fit_columns(ranks, reference, options, columns::all(), std::move(items), log);
-  model.hidden_ids = request.privacy.hide_ids ? 1 : 0;
   model.left_out_items = std::move(protection.left_out_items);
   model.left_out_users = protection.left_out_users;
   return {std::move(model),

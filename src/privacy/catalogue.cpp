@@ -22,6 +22,17 @@ Events with_new_numbers(const Events& events, std::span<const int32_t> numbers) 
   return result;
 }
 
+Columns picked(Columns columns, const auto& rows) {
+  for (auto& column : columns) {
+    const auto pick = [&]<class Values>(Values& values) {
+      const Values all = std::exchange(values, {});
+      for (const int64_t row : rows) values.push_back(all[row]);
+    };
+    std::visit(pick, column.second);
+  }
+  return columns;
+}
+
 /// Puts the items in an order that says nothing of their ids, and returns its key. The seed is
 /// published, so the key comes from the whole reference instead.
 uint64_t shuffle_secretly(std::span<int32_t> items, std::span<const Fingerprint> prints) {
@@ -55,7 +66,14 @@ void keep_items(Collective& ranks, std::span<const int32_t> items, Reference& re
   }
   Reference kept = make_reference(ranks, with_new_numbers(reference.rows, numbers), std::move(ids));
   kept.events = with_new_numbers(reference.events, numbers);
-  kept.schema = reference.schema;
+  std::vector<int64_t> users;
+  for (int64_t user = 0; user < reference.rows.users(); ++user) {
+    const auto is_kept = [&](int32_t item) { return numbers[item] != dropped_item; };
+    if (std::ranges::any_of(reference.rows.row(user), is_kept)) users.push_back(user);
+  }
+  kept.user_attributes = picked(reference.user_attributes, users);
+  kept.item_attributes = picked(reference.item_attributes, items);
+  kept.schema = std::move(reference.schema);
   kept.threshold = reference.threshold;
   reference = std::move(kept);
 }

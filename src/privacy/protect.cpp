@@ -68,6 +68,7 @@ Protection protect(Collective& ranks, const Options& options, Reference& referen
   log.phase("protect");
   const std::vector<Fingerprint> prints = fingerprints_of(ranks, reference);
   if (min_users > 1) {
+    leave_out_personal_columns(reference, log);
     bound_histories(ranks, min_users, prints, reference);
     if (reference.schema.has(time_column)) bound_times(ranks, min_users, reference);
     if (reference.schema.has(rating_column)) pool_rating_levels(ranks, min_users, reference);

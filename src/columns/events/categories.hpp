@@ -1,0 +1,179 @@
+#pragma once
+
+#include <array>
+
+#include "columns/levels/levels.hpp"
+
+namespace ratesynth::columns {
+
+/// A class and a level each fit a byte.
+constexpr int32_t most_event_levels = 255;
+
+/// Each event's level less 1, which is how a block holds a category.
+using Codes = std::span<const int32_t>;
+
+/// A log-linear model of an event's category: a level's weight is the product of its weights in
+/// several rows, one for each factor. A weight of 0 is a step that no funnel has.
+struct CategoryModel {
+  /// Users of one class have like rates, as do items.
+  LookupTable<uint8_t> item_classes;
+  /// By `activity_of`, the running chances of the users' classes.
+  std::vector<float> class_chances;
+  std::vector<float> weights;
+
+  bool operator==(const CategoryModel&) const = default;
+  void list(model::Fields& add) {
+    add("item_classes", item_classes);
+    add("class_chances", class_chances);
+    add("weights", weights);
+  }
+};
+
+/// A category that is drawn before another, and is a factor of it.
+struct EarlierCategory {
+  int32_t levels;
+  Codes codes;
+};
+
+constexpr int32_t activities = 40;
+/// By the user's number of items, and by their share of repeats.
+inline int32_t activity_of(const UserBlock& block, int64_t user) {
+  const int64_t degree = block.rows.degree(user);
+  const int64_t length = block.events.length(user);
+  const auto doublings =
+      std::min<int64_t>(std::bit_width(static_cast<uint64_t>(degree)), activities / 4) - 1;
+  return static_cast<int32_t>(4 * doublings + 4 * (length - degree) / length);
+}
+
+/// Finds each event's rows of weights. Repeats are drawn first, so it knows what follows too.
+class Factors {
+ public:
+  enum Factor {
+    everyone,
+    user_class,
+    item_class,
+    done_before,
+    visits_left,
+    last_on_item,
+    previous,
+    count
+  };
+
+  Factors(int32_t levels, std::span<const EarlierCategory> earlier)
+      : levels_(levels), earlier_(earlier), rows_(count + earlier.size()) {
+    const std::array<int32_t, count> sizes{1,         classes(),        classes(),       masks,
+                                           masks * 4, 2 * (levels + 1), 2 * (levels + 1)};
+    for (const int32_t size : sizes) starts_.push_back(starts_.back() + size);
+    for (const EarlierCategory& category : earlier)
+      starts_.push_back(starts_.back() + category.levels);
+  }
+
+  int32_t levels() const { return levels_; }
+  int32_t classes() const { return std::max(levels_, 24); }
+  int32_t size() const { return static_cast<int32_t>(rows_.size()); }
+  Range rows_of(int32_t factor) const { return {starts_[factor], starts_[factor + 1]}; }
+  int64_t weights() const { return int64_t{starts_.back()} * levels_; }
+
+  /// `choose(event, rows)` returns the level of each of the user's events in turn.
+  template <class Choose>
+  void walk(const Events& events, int64_t user, int32_t class_of_user, const uint8_t* item_classes,
+            Choose choose) {
+    const std::span<const int32_t> items = events.items_of(user);
+    count_visits(items);
+    const int32_t* const starts = starts_.data();
+    int32_t* const rows = rows_.data();
+    rows[user_class] = starts[user_class] + class_of_user;
+    int32_t level = levels_;
+    bool is_same = false;
+    for (size_t at = 0; at < items.size(); ++at) {
+      const int64_t event = events.offsets[user] + static_cast<int64_t>(at);
+      Visits& visits = visits_[slots_[at]];
+      rows[previous] = starts[previous] + 2 * level + (is_same ? 1 : 0);
+      is_same = at + 1 < items.size() && items[at + 1] == items[at];
+      rows[item_class] = starts[item_class] + item_classes[items[at]];
+      rows[done_before] = starts[done_before] + visits.mask;
+      rows[visits_left] = starts[visits_left] + 4 * visits.mask + std::min(--visits.left, 3);
+      rows[last_on_item] = starts[last_on_item] + 2 * visits.last + (is_same ? 1 : 0);
+      for (size_t other = 0; other < earlier_.size(); ++other)
+        rows[count + other] = starts[count + other] + earlier_[other].codes[event] + 1;
+      visits.last = level = choose(event, std::span<const int32_t>(rows_));
+      visits.mask |= (1 << std::min(level, 8) >> 1) & (masks - 1);
+    }
+  }
+
+ private:
+  /// A bit for each of the commonest levels.
+  static constexpr int32_t masks = 64;
+  struct Visits {
+    int32_t item;
+    int32_t left;
+    int32_t mask;
+    int32_t last;
+  };
+
+  void count_visits(std::span<const int32_t> items) {
+    const int bits = static_cast<int>(std::bit_width(items.size())) + 1;
+    visits_.assign(size_t{1} << bits, {-1, 0, 0, levels_});
+    slots_.resize(items.size());
+    for (size_t at = 0; at < items.size(); ++at) {
+      size_t slot = items[at] * 0x9e3779b97f4a7c15 >> (64 - bits);
+      while (visits_[slot].item != items[at] && visits_[slot].left != 0)
+        slot = (slot + 1) & (visits_.size() - 1);
+      visits_[slot].item = items[at];
+      ++visits_[slot].left;
+      slots_[at] = slot;
+    }
+  }
+
+  int32_t levels_;
+  std::span<const EarlierCategory> earlier_;
+  std::vector<int32_t> starts_{0};
+  std::vector<int32_t> rows_;
+  /// A hash table of one user's items, which stays in the cache whatever the catalogue.
+  std::vector<Visits> visits_;
+  Buffer<size_t> slots_;
+};
+
+/// Sets `chances` in proportion to those of the levels, and returns their sum.
+inline float weigh_levels(const float* weights, std::span<const int32_t> rows,
+                          std::span<float> chances) {
+  float sum = 0;
+  for (size_t level = 0; level < chances.size(); ++level) {
+    float chance = 1;
+    for (const int32_t row : rows) chance *= weights[row * chances.size() + level];
+    sum += chances[level] = chance;
+  }
+  // Where the factors rule out every level between them, only the first counts.
+  return sum > 0 || rows.size() == 1 ? sum : weigh_levels(weights, rows.first(1), chances);
+}
+
+void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
+                     uint64_t seed, Buffer<int32_t>& codes);
+
+/// The same column in this rank's part of the reference and in a sample of all of it.
+struct RealCodes {
+  std::vector<int32_t> own;
+  std::vector<int32_t> sampled;
+};
+
+/// What the fits of all kept columns work on.
+struct EventFit {
+  Collective& ranks;
+  const Reference& reference;
+  const model::Model& model;
+  UserBlock sample;
+  UserBlock trial;
+  /// The categories so far, in the sample and among the trial users.
+  std::vector<EarlierCategory> sampled_earlier = {};
+  std::vector<EarlierCategory> trial_earlier = {};
+};
+
+/// Collective. It sets the codes of the trial users too.
+CategoryModel fit_categories(const EventFit& fit, int32_t levels, const RealCodes& real,
+                             Buffer<int32_t>& trial_codes);
+
+/// For each row of counts of levels, a class drawn from its posterior in a mixture of multinomials.
+std::vector<uint8_t> draw_classes(const model::Histograms& counts, const Factors& factors,
+                                  uint64_t seed);
+
+}  // namespace ratesynth::columns

@@ -1,0 +1,30 @@
+#include "columns/events/categories.hpp"
+
+namespace ratesynth::columns {
+
+void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
+                     uint64_t seed, Buffer<int32_t>& codes) {
+  codes.resize(block.events.size());
+  std::vector<float> chances(factors.levels());
+  for (int64_t user = 0; user < block.events.users(); ++user) {
+    RandomStream random(seed, Purpose("categories"), block.first_user + user);
+    const auto uniform = [&] {
+      return static_cast<float>(static_cast<int32_t>(random.bits() >> 40)) * 0x1p-24F;
+    };
+    const float* running =
+        &model.class_chances[static_cast<size_t>(activity_of(block, user)) * factors.classes()];
+    const auto own_class = std::count_if(running, running + factors.classes() - 1,
+                                         [lot = uniform()](float sum) { return sum <= lot; });
+    factors.walk(block.events, user, static_cast<int32_t>(own_class), model.item_classes.data(),
+                 [&](int64_t event, auto rows) {
+                   const float lot = uniform() * weigh_levels(model.weights.data(), rows, chances);
+                   int32_t level = 0;
+                   for (float sum = chances[0]; sum <= lot && level + 1 < factors.levels();)
+                     sum += chances[++level];
+                   codes[event] = level - 1;
+                   return level;
+                 });
+  }
+}
+
+}  // namespace ratesynth::columns

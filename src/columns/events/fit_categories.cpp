@@ -1,0 +1,208 @@
+// Fits the weights by iterative proportional fitting.
+
+#include <numeric>
+
+#include "columns/events/categories.hpp"
+
+namespace ratesynth::columns {
+namespace {
+
+constexpr int sweeps = 6;
+constexpr int calibration_rounds = 4;
+/// Events that pull a weight towards 1.
+constexpr double prior_events = 0.5;
+/// A step that chance would have given so many events, and that too few users took, is ruled out.
+constexpr double telling_events = 10;
+/// Classes only discourage, so that they never break a funnel.
+constexpr float least_class_weight = 1e-6F;
+
+model::Histograms count_levels(const std::vector<int64_t>& offsets, const auto& codes,
+                               int32_t levels) {
+  model::Histograms counts;
+  model::Tally tally(levels);
+  for (size_t row = 0; row + 1 < offsets.size(); ++row) {
+    for (int64_t at = offsets[row]; at < offsets[row + 1]; ++at)
+      tally.add(static_cast<int32_t>(codes[at]) + 1);
+    tally.move_into(counts);
+  }
+  return counts;
+}
+
+std::vector<double> level_shares(Codes codes, int32_t levels) {
+  std::vector<double> shares(levels);
+  for (const int32_t code : codes) shares[code + 1] += 1 / static_cast<double>(codes.size());
+  return shares;
+}
+
+/// An activity that too few users have takes the chances of all.
+std::vector<float> class_chances_of(const UserBlock& sample, std::span<const uint8_t> class_of,
+                                    int32_t classes, int64_t min_users) {
+  std::vector<std::vector<float>> counts(activities + 1, std::vector<float>(classes));
+  for (int64_t user = 0; user < sample.rows.users(); ++user) {
+    ++counts[activity_of(sample, user)][class_of[user]];
+    ++counts[activities][class_of[user]];
+  }
+  for (auto& row : counts) std::partial_sum(row.begin(), row.end(), row.begin());
+  std::vector<float> chances;
+  for (const auto& own : std::span(counts).first(activities)) {
+    const auto& row = own.back() >= static_cast<float>(2 * min_users) ? own : counts[activities];
+    for (const float count : row) chances.push_back(count / row.back());
+  }
+  return chances;
+}
+
+class WeightFit {
+ public:
+  WeightFit(const Factors& factors, std::vector<double> shares, int64_t min_users)
+      : factors_(factors),
+        shares_(std::move(shares)),
+        min_users_(min_users),
+        cells_(factors.weights()) {}
+
+  void observe(int64_t user, std::span<const int32_t> rows, int32_t level) {
+    rows_.insert(rows_.end(), rows.begin(), rows.end());
+    for (const int32_t row : rows) {
+      Cell& cell = cells_[row * shares_.size() + level];
+      ++cell.events;
+      cell.users += std::exchange(cell.last_user, user) != user ? 1 : 0;
+    }
+  }
+
+  std::vector<float> weights() {
+    weights_.assign(cells_.size(), 1);
+    std::ranges::copy(shares_, weights_.begin());
+    for (int sweep = 0; sweep <= sweeps; ++sweep) {
+      for (int32_t factor = 1; factor < factors_.size(); ++factor) {
+        if (sweep > 0) expect(factor);
+        const Range rows = factors_.rows_of(factor);
+        for (int64_t row = rows.begin; row < rows.end; ++row)
+          sweep > 0 ? update(row)
+                    : rule_out(row, factor <= Factors::item_class ? least_class_weight : 0);
+      }
+    }
+    return weights_;
+  }
+
+ private:
+  /// A level in a row. Those that too few users have share one weight.
+  struct Cell {
+    double events = 0;
+    int64_t users = 0;
+    int64_t last_user = -1;
+    double expected = 0;
+    bool is_fixed = false;
+  };
+  std::span<Cell> cells_in(int64_t row) {
+    return std::span(cells_).subspan(row * shares_.size(), shares_.size());
+  }
+  float& weight_of(const Cell& cell) { return weights_[&cell - cells_.data()]; }
+  bool is_rare(const Cell& cell) const { return cell.users < min_users_; }
+
+  void rule_out(int64_t row, float least_weight) {
+    const std::span<Cell> cells = cells_in(row);
+    const bool is_unknown =
+        std::ranges::all_of(cells, [&](const Cell& cell) { return is_rare(cell); });
+    double events = 0;
+    for (const Cell& cell : cells) events += cell.events;
+    Cell pool;
+    for (size_t level = 0; level < cells.size(); ++level) {
+      cells[level].expected = events * shares_[level];
+      if (!is_rare(cells[level])) continue;
+      pool.users += cells[level].users;
+      pool.expected += cells[level].expected;
+    }
+    for (Cell& cell : cells) {
+      const bool is_avoided =
+          is_rare(cell) && (is_rare(pool) ? pool : cell).expected >= telling_events;
+      cell.is_fixed = is_unknown || is_avoided;
+      if (is_avoided && !is_unknown) weight_of(cell) = least_weight;
+      if (is_rare(cell) && is_rare(pool)) cell.events = 0;
+    }
+  }
+
+  void expect(int32_t factor) {
+    for (Cell& cell : cells_) cell.expected = 0;
+    std::vector<float> chances(shares_.size());
+    for (size_t at = 0; at < rows_.size(); at += factors_.size()) {
+      const double scale =
+          1.0 /
+          weigh_levels(weights_.data(), std::span(rows_).subspan(at, factors_.size()), chances);
+      for (const float* chance = chances.data(); Cell & cell : cells_in(rows_[at + factor]))
+        cell.expected += *chance++ * scale;
+    }
+  }
+
+  void update(int64_t row) {
+    Cell pool;
+    for (Cell& cell : cells_in(row)) {
+      if (cell.is_fixed) continue;
+      cell.expected /= weight_of(cell);
+      if (!is_rare(cell)) continue;
+      pool.events += cell.events;
+      pool.expected += cell.expected;
+    }
+    for (Cell& cell : cells_in(row)) {
+      const Cell& counts = is_rare(cell) ? pool : cell;
+      if (!cell.is_fixed)
+        weight_of(cell) =
+            static_cast<float>((counts.events + prior_events) / (counts.expected + prior_events));
+    }
+  }
+
+  const Factors& factors_;
+  std::vector<double> shares_;
+  int64_t min_users_;
+  std::vector<Cell> cells_;
+  /// Those of each event.
+  std::vector<int32_t> rows_;
+  std::vector<float> weights_;
+};
+
+}  // namespace
+
+CategoryModel fit_categories(const EventFit& fit, int32_t levels, const RealCodes& real,
+                             Buffer<int32_t>& trial_codes) {
+  const model::Model& model = fit.model;
+  const Events& sampled = fit.sample.events;
+  const Events& own = fit.reference.events;
+  Factors factors(levels, fit.sampled_earlier);
+  const std::vector<uint8_t> user_classes =
+      draw_classes(count_levels(sampled.offsets, real.sampled, levels), factors, model.seed);
+  const Interactions by_item =
+      transposed({model.items(), own.offsets, own.items, {real.own.begin(), real.own.end()}});
+  const std::vector<uint8_t> item_classes =
+      draw_classes(sum_histograms(fit.ranks, count_levels(by_item.offsets, by_item.values, levels)),
+                   factors, ~model.seed);
+
+  const std::vector<double> shares = level_shares(real.sampled, levels);
+  WeightFit weights(factors, shares, model.floor.min_users);
+  for (int64_t user = 0; user < sampled.users(); ++user) {
+    factors.walk(sampled, user, user_classes[user], item_classes.data(),
+                 [&](int64_t event, auto rows) {
+                   weights.observe(user, rows, real.sampled[event] + 1);
+                   return real.sampled[event] + 1;
+                 });
+  }
+  CategoryModel result{
+      {item_classes.begin(), item_classes.end()},
+      class_chances_of(fit.sample, user_classes, factors.classes(), model.floor.min_users),
+      weights.weights()};
+  // The rare items keep their classes as a whole, and none its own.
+  const std::span rare = std::span(result.item_classes).subspan(model.first_rare_item());
+  std::ranges::sort(rare);
+  RandomStream(model.seed, Purpose("classes of rare items"), 0).shuffle(rare);
+
+  // Synthetic users do not repeat items quite as real ones do.
+  Factors trial_factors(levels, fit.trial_earlier);
+  for (int round = 0;; ++round) {
+    draw_categories(result, trial_factors, fit.trial, model.seed + fit.trial_earlier.size(),
+                    trial_codes);
+    if (round == calibration_rounds) return result;
+    const std::vector<double> drawn = level_shares(trial_codes, levels);
+    for (int32_t level = 0; level < levels; ++level)
+      result.weights[level] *=
+          static_cast<float>(std::clamp(shares[level] / (drawn[level] + 1e-9), 0.25, 4.0));
+  }
+}
+
+}  // namespace ratesynth::columns
