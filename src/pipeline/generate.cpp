@@ -63,7 +63,7 @@ store::JobOutcome write_dataset(Collective& ranks, const model::Model& model,
   on_root(ranks, [&] {
     const Forecast expected = forecast(model, generator, target, false);
     if (expected.lacks_room()) throw Error(expected.warnings.back());
-    work = claim.emplace(target, model.item_ids, log).assignment();
+    work = claim.emplace(target, model.item_ids, log, generator.item_table()).assignment();
   });
   stopping.defer();
   share_from(ranks, work.pending);

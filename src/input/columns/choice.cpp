@@ -78,8 +78,9 @@ void choose_by_name(const Sample& sample, const ReadOptions& options, Dialect& d
   for (size_t column = 0; column < dialect.width(); ++column) {
     const Meaning meaning = meaning_of(dialect.name_of(column));
     const bool is_stored = column < dialect.most_fields;
-    const bool may_rate = options.needs_ratings() && meaning.role == Role::rating;
-    if (column == dialect.time_column || (dialect.keeps(column) && !may_rate) ||
+    const bool is_needed = meaning.noun == "user" || meaning.noun == "item" ||
+                           (options.needs_ratings() && meaning.role == Role::rating);
+    if (column == dialect.time_column || (dialect.keeps(column) && !is_needed) ||
         (!is_stored && meaning.role <= Role::item && !meaning.is_surely_id()))
       continue;
     columns.push_back(column);

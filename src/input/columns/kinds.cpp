@@ -70,7 +70,8 @@ std::vector<double> numbers_in(const KeptColumn& column, const Texts& cells,
 /// The mark between the members of the cells, if they are sets.
 std::optional<char> member_mark_in(const KeptColumn& column, const Texts& cells) {
   if (column.kind) return column.kind == Kind::set ? std::optional(' ') : std::nullopt;
-  if (mostly(cells, [](auto cell) { return within_brackets(cell).has_value(); })) return ',';
+  const auto is_list = [](std::string_view cell) { return within_brackets(cell).has_value(); };
+  if (2 * std::ranges::count_if(cells, is_list) >= std::ssize(cells)) return ',';
   for (const char mark : {member_separator, ';', ','}) {
     std::unordered_set<std::string_view> members;
     size_t lists = 0;
