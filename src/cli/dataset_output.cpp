@@ -42,6 +42,12 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
         {"fits", !forecast.lacks_room()},
         {"warnings", warnings}};
     if (plan.schema.order) json["events"] = forecast.events;
+    if (plan.by_time) json["scratch_bytes"] = forecast.scratch_bytes;
+    if (const auto& rates = forecast.rates) {
+      json.update({{"mean_events_per_second", rates->mean},
+                   {"peak_events_per_second", rates->peak},
+                   {"peak_window_seconds", rates->peak_seconds}});
+    }
     console.result(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
   } else {
     console.result(fmt::format(
@@ -52,6 +58,12 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
         with_commas(plan.shards()), counted(plan.shard_users, "user"), in_bytes(forecast.bytes),
         in_bytes(forecast.bytes_to_write), in_bytes(forecast.free_bytes),
         in_bytes(forecast.memory_bytes)));
+    if (plan.by_time) console.result("scratch space  " + in_bytes(forecast.scratch_bytes));
+    if (const auto& rates = forecast.rates) {
+      console.result(fmt::format("events/s       mean {:.4g}, peak {:.4g} over the busiest {}",
+                                 rates->mean, rates->peak,
+                                 duration_text(static_cast<double>(rates->peak_seconds))));
+    }
     console.result(
         fmt::format("items used     about {}\ntop items      0.1% of those have {:.1f}% of the "
                     "interactions, 1% have {:.1f}% and 10% have {:.1f}%\n"
@@ -108,7 +120,7 @@ ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetReques
                     "remove it; Parquet needs none",
                     counted(changed, "item id")));
   }
-  if (target.folder.empty()) return stream_users(model, target, job), exit_done;
+  if (target.folder.empty()) return stream_users(model, target, request.pace, job), exit_done;
   if (arguments.has("dry-run")) {
     on_root(job.ranks, [&] {
       generate::Generator generator(model, pipeline::generator_options(target.plan));

@@ -15,6 +15,7 @@ ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetReques
 /// What the dataset flags ask for. With `--out -` it has no folder.
 pipeline::DatasetRequest output_request(Arguments arguments);
 /// To standard output, until its reader has had enough.
-void stream_users(const model::Model& model, const store::DatasetTarget& target, Job& job);
+void stream_users(const model::Model& model, const store::DatasetTarget& target,
+                  std::optional<double> pace, Job& job);
 
 }  // namespace ratesynth::cli

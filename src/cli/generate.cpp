@@ -27,6 +27,7 @@ Command generate_command() {
                    "mpirun -n 64 ratesynth generate model.h5 --users 2B --out dataset",
                    "ratesynth generate model.h5 --users 250M --out dataset --part 3/16",
                    "ratesynth generate model.h5 --users 1B --out - | head",
+                   "ratesynth generate events.h5 --users 1M --out - --sort time --pace 3600",
                    "ratesynth generate model.h5 --users 1M --out csv --format csv --leave-one-out"},
       .run = run_generate};
 }

@@ -28,14 +28,15 @@ pipeline::DatasetRequest output_request(Arguments arguments) {
   return request;
 }
 
-void stream_users(const model::Model& model, const store::DatasetTarget& target, Job& job) {
+void stream_users(const model::Model& model, const store::DatasetTarget& target,
+                  std::optional<double> pace, Job& job) {
   if (job.ranks.size() > 1) {
     job.console.warn("only rank 0 writes to a pipe; for more speed, give each --part its own");
   }
   on_root(job.ranks, [&] {
     std::signal(SIGPIPE, [](int) { reader_has_left = true; });
     try {
-      pipeline::stream_dataset(model, target, job.console);
+      pipeline::stream_dataset(model, target, pace, job.console);
     } catch (const Error&) {
       if (!reader_has_left) throw;
       job.console.be_quiet();

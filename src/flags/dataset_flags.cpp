@@ -73,6 +73,8 @@ FlagGroup dataset_flags() {
         "(csv by default) to standard output"},
        seed_flag(),
        {"format", "NAME", formats},
+       {"sort", "user|time", "the order of the rows; with time, each shard is a stretch of time"},
+       {"pace", "X", "stream the events in time order, at X times real time"},
        {"compress", "", "compress the shards; smaller, and slower to write"},
        {"item-ids", "",
         "in tables, write the items' ids in place of numbers from 0, as RecBole's always do"},
@@ -90,7 +92,7 @@ FlagGroup dataset_flags() {
        {"part", "I/N", "write only part I of N, I from 0; the last to finish writes the manifest"},
        {"overwrite", "", "replace a different dataset or model"},
        {"dry-run", "",
-        "print the size, items used, time, memory and free space, and write nothing"},
+        "print the size, items used, event rates, time, memory and free space, and write nothing"},
        {"json", "", "with " + option("dry_run") + ", print JSON"}}};
 }
 
@@ -115,6 +117,8 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   plan.first_user = arguments.count("first-user", 0, most_users).value_or(0);
   plan.seed = seed_of(arguments);
   plan.format = chosen(arguments, "format", store::formats());
+  request.pace = arguments.number("pace");
+  plan.by_time = arguments.choice("sort", {"user", "time"}).value_or(request.pace ? 1 : 0) == 1;
   plan.compress = arguments.has("compress");
   plan.item_ids = arguments.has("item-ids") || plan.format->item_ids == store::ItemIds::always;
   plan.test_fraction = arguments.number("test-fraction").value_or(0);

@@ -60,6 +60,12 @@ void check(const DatasetRequest& request) {
     throw UsageError(
         fmt::format("give {} or {}, not both", option("items"), option("catalog_scale")));
   }
+  if (request.pace && (*request.pace <= 0 || !plan.by_time || !request.target.folder.empty())) {
+    throw UsageError(fmt::format("{} takes a number above 0, and goes only with {} and {}",
+                                 option("pace"), option("out", store::standard_output),
+                                 option("sort", "time")));
+  }
+  if (plan.by_time) check_format(plan, option("sort", "time"), &store::Format::has_timed_rows);
   if (plan.item_ids) check_format(plan, option("item_ids"), &store::Format::holds_item_ids);
   if (plan.row_group_rows != store::DatasetPlan().row_group_rows) {
     check_format(plan, option("row_group_rows"), &store::Format::is_parquet);
@@ -69,9 +75,12 @@ void check(const DatasetRequest& request) {
 
 void check(const DatasetRequest& request, const Schema& schema) {
   request.target.plan.format->carried(schema);
-  require(schema.has(time_column) || !request.test_after,
-          fmt::format("{} needs a model with times; fit with {}", option("test_after"),
-                      option("keep_times")));
+  const auto check_times = [&](bool is_given, const std::string& given) {
+    require(!is_given || schema.has(time_column),
+            fmt::format("{} needs a model with times; fit with {}", given, option("keep_times")));
+  };
+  check_times(request.test_after.has_value(), option("test_after"));
+  check_times(request.target.plan.by_time, request.pace ? option("pace") : option("sort", "time"));
 }
 
 void check_streamable(const DatasetRequest& request) {

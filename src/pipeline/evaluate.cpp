@@ -66,6 +66,7 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
   Vocabulary folder_ids;
   if (request.synthetic)
     agree(ranks, [&] { folder_ids = folder.emplace(*request.synthetic).item_ids(); });
+  if (folder) agree(ranks, [&] { folder->check_is_by_user(); });
   Reference reference = load_reference(ranks, request.fit.source, log);
   require(reference.total_users >= 2, "evaluate needs at least 2 users; the reference has 1");
 

@@ -3,10 +3,11 @@
 #include <ctime>
 
 #include "pipeline/size_estimate.hpp"
+#include "pipeline/time_sample.hpp"
 #include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/pipeline/generate.hpp"
-#include "ratesynth/store/shard_writer.hpp"
+#include "ratesynth/store/time_sort.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
@@ -31,11 +32,13 @@ std::vector<std::string> warnings_of(const Forecast& forecast, const store::Data
         byte_size(static_cast<double>(file_size_limit_bytes())), option("shard_users")));
   }
   if (forecast.lacks_room()) {
-    warnings.push_back(
-        fmt::format("not enough disk space: {} needs about {} more and {} is free; make room{}",
-                    target.folder.string(), byte_size(static_cast<double>(forecast.bytes_to_write)),
-                    byte_size(static_cast<double>(forecast.free_bytes)),
-                    target.plan.compress ? "" : ", or pass " + option("compress")));
+    const auto scratch = static_cast<double>(forecast.scratch_bytes);
+    warnings.push_back(fmt::format(
+        "not enough disk space: {} needs about {} more{} and {} is free; make room{}",
+        target.folder.string(), byte_size(scratch + static_cast<double>(forecast.bytes_to_write)),
+        scratch > 0 ? fmt::format(", {} of it while sorting,", byte_size(scratch)) : "",
+        byte_size(static_cast<double>(forecast.free_bytes)),
+        target.plan.compress ? "" : ", or pass " + option("compress")));
   }
   return warnings;
 }
@@ -71,9 +74,11 @@ Forecast forecast(const model::Model& model, generate::Generator& generator,
   const double user_seconds = is_thorough ? probe_seconds(model, generator, plan) : 0;
   const SizeEstimate sizes = estimate_size(model, generator, plan, is_thorough);
 
-  double to_write = 0;
-  for (const int64_t shard : store::missing_shards(survey.finished, target.part.shards_of(plan))) {
-    to_write += sizes.of_shards(1, plan.users_of(shard).size());
+  double to_write = survey.has_item_table ? 0 : sizes.item_table;
+  const auto pending = store::missing_shards(survey.finished, target.part.shards_of(plan));
+  for (const int64_t shard : pending) {
+    const int64_t even_users = divide_up(plan.users, plan.shards());
+    to_write += sizes.of_shards(1, plan.by_time ? even_users : plan.users_of(shard).size());
   }
   Forecast expected{.interactions = capped(sizes.interactions),
                     .events = capped(sizes.events),
@@ -82,6 +87,14 @@ Forecast forecast(const model::Model& model, generate::Generator& generator,
                     .free_bytes = store::room_for(target, survey),
                     .memory_bytes = peak_resident_bytes(),
                     .rank_seconds = user_seconds * static_cast<double>(plan.users)};
+  if (plan.by_time && !pending.empty()) {
+    const double for_each_shard = store::run_bytes_for_each_shard(plan, sizes.events);
+    expected.scratch_bytes =
+        capped(for_each_shard * static_cast<double>(pending.back() - pending.front() + 1));
+    expected.memory_bytes += capped(store::sorting_memory_bytes(plan, sizes.events));
+  }
+  if (is_thorough && plan.schema.has(time_column))
+    expected.rates = event_rates(model, generator, plan, sizes.events);
   if (is_thorough)
     expected.item_use = generate::expected_use(model, generator_options(plan), plan.users);
   expected.warnings = warnings_of(expected, target);

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "pipeline/time_sample.hpp"
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/store/shard_writer.hpp"
+#include "ratesynth/pipeline/pace.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
@@ -11,28 +12,88 @@ namespace {
 /// Unwinds the shard in hand when the front end asks to stop.
 struct StopRequested {};
 
-/// Writes this rank's share of the `pending` shards, without communication.
-void write_own_shards(const Collective& ranks, const store::DatasetPlan& plan,
-                      const std::vector<int64_t>& pending, store::ShardWriter& writer,
-                      generate::Generator& generator, const Stopping& stopping, Log& log) {
-  int64_t all_users = 0;
-  for (const int64_t shard : pending) all_users += plan.users_of(shard).size();
-  // Ranks have equal shares, so this one's progress stands for the job's.
-  const double share = static_cast<double>(divide_up(std::ssize(pending), ranks.size())) /
-                       static_cast<double>(std::max<size_t>(1, pending.size()));
-  double done = 0;
-  for (size_t place = ranks.rank(); place < pending.size(); place += ranks.size()) {
-    const Range users = plan.users_of(pending[place]);
-    if (stopping.is_requested()) throw StopRequested();
-    writer.write(pending[place], generator.count(users), [&](const TakeBlock& take) {
-      generator.for_each_block(users, [&](const UserBlock& block) {
-        if (stopping.is_requested()) throw StopRequested();
-        take(block);
-        done += static_cast<double>(block.rows.users()) / share;
-        log.progress(std::min(all_users, static_cast<int64_t>(done)), all_users, "users");
+/// Has each rank do its share of a job's work, without communication.
+struct Workers {
+  Collective& ranks;
+  generate::Generator& generator;
+  const Stopping& stopping;
+  Log& log;
+
+  /// Collective. Says whether all `tasks` were done, which a stop prevents.
+  bool share(const std::vector<int64_t>& tasks, const std::function<void(int64_t)>& work) const {
+    bool was_stopped = false;
+    agree(ranks, [&] {
+      try {
+        for (size_t place = ranks.rank(); place < tasks.size(); place += ranks.size()) {
+          notice_stop();
+          work(tasks[place]);
+        }
+      } catch (const StopRequested&) {
+        was_stopped = true;
+      }
+    });
+    return reduce(ranks, was_stopped ? 1 : 0) == 0;
+  }
+
+  /// Likewise, for tasks that each write some users as they are drawn.
+  bool share_users(const std::vector<int64_t>& tasks, const std::function<Range(int64_t)>& users_of,
+                   const std::function<void(int64_t, const store::BlockSource&)>& write) const {
+    int64_t all_users = 0;
+    for (const int64_t task : tasks) all_users += users_of(task).size();
+    // Ranks have equal shares, so this one's progress stands for the job's.
+    const double own_share = static_cast<double>(divide_up(std::ssize(tasks), ranks.size())) /
+                             static_cast<double>(std::max<size_t>(1, tasks.size()));
+    double done = 0;
+    return share(tasks, [&](int64_t task) {
+      write(task, [&](const TakeBlock& take) {
+        generator.for_each_block(users_of(task), [&](const UserBlock& block) {
+          notice_stop();
+          take(block);
+          done += static_cast<double>(block.rows.users()) / own_share;
+          log.progress(std::min(all_users, static_cast<int64_t>(done)), all_users, "users");
+        });
       });
     });
   }
+
+  void notice_stop() const {
+    if (stopping.is_requested()) throw StopRequested();
+  }
+};
+
+bool write_by_user(const Workers& workers, const store::DatasetPlan& plan,
+                   const store::Assignment& work, store::ShardWriter& writer) {
+  return workers.share_users(
+      work.pending, [&](int64_t shard) { return plan.users_of(shard); },
+      [&](int64_t shard, const store::BlockSource& source) {
+        writer.write(shard, workers.generator.count(plan.users_of(shard)), source);
+      });
+}
+
+bool write_by_time(const Workers& workers, const store::DatasetPlan& plan,
+                   const store::Assignment& work, store::ShardWriter& writer) {
+  std::vector<std::string> runs(store::count_runs(plan));
+  for (int64_t run = 0; std::string & path : runs)
+    path = fmt::format("{}/{}", work.run_folder, run++);
+  const bool has_all_runs = workers.share_users(
+      work.pending_runs, [&](int64_t run) { return store::users_of_run(plan, run); },
+      [&, sorter = std::make_shared<store::RunWriter>(plan, work.run_shards)](
+          int64_t run, const store::BlockSource& source) {
+        sorter->write(source, runs[run], work.scratch);
+      });
+  if (!has_all_runs) return false;
+  workers.log.phase("merge");
+  int64_t done = 0;
+  return workers.share(work.pending, [&](int64_t shard) {
+    const store::SortedShard sorted(plan, runs, work.run_shards, shard);
+    writer.write(shard, sorted.counts(), [&](const TakeBlock& take) {
+      sorted.for_each_block([&](const UserBlock& block) {
+        workers.notice_stop();
+        take(block);
+      });
+    });
+    workers.log.progress(done += workers.ranks.size(), std::ssize(work.pending), "shards");
+  });
 }
 
 void announce(const store::DatasetTarget& target, int64_t pending, int ranks, Log& log) {
@@ -42,8 +103,9 @@ void announce(const store::DatasetTarget& target, int64_t pending, int ranks, Lo
                          counted(shards, "shard")));
   }
   if (pending == 0) return;
-  log.note(fmt::format("writing {} of {}", counted(pending, "shard"),
-                       counted(target.plan.shard_users, "user")));
+  log.note(fmt::format(
+      "writing {} of {}", counted(pending, "shard"),
+      target.plan.by_time ? "events in time order" : counted(target.plan.shard_users, "user")));
   if (pending < ranks) {
     log.note(fmt::format("only {} of {} ranks have a shard; a lower {} uses more", pending, ranks,
                          option("shard_users")));
@@ -53,8 +115,7 @@ void announce(const store::DatasetTarget& target, int64_t pending, int ranks, Lo
 }  // namespace
 
 store::JobOutcome write_dataset(Collective& ranks, const model::Model& model,
-                                const store::DatasetTarget& target, const Stopping& stopping,
-                                Log& log) {
+                                store::DatasetTarget target, const Stopping& stopping, Log& log) {
   generate::Generator generator(model, generator_options(target.plan));
   const NodeTables node(ranks);
   generator.build_tables(node);
@@ -63,12 +124,19 @@ store::JobOutcome write_dataset(Collective& ranks, const model::Model& model,
   on_root(ranks, [&] {
     const Forecast expected = forecast(model, generator, target, false);
     if (expected.lacks_room()) throw Error(expected.warnings.back());
+    if (target.plan.by_time) target.plan.time_cuts = even_time_cuts(model, generator, target.plan);
     work = claim.emplace(target, model.item_ids, log, generator.item_table()).assignment();
   });
   stopping.defer();
   share_from(ranks, work.pending);
   share_from(ranks, work.lost);
   share_from(ranks, work.scratch);
+  if (target.plan.by_time) {
+    share_from(ranks, target.plan.time_cuts);
+    share_from(ranks, work.run_folder);
+    share_from(ranks, work.pending_runs);
+    ranks.broadcast(std::as_writable_bytes(std::span(&work.run_shards, 1)), 0);
+  }
   agree(ranks, [&] {
     require(work.pending.empty() || store::file_exists(work.scratch),
             fmt::format("{} is not the folder that rank 0 has claimed; {} must be on a file system "
@@ -79,16 +147,9 @@ store::JobOutcome write_dataset(Collective& ranks, const model::Model& model,
 
   log.phase("generate");
   store::ShardWriter writer(target, work, model.item_ids, node);
-  bool finished = true;
-  agree(ranks, [&] {
-    try {
-      write_own_shards(ranks, target.plan, work.pending, writer, generator, stopping, log);
-    } catch (const StopRequested&) {
-      finished = false;
-    }
-    writer.close();
-  });
-  const bool was_stopped = reduce(ranks, finished ? 0 : 1) > 0;
+  const bool was_stopped = !(target.plan.by_time ? write_by_time : write_by_user)(
+      {ranks, generator, stopping, log}, target.plan, work, writer);
+  agree(ranks, [&] { writer.close(); });
 
   log.phase("manifest");
   store::JobOutcome outcome;
@@ -104,17 +165,27 @@ store::JobOutcome write_dataset(Collective& ranks, const model::Model& model,
   return outcome;
 }
 
-void stream_dataset(const model::Model& model, const store::DatasetTarget& target, Log& log) {
+void stream_dataset(const model::Model& model, const store::DatasetTarget& target,
+                    std::optional<double> pace, Log& log) {
   log.phase("generate");
   const store::DatasetPlan& plan = target.plan;
+  store::check_streamable(plan.schema);
   const Range share = even_share(plan.users, target.part.count, target.part.index);
   const Range users{plan.first_user + share.begin, plan.first_user + share.end};
   generate::Generator generator(model, generator_options(plan));
-  store::stream_text(plan, model.item_ids, users, [&](const TakeBlock& take) {
+  const store::BlockSource drawn = [&](const TakeBlock& take) {
     generator.for_each_block(users, [&](const UserBlock& block) {
       log.progress(block.first_user - users.begin, users.size(), "users");
       take(block);
     });
+  };
+  if (!plan.by_time) return store::stream_text(plan, model.item_ids, users, drawn);
+  store::EventStream next =
+      store::sort_by_time(plan, users, drawn, generate::entries_for_each_user(model), false);
+  if (pace) next = paced(std::move(next), *pace, log);
+  log.phase("merge");
+  store::stream_text(plan, model.item_ids, users, [&](const TakeBlock& take) {
+    for (UserBlock block; next(block.events);) take(block);
   });
 }
 

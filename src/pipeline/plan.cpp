@@ -10,6 +10,7 @@
 #include "ratesynth/generate/growth.hpp"
 #include "ratesynth/input/times.hpp"
 #include "ratesynth/store/model_file.hpp"
+#include "ratesynth/store/time_sort.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
@@ -58,6 +59,10 @@ void check_shards(const store::DatasetTarget& target, const model::Model& model)
           fmt::format("this would make {} shards, past the limit of {}; raise {}",
                       with_commas(plan.shards()), with_commas(store::max_shards),
                       option("shard_users")));
+  const double events = static_cast<double>(plan.users) * generate::entries_for_each_user(model);
+  require(!plan.by_time || events <= store::most_sorted_events,
+          fmt::format("{} takes at most {} events; make fewer users at a time",
+                      option("sort", "time"), with_commas(store::most_sorted_events)));
   check_row_groups(plan, model);
   check_holds_out(plan, model);
 }
@@ -144,6 +149,8 @@ void tell_of_implied_items(const store::DatasetPlan& plan, const model::Model& m
 }  // namespace
 
 void check_limits(Collective& ranks, DatasetRequest request, const Reference& reference) {
+  check(request, reference.schema);
+  if (request.target.folder.empty()) store::check_streamable(reference.schema);
   model::Model totals;
   totals.users = reference.total_users;
   totals.interactions = reference.total_interactions;

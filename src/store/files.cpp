@@ -168,6 +168,14 @@ std::filesystem::path nearest_existing(const std::filesystem::path& folder) {
   return nearest;
 }
 
+int64_t free_bytes_at(const std::filesystem::path& folder) {
+  std::error_code unknown;
+  const auto space = std::filesystem::space(nearest_existing(folder), unknown);
+  // Some network and FUSE mounts report no size.
+  if (unknown || space.capacity == 0) return std::numeric_limits<int64_t>::max();
+  return static_cast<int64_t>(space.available);
+}
+
 void check_writable(const std::filesystem::path& folder) {
   // Under a file, the "." fails as any other name would.
   if (access((nearest_existing(folder) / ".").c_str(), W_OK | X_OK) == 0) return;

@@ -16,6 +16,7 @@ import generating
 import huge
 import last_release
 import reading
+import sorting
 from workbench import Workbench
 
 BENCHMARKS = {
@@ -28,6 +29,7 @@ BENCHMARKS = {
     "generate-memory": generating.memory,
     "generate-links": generating.links,
     "generate-items": generating.new_items,
+    "sort": sorting.small,
     "node-memory": cluster.node_memory,
     "verify": cluster.verify,
     "python-read": drawing.speed,
@@ -45,6 +47,7 @@ BENCHMARKS = {
     "many-ranks": huge.many_ranks,
     "many-shards": huge.many_shards,
     "ten-billion": huge.ten_billion,
+    "sort-billion": sorting.billion,
     "hundred-million": huge.hundred_million,
 }
 

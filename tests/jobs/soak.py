@@ -108,12 +108,15 @@ class Round:
         return kills
 
 
-def draw_round(work: Path, formats: list[str], choices: random.Random) -> Round:
+def draw_round(work: Path, formats: list[str], models: list[str], choices: random.Random) -> Round:
     format = choices.choice(formats)
     parts = choices.choice([1, 2, 3])
     flags = ["--compress"] if format == "sequences" else ["--compress", "--leave-one-out"]
-    return Round(work, "events" if format == "sequences" else choices.choice(list(MODELS)), format,
-                 [flag for flag in flags if choices.random() < 0.4],
+    model = "events" if format == "sequences" else choices.choice(models)
+    flags = [flag for flag in flags if choices.random() < 0.4]
+    if model == "events" and format not in ("adjacency", "sequences") and choices.random() < 0.7:
+        flags += ["--sort", "time"]
+    return Round(work, model, format, flags,
                  choices.choice(["empty", "empty", "repair", "overwrite"]), parts,
                  choices.randrange(parts), 2 if choices.random() < 0.08 else 1)
 
@@ -123,16 +126,18 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--formats", nargs="+", default=Program().formats())
+    parser.add_argument("--models", nargs="+", default=list(MODELS), choices=MODELS)
     options = parser.parse_args()
     choices = random.Random(options.seed)
     tally: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as work:
         fit_models(Path(work), choices)
         while tally["all"] < options.kills:
-            played = draw_round(Path(work), options.formats, choices)
+            played = draw_round(Path(work), options.formats, options.models, choices)
             kills = played.play(choices)
             for kind in ("all", f"model {played.model}", f"format {played.format}",
-                         f"start {played.start}", f"parts {played.parts}", f"ranks {played.ranks}"):
+                         f"start {played.start}", f"parts {played.parts}", f"ranks {played.ranks}",
+                         "by time" if "--sort" in played.flags else "by user"):
                 tally[kind] += kills
             print(f"\r{tally['all']} kills", end="", file=sys.stderr)
     print("\nsurvived", *(f"\n  {kind}: {kills}" for kind, kills in sorted(tally.items())))

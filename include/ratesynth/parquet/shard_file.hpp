@@ -24,6 +24,7 @@ struct ShardColumn {
 /// The first column has the users' numbers, or else the items of a table without users.
 struct ShardRows {
   std::vector<ShardColumn> columns;
+  int sorted_by = 0;
 
   bool has_users() const { return std::holds_alternative<Buffer<int64_t>>(columns[0].values); }
   /// Keeps the memory.
@@ -34,7 +35,7 @@ struct ShardRows {
 
 constexpr int64_t rows_in_a_batch = 4096;
 
-/// Holds one encoded row group in memory. Rows must come sorted by user.
+/// Holds one encoded row group in memory.
 class ShardFileWriter {
  public:
   virtual ~ShardFileWriter() = default;

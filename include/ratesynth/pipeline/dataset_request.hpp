@@ -19,6 +19,8 @@ struct DatasetRequest {
   std::optional<double> bytes = {};
   /// In place of the plan's `grown_items`: as many as the reference implies for these users.
   bool has_implied_items = false;
+  /// For a stream in time order: so many times real time.
+  std::optional<double> pace = {};
 };
 
 /// Refuses what no model could satisfy.

@@ -15,6 +15,11 @@ struct Assignment {
   std::vector<ShardRecord> lost = {};
   /// The folder for the job's partial files.
   std::string scratch = {};
+  /// For a sort by time: the folder of its runs, the shards that they serve, and the runs that are
+  /// still to be written.
+  std::string run_folder = {};
+  Range run_shards = {};
+  std::vector<int64_t> pending_runs = {};
 };
 
 struct JobOutcome {
@@ -45,6 +50,7 @@ class DatasetJob {
   FolderSurvey wait_for_shards(Log& log);
   void clear_folder();
   void record_plan();
+  void claim_runs();
   JobOutcome survey_all_parts();
   void write_item_files(const Vocabulary& ids, const ItemTable& table);
   void remove_work_folder();

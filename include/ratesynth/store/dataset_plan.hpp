@@ -36,6 +36,10 @@ struct DatasetPlan {
   int64_t shard_users = 1;
   const Format* format = formats().front();
   bool compress = false;
+  /// A shard's events are then those of `times_of`, in time order. All else is of `users_of`.
+  bool by_time = false;
+  /// The first second of each shard after the first. They follow from the rest.
+  std::vector<int64_t> time_cuts = {};
   /// The shards have `ItemNames` for item numbers.
   bool item_ids = false;
   /// A row group holds whole users, so one with more rows than this has a group alone.
@@ -59,13 +63,14 @@ struct DatasetPlan {
 
   bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
   bool has(BlockPart part) const {
-    return (!part.is_events || schema.order) && (!part.is_held_out || splits());
+    return (part.is_events ? schema.order : !by_time) && (!part.is_held_out || splits());
   }
   /// Rows have at most ratings.
   std::vector<ColumnSpec> columns_of(BlockPart part) const;
   int64_t shards() const { return divide_up(users, shard_users); }
   Range all_users() const { return {first_user, first_user + users}; }
   Range users_of(int64_t shard) const;
+  Range times_of(int64_t shard) const;
   /// The shard's file, and perhaps those of its held-out rows and its users' attributes.
   std::vector<std::string> files_of(int64_t shard) const;
   /// What each of those holds.

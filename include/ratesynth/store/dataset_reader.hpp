@@ -11,6 +11,9 @@ struct OpenShard;
 /// Keeps a shard open between reads, so that one further on need not scan its text from the start.
 using Bookmark = std::shared_ptr<OpenShard>;
 
+/// Replaces its argument with the next events in time order, and says whether there were any.
+using EventStream = std::function<bool(Events&)>;
+
 /// A complete dataset folder of any format. Nothing here is collective.
 class DatasetReader {
  public:
@@ -30,6 +33,10 @@ class DatasetReader {
   void read_events(Range wanted, const std::function<void(const Events&)>& take) const;
   /// Likewise, with the held-out part kept apart.
   void read_blocks(Range wanted, const TakeBlock& take, Bookmark* bookmark = nullptr) const;
+  /// Refuses a dataset in time order, as those three do.
+  void check_is_by_user() const;
+  /// Of a dataset in time order. The stream keeps a reference to this.
+  EventStream read_by_time(bool held_out) const;
 
  private:
   std::filesystem::path folder_;
@@ -43,6 +50,12 @@ class DatasetReader {
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                 const ItemNames& names, const ShardRecord& record, Range wanted,
                 const TakeBlock& take, Bookmark* bookmark = nullptr);
+
+/// Like `read_shard` for a whole shard in time order, but a block at each call, until one returns
+/// false. It keeps references to the plan and the names.
+std::function<bool(UserBlock&)> open_by_time(const std::filesystem::path& folder,
+                                             const DatasetPlan& plan, const ItemNames& names,
+                                             const ShardRecord& record);
 
 /// Reads and checks the folder's item ids, with errors like those of `read_shard`.
 Vocabulary read_item_ids(const std::filesystem::path& folder, const Manifest& manifest);

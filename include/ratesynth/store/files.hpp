@@ -93,6 +93,8 @@ void remove_file(const std::filesystem::path& path);
 std::filesystem::path folder_of(const std::filesystem::path& file);
 /// The folder itself, or what `make_folder` would start from.
 std::filesystem::path nearest_existing(const std::filesystem::path& folder);
+/// Where the folder is or will be.
+int64_t free_bytes_at(const std::filesystem::path& folder);
 /// Throws what making the folder and writing in it would, and does neither.
 void check_writable(const std::filesystem::path& folder);
 void make_folder(const std::filesystem::path& folder);

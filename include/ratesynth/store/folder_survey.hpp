@@ -42,7 +42,7 @@ struct FolderSurvey {
 /// a dataset file that no manifest or plan there lists.
 FolderSurvey survey_folder(const DatasetTarget& target);
 
-/// The free space where the folder is or will be, with what the job will itself remove.
+/// The free space where the folder is or will be, with what the job will itself remove or reuse.
 int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey);
 
 /// Whether a dataset could have a file of this name, or a reader of shard-* take it for one.

@@ -51,6 +51,7 @@ struct Format {
   /// For the dataset card: a line of Python that makes `rows` of the shards in `files`, with only
   /// stock libraries. "{}" stands for more arguments of `read_csv`.
   std::string_view reader;
+  std::string_view reader_by_time = reader;
   std::unique_ptr<ShardEncoder> (*make_encoder)(const ShardFile& file);
   std::unique_ptr<ShardDecoder> (*make_decoder)(const ShardFile& file);
 
@@ -58,6 +59,9 @@ struct Format {
   bool is_text() const { return storage == Storage::text; }
   bool is_parquet() const { return storage == Storage::parquet; }
   bool holds_item_ids() const { return item_ids != ItemIds::never; }
+  bool has_timed_rows() const {
+    return !has_histories && std::ranges::count(kinds, Kind::time) > 0;
+  }
   /// What it stores of `schema`. Only ratings and times may be left out, as its trainer has no use
   /// for them. Throws an `Error` that names any other column or attribute that it cannot carry.
   Schema carried(Schema schema) const;

@@ -12,11 +12,12 @@ namespace {
 
 std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout, bool compress) {
   pq::WriterProperties::Builder properties;
-  // Row groups are sorted by user, so a reader skips by that column, and at most by time.
+  // Rows are sorted by user or by time, so a reader skips by no other column.
   const std::string& user = layout.columns[0].name;
   properties.disable_statistics()->enable_statistics(user)->disable_dictionary(user);
   if (layout.has_users())
-    properties.set_sorting_columns({{.column_idx = 0, .descending = false, .nulls_first = false}});
+    properties.set_sorting_columns(
+        {{.column_idx = layout.sorted_by, .descending = false, .nulls_first = false}});
   for (const auto& [name, values, is_time, labels] : layout.columns) {
     if (is_time) properties.enable_statistics(name);
     if (is_time && compress) properties.encoding(name, pq::Encoding::DELTA_BINARY_PACKED);
@@ -26,8 +27,8 @@ std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout,
     }
   }
   // Snappy shrinks a user's run several times as fast as Arrow's delta encoder does.
-  compress ? properties.compression(pq::Compression::ZSTD)
-           : properties.compression(user, pq::Compression::SNAPPY);
+  if (!compress && layout.sorted_by == 0) properties.compression(user, pq::Compression::SNAPPY);
+  if (compress) properties.compression(pq::Compression::ZSTD);
   return properties.build();
 }
 

@@ -21,7 +21,7 @@ It holds no real user id.
 | Size | |
 |---|---|
 {sizes}
-The shards are in the `{format}` format. `manifest.json` lists them with their checksums, which
+The shards are in the `{format}` format{order}. `manifest.json` lists them with their checksums, which
 `ratesynth verify .` checks. {items}{new_items}
 {columns}
 ## Reading it
@@ -99,6 +99,7 @@ std::string card_text(const Manifest& manifest, const Disclosure& reveals) {
       fmt::runtime(card_form), fmt::arg("users", counted(plan.users, "user")),
       fmt::arg("method", plan.method), fmt::arg("sizes", size_rows(manifest)),
       fmt::arg("format", plan.format->name),
+      fmt::arg("order", plan.by_time ? ", in time order" : ""),
       fmt::arg("items", plan.item_ids ? "Items go by their ids."
                                       : "Items are numbered from 0, and `items.h5` has their ids."),
       fmt::arg("new_items",
@@ -106,7 +107,9 @@ std::string card_text(const Manifest& manifest, const Disclosure& reveals) {
                    ? " Those after the ones in `items.h5` are made up, each after a rare real one."
                    : ""),
       fmt::arg("held_out", plan.splits() ? ", leaving out the held-out rows" : ""),
-      fmt::arg("reader", fmt::format(fmt::runtime(plan.format->reader), text_arguments(plan))),
+      fmt::arg("reader", fmt::format(fmt::runtime(plan.by_time ? plan.format->reader_by_time
+                                                               : plan.format->reader),
+                                     text_arguments(plan))),
       fmt::arg("columns", column_lists(plan)), fmt::arg("model_hash", hash_text(plan.model_hash)),
       fmt::arg("flags", spell_options(options_text(plan), as_flag)),
       fmt::arg("statements", statements));

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <thread>
 #include <utility>
 
+#include "ratesynth/store/time_sort.hpp"
 #include "store/folder/card.hpp"
 #include "store/folder/folder_lock.hpp"
 #include "store/folder/items_file.hpp"
@@ -21,7 +23,7 @@ void discard(const std::filesystem::path& path) {
 
 /// All but the lock. The plan goes last, so that no receipt is left to pass for another's.
 void discard_work(const std::filesystem::path& folder) {
-  for (const std::string_view kind : {scratch_kind, receipts_kind, done_kind}) {
+  for (const std::string_view kind : {scratch_kind, runs_kind, receipts_kind, done_kind}) {
     for (const WorkEntry& entry : work_entries(folder, kind)) discard(entry.path);
   }
   discard(parts_path(folder));
@@ -99,6 +101,7 @@ DatasetJob::DatasetJob(DatasetTarget target, const Vocabulary& item_ids, Log& lo
   make_folder(work_.scratch);
   if (!work_.pending.empty()) make_folder(receipts_beside(work_.scratch));
   record_plan();
+  if (target_.plan.by_time) claim_runs();
   write_item_files(item_ids, items);
   lock_->unlock_bookkeeping();
 }
@@ -188,6 +191,25 @@ void DatasetJob::record_plan() {
   PendingFile(parts_path(folder), work_.scratch).commit(parts);
 }
 
+void DatasetJob::claim_runs() {
+  Range& served = work_.run_shards;
+  if (!work_.pending.empty()) served = {work_.pending.front(), work_.pending.back() + 1};
+  for (const WorkEntry& runs : work_entries(target_.folder, runs_kind, shards_)) {
+    // Those that reach past this job's lock could be removed by another part.
+    const bool is_usable = !served.empty() && overlap(runs.shards, served) == served &&
+                           overlap(runs.shards, shards_) == runs.shards;
+    is_usable ? void(served = runs.shards) : discard(runs.path);
+  }
+  if (served.empty()) return;
+  work_.run_folder = work_path(target_.folder, runs_kind, served);
+  make_folder(work_.run_folder);
+  const std::vector<std::string> names = names_in(work_.run_folder);
+  const std::set<std::string> written(names.begin(), names.end());
+  for (int64_t run = 0; run < count_runs(target_.plan); ++run) {
+    if (!written.contains(std::to_string(run))) work_.pending_runs.push_back(run);
+  }
+}
+
 JobOutcome DatasetJob::finish() {
   const int64_t all = target_.plan.shards();
   if (complete_) return {std::move(complete_), all};
@@ -197,7 +219,10 @@ JobOutcome DatasetJob::finish() {
   try {
     if (target_.part.count > 1) {
       const int64_t own = std::ssize(survey_folder(target_).finished);
-      if (own == shards_.size()) mark_done(folder, shards_);
+      if (own == shards_.size()) {
+        discard(work_.run_folder);
+        mark_done(folder, shards_);
+      }
       const std::vector<WorkEntry> marks = work_entries(folder, done_kind);
       outcome.finished_shards = count_done(marks, {0, all}) - count_done(marks, shards_) + own;
     }

@@ -22,6 +22,7 @@ Json options_json(const DatasetPlan& plan) {
           {"shard_users", plan.shard_users},
           {"format", plan.format->name},
           {"compress", plan.compress},
+          {"sort", plan.by_time ? "time" : "user"},
           {"item_ids", plan.item_ids},
           {"row_group_rows", plan.row_group_rows},
           {"test_fraction", plan.test_fraction},
@@ -121,6 +122,12 @@ Range DatasetPlan::users_of(int64_t shard) const {
   return overlap({first, first + shard_users}, all_users());
 }
 
+Range DatasetPlan::times_of(int64_t shard) const {
+  using Limits = std::numeric_limits<int64_t>;
+  return {shard == 0 ? Limits::min() : time_cuts[shard - 1],
+          shard == shards() - 1 ? Limits::max() : time_cuts[shard]};
+}
+
 std::vector<std::string> DatasetPlan::files_of(int64_t shard) const {
   std::vector<std::string> names;
   for (const Table table : tables()) {
@@ -167,6 +174,7 @@ Json plan_json(const DatasetPlan& plan) {
             {"columns", {}},
             {"items_checksum", hash_text(plan.items_checksum)},
             {"options", options_json(plan)}};
+  if (plan.by_time) json["time_cuts"] = plan.time_cuts;
   if (plan.reveals) json["reveals"] = nlohmann::json(*plan.reveals);
   json.update(Json::parse(to_json(plan.schema, plan.format)));
   if (plan.guarantee) json["privacy"] = Json::parse(to_json(plan.guarantee));
@@ -190,6 +198,8 @@ DatasetPlan plan_from(const Json& manifest) {
                    .shard_users = options["shard_users"],
                    .format = *format,
                    .compress = options["compress"],
+                   .by_time = options["sort"] == "time",
+                   .time_cuts = manifest.value("time_cuts", std::vector<int64_t>()),
                    .item_ids = options["item_ids"],
                    .row_group_rows = options["row_group_rows"],
                    .test_fraction = options["test_fraction"],
@@ -207,7 +217,8 @@ DatasetPlan plan_from(const Json& manifest) {
   const Range counts{1, user_number_limit};
   if (!counts.contains(plan.users) || !counts.contains(plan.shard_users) ||
       !Range{0, counts.end}.contains(plan.first_user) || plan.shards() > max_shards ||
-      plan.catalog_scale < 1 || plan.items < 1 ||
+      (plan.by_time && std::ssize(plan.time_cuts) != plan.shards() - 1) || plan.catalog_scale < 1 ||
+      plan.items < 1 ||
       (plan.grown_items != 0 && (plan.grown_items != plan.items || plan.catalog_scale > 1))) {
     throw Error("its options are out of range");
   }

@@ -39,6 +39,7 @@ void DatasetReader::read_events(Range wanted,
 }
 
 void DatasetReader::read_blocks(Range wanted, const TakeBlock& take, Bookmark* bookmark) const {
+  check_is_by_user();
   const DatasetPlan& plan = manifest_.plan;
   wanted = overlap(wanted, plan.all_users());
   for (int64_t user = wanted.begin; user < wanted.end;) {
@@ -47,6 +48,27 @@ void DatasetReader::read_blocks(Range wanted, const TakeBlock& take, Bookmark* b
     naming_failures("read", folder_ / plan.files_of(record.shard).front(),
                     [&] { read_shard(folder_, plan, *names_, record, wanted, take, bookmark); });
   }
+}
+
+void DatasetReader::check_is_by_user() const {
+  require(!manifest_.plan.by_time,
+          folder_.string() + " was made with " + option("sort", "time") +
+              ", so it cannot be read by user; without that, generate makes the same users");
+}
+
+EventStream DatasetReader::read_by_time(bool held_out) const {
+  return [this, held_out, record = manifest_.shards.begin(), block = UserBlock(),
+          next = std::function<bool(UserBlock&)>()](Events& events) mutable {
+    for (events.clear(); events.size() == 0 && record != manifest_.shards.end();) {
+      naming_failures("read", folder_ / manifest_.plan.files_of(record->shard).front(), [&] {
+        if (!next) next = open_by_time(folder_, manifest_.plan, *names_, *record);
+        if (next(block)) return std::swap(events, held_out ? block.held_out_events : block.events);
+        next = nullptr;
+        ++record;
+      });
+    }
+    return events.size() > 0;
+  };
 }
 
 }  // namespace ratesynth::store

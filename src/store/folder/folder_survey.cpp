@@ -88,17 +88,14 @@ FolderSurvey survey_folder(const DatasetTarget& target) {
 }
 
 int64_t room_for(const DatasetTarget& target, const FolderSurvey& survey) {
-  std::error_code unknown;
-  const std::filesystem::space_info space =
-      std::filesystem::space(nearest_existing(target.folder), unknown);
-  // Some network and FUSE mounts report no size.
-  if (unknown || space.capacity == 0) return std::numeric_limits<int64_t>::max();
-
-  auto room = static_cast<int64_t>(space.available);
+  int64_t room = free_bytes_at(target.folder);
+  if (room == std::numeric_limits<int64_t>::max()) return room;
   const auto reclaim = [&](const auto& path) { room += std::max<int64_t>(0, size_of_file(path)); };
   const Range cleared = survey.must_clear ? every_shard : target.part.shards_of(target.plan);
-  for (const WorkEntry& scratch : work_entries(target.folder, scratch_kind, cleared)) {
-    for (const std::string& name : names_in(scratch.path)) reclaim(scratch.path / name);
+  for (const std::string_view kind : {scratch_kind, runs_kind}) {
+    for (const WorkEntry& entry : work_entries(target.folder, kind, cleared)) {
+      for (const std::string& name : names_in(entry.path)) reclaim(entry.path / name);
+    }
   }
   if (!survey.must_clear) return room;
   for (const std::string& name : dataset_files_in(target.folder, target.plan))

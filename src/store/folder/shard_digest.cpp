@@ -12,7 +12,7 @@ void ShardDigest::add(const UserBlock& block) {
     for (int64_t user = 0; user < std::ssize(lengths_); ++user) {
       lengths_[user] = static_cast<int32_t>(entries.of(user).size());
     }
-    table.lengths.add(lengths_);
+    plan_.by_time ? table.lengths.add(entries.owners) : table.lengths.add(lengths_);
     table.items.add(entries.items);
     for (size_t place = 0; const ColumnSpec& column : plan_.schema.columns) {
       std::visit([&](auto values) { table.columns[column.name].add(values); },

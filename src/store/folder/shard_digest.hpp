@@ -9,7 +9,10 @@ namespace ratesynth::store {
 /// Counts and hashes a shard's users as they pass, to the same record however they are cut up.
 class ShardDigest {
  public:
-  explicit ShardDigest(const DatasetPlan& plan) : plan_(plan) {}
+  /// Blocks in time order do not show the interactions, so it takes those as `told`.
+  ShardDigest(const DatasetPlan& plan, InteractionCounts told) : plan_(plan) {
+    if (plan.by_time) counts_ = {told.training, told.held_out};
+  }
 
   void add(const UserBlock& block);
   /// All but what only the files can tell: `bytes` and `file_checksum`.

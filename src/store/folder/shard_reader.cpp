@@ -85,8 +85,14 @@ Bookmark open_shard(const std::filesystem::path& folder, const DatasetPlan& plan
   const InteractionCounts counts{record.interactions - record.test_interactions,
                                  record.test_interactions, record.events - record.test_events,
                                  record.test_events};
-  Bookmark opened(new OpenShard{users, ShardDigest(plan)});
-  for (auto path = paths.begin(); const Table table : plan.tables()) {
+  Bookmark opened(new OpenShard{users, ShardDigest(plan, counts)});
+  std::vector<Table> tables = plan.tables();
+  if (plan.by_time && plan.format->is_container()) {
+    tables.push_back(Table::users);
+    if (plan.splits()) tables.push_back(Table::held_out);
+    paths.assign(tables.size(), Path(paths.front()));
+  }
+  for (auto path = paths.begin(); const Table table : tables) {
     const ShardFile file{plan, names, users, counts, *path++, table};
     (table == Table::users ? opened->attributes : opened->decoders.emplace_back()) =
         as_alteration([&] { return plan.format->make_decoder(file); });
@@ -94,11 +100,79 @@ Bookmark open_shard(const std::filesystem::path& folder, const DatasetPlan& plan
   return opened;
 }
 
+/// Reads a shard's users, then its training events, then its held-out ones.
+struct ReaderByTime {
+  bool operator()(UserBlock& block) {
+    block.clusters.clear();
+    block.attributes.clear();
+    block.events.clear();
+    block.held_out_events.clear();
+    const bool has_more = as_alteration(
+        [&] { return read_users(block) || read_events(false, block) || read_events(true, block); });
+    shard->digest.add(block);
+    if (has_more || record.has_users_of(shard->digest.record(record.shard))) return has_more;
+    throw Error(checksum_mismatch, ErrorKind::altered);
+  }
+
+  static Range next_of(Range& unread) {
+    const Range some = overlap({unread.begin, unread.begin + interactions_in_a_block}, unread);
+    unread.begin = some.end;
+    return some;
+  }
+
+  bool read_users(UserBlock& block) {
+    const Range users = next_of(shard->users);
+    if (users.empty() || !shard->attributes) return false;
+    plan.format->is_container()
+        ? shard->attributes->read(users, block)
+        : void(block.attributes = read_attributes(*shard->attributes, users));
+    return true;
+  }
+
+  bool read_events(bool held_out, UserBlock& block) {
+    const Range rows = next_of(unread_events[held_out]);
+    if (rows.empty()) return false;
+    shard->decoders.at(held_out)->read(rows, block);
+    const Events& events = held_out ? block.held_out_events : block.events;
+    require(events.size() == rows.size(), "it ends early");
+    check_events(events, plan.items);
+    const Range stretch = plan.times_of(record.shard);
+    if (rows.begin == 0) latest = {stretch.begin, 0};
+    for (size_t row = 0; const int64_t time : events.times()) {
+      const std::pair event(time, events.owners[row++]);
+      require(std::exchange(latest, event) <= event && time < stretch.end &&
+                  plan.all_users().contains(event.second),
+              "an event is out of order, or its time or user out of range");
+    }
+    return true;
+  }
+
+  const DatasetPlan& plan;
+  ShardRecord record;
+  Bookmark shard;
+  std::array<Range, 2> unread_events{
+      {{0, record.events - record.test_events}, {0, record.test_events}}};
+  /// A time and a user.
+  std::pair<int64_t, int64_t> latest = {};
+};
+
 }  // namespace
+
+std::function<bool(UserBlock&)> open_by_time(const std::filesystem::path& folder,
+                                             const DatasetPlan& plan, const ItemNames& names,
+                                             const ShardRecord& record) {
+  return ReaderByTime{plan, record,
+                      open_shard(folder, plan, names, record, plan.users_of(record.shard))};
+}
 
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                 const ItemNames& names, const ShardRecord& record, Range wanted,
                 const TakeBlock& take, Bookmark* bookmark) {
+  if (plan.by_time) {
+    UserBlock block;
+    for (const auto next = open_by_time(folder, plan, names, record); next(block);) take(block);
+    return;
+  }
   const Range users = plan.users_of(record.shard);
   wanted = overlap(wanted, users);
   // It is put back only after a read that went well.

@@ -11,6 +11,7 @@
 #include "store/folder/shard_digest.hpp"
 #include "store/folder/work_folder.hpp"
 #include "store/formats/codec.hpp"
+#include "store/sort/as_if_sorted.hpp"
 
 namespace ratesynth::store {
 
@@ -59,7 +60,7 @@ void ShardWriter::write(int64_t shard, InteractionCounts counts, const BlockSour
   const std::vector<std::string> names = plan_.files_of(shard);
   const int64_t entries =
       std::max(counts.training + counts.held_out, counts.training_events + counts.held_out_events);
-  require(entries <= int32_limit,
+  require(entries <= int32_limit || plan_.by_time,
           fmt::format("{} would hold {} {}, past 2^31 - 1; lower {}", names.front(),
                       with_commas(entries), plan_.schema.order ? "events" : "interactions",
                       option("shard_users")));
@@ -70,7 +71,7 @@ void ShardWriter::write(int64_t shard, InteractionCounts counts, const BlockSour
     paths.push_back(files.emplace_back(folder_ / name, work_.scratch).path());
   }
 
-  ShardDigest digest(plan_);
+  ShardDigest digest(plan_, counts);
   naming_shard_failures(folder_ / names.front(), [&] {
     encode({plan_, names_, plan_.users_of(shard), counts}, paths, [&](const TakeBlock& take) {
       source([&](const UserBlock& block) {
@@ -92,7 +93,7 @@ void ShardWriter::write(int64_t shard, InteractionCounts counts, const BlockSour
   // than making the shard again.
   if (!receipts_)
     receipts_.emplace(receipts_beside(work_.scratch) / unique_name(), O_WRONLY | O_CREAT | O_EXCL);
-  receipts_->write(receipt_line(record));
+  receipts_->write(receipt_line(record, plan_.schema.order));
   for (PendingFile& file : files) file.rename_into_place();
 }
 
@@ -101,7 +102,9 @@ void ShardWriter::close() {
   receipts_.reset();
 }
 
-int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& block) {
+int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const UserBlock& drawn) {
+  const UserBlock sorted = plan.by_time ? as_if_sorted(plan, drawn) : UserBlock();
+  const UserBlock& block = plan.by_time ? sorted : drawn;
   InteractionCounts counts;
   counts.add(block);
   return encode({plan, names, {block.first_user, block.first_user + block.rows.users()}, counts},
@@ -111,7 +114,6 @@ int64_t encoded_bytes(const DatasetPlan& plan, const ItemNames& names, const Use
 
 void stream_text(const DatasetPlan& plan, const Vocabulary& item_ids, Range users,
                  const BlockSource& source) {
-  check_streamable(plan.schema);
   const ItemNames names(plan, item_ids);
   naming_failures("write to", "standard output", [&] {
     encode({plan, names, users}, {standard_output}, source);

@@ -36,9 +36,9 @@ std::filesystem::path receipts_beside(const std::filesystem::path& scratch) {
          scratch.filename().string().replace(0, scratch_kind.size(), receipts_kind);
 }
 
-std::string receipt_line(const ShardRecord& record) {
+std::string receipt_line(const ShardRecord& record, bool has_order) {
   const std::string events =
-      record.events > 0 ? fmt::format("{} {} ", record.events, record.test_events) : "";
+      has_order ? fmt::format("{} {} ", record.events, record.test_events) : "";
   return fmt::format("{} {} {} {} {} {} {} {}done\n", record.shard, record.interactions,
                      record.test_interactions, record.bytes, record.checksum,
                      record.cluster_checksum, record.file_checksum, events);

@@ -19,6 +19,8 @@ constexpr std::string_view scratch_kind = "scratch";
 /// A folder in which each rank of one job notes the shards it finishes, so that neither resuming
 /// nor finishing has to read any shard again.
 constexpr std::string_view receipts_kind = "receipts";
+/// A folder of the sorted runs from which these shards are merged. It outlasts a job that dies.
+constexpr std::string_view runs_kind = "runs";
 /// An empty file: these shards were seen in place. It only says when a full survey is worthwhile.
 constexpr std::string_view done_kind = "done";
 
@@ -37,7 +39,7 @@ std::vector<WorkEntry> work_entries(const std::filesystem::path& folder, std::st
                                     Range shards = every_shard);
 
 std::filesystem::path receipts_beside(const std::filesystem::path& scratch);
-std::string receipt_line(const ShardRecord& record);
+std::string receipt_line(const ShardRecord& record, bool has_order);
 /// Adds the receipts of `shards` to the manifest. A line that a kill cut short is passed over.
 void read_receipts(const std::filesystem::path& folder, Range shards, Manifest& manifest);
 

@@ -20,6 +20,9 @@ struct ShardFile {
 
   bool is_held_out() const { return table == Table::held_out; }
   bool has_attributes() const { return table == Table::users || table == Table::items; }
+  bool is_by_time() const { return plan.by_time && !has_attributes(); }
+  /// What a decoder's reads go by: in time order, the places of the events.
+  Range rows() const { return is_by_time() ? Range{0, counts.of(part())} : users; }
   /// What the file holds if it is a table.
   BlockPart part() const { return {plan.schema.order || has_attributes(), is_held_out()}; }
   const std::vector<ColumnSpec>& columns() const { return columns_in(plan.schema, table); }
@@ -37,8 +40,9 @@ class ShardEncoder {
 class ShardDecoder {
  public:
   virtual ~ShardDecoder() = default;
-  /// Reads `users`, who come after any read before. Offsets are sound, and the rest is unchecked.
-  /// A table replaces only `block.events` or `block.held_out_events`, with or without order.
+  /// Reads `rows()`, which come after any read before. Offsets are sound, and the rest is
+  /// unchecked. A table replaces only `block.events` or `block.held_out_events`, with or without
+  /// order.
   virtual void read(Range users, UserBlock& block) = 0;
 };
 

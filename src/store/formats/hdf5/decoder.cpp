@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <numeric>
 
 #include "ratesynth/store/files.hpp"
 #include "store/formats/hdf5/format.hpp"
@@ -67,13 +68,14 @@ void read_columns(std::span<const ArrayReader> arrays, std::span<const ColumnSpe
 
 class GroupReader {
  public:
-  GroupReader(const File& bytes, hid_t root, const Hdf5Group& layout, const ShardFile& file)
+  GroupReader(const File& bytes, hid_t root, const Hdf5Group& layout, const ShardFile& file,
+              const Hdf5Owners& owners)
       : layout_(layout),
         schema_(file.plan.schema),
         users_(file.users.size()),
         entries_(file.counts.of(layout.part)),
         group_(hdf5::open_object(root, layout.path)),
-        indptr_(bytes, group_, "indptr", H5T_NATIVE_INT32, users_ + 1),
+        owners_(bytes, group_, owners.name, owners.type, owners.length),
         items_(bytes, group_, layout.items_name(), H5T_NATIVE_INT32, entries_),
         arrays_(
             open_columns(bytes, group_, layout.columns(schema_), layout.names(schema_), entries_)) {
@@ -104,6 +106,15 @@ class GroupReader {
     rows.values.clear();
   }
 
+  void read_by_time(Range rows, UserBlock& block) const {
+    Events& events = layout_.part.is_held_out ? block.held_out_events : block.events;
+    events.offsets.resize(rows.size() + 1);
+    std::iota(events.offsets.begin(), events.offsets.end(), 0);
+    owners_.read(rows, events.owners);
+    items_.read(rows, events.items);
+    read_columns(arrays_, schema_.columns, rows, events.columns);
+  }
+
  private:
   void expect(bool condition, std::string_view problem) const {
     if (!condition) throw Error(fmt::format("{} {}", layout_.path, problem));
@@ -112,7 +123,7 @@ class GroupReader {
   /// Sets offsets from 0, and returns where the users' entries lie.
   Range read_items(Range users, std::vector<int64_t>& offsets, Buffer<int32_t>& items) const {
     Buffer<int32_t> stored;
-    indptr_.read({users.begin, users.end + 1}, stored);
+    owners_.read({users.begin, users.end + 1}, stored);
     offsets.assign(stored.begin(), stored.end());
     const Range entries{offsets.front(), offsets.back()};
     expect(std::ranges::is_sorted(offsets) && entries.begin >= 0 && entries.end <= entries_ &&
@@ -130,7 +141,7 @@ class GroupReader {
   int64_t entries_;
   Range stored_values_;
   hdf5::Handle group_;
-  ArrayReader indptr_;
+  ArrayReader owners_;
   ArrayReader items_;
   std::vector<ArrayReader> arrays_;
 };
@@ -138,7 +149,8 @@ class GroupReader {
 class Hdf5Decoder final : public ShardDecoder {
  public:
   explicit Hdf5Decoder(const ShardFile& file)
-      : first_user_(file.users.begin),
+      : is_by_time_(file.is_by_time()),
+        first_user_(file.users.begin),
         root_(hdf5::open_file(file.path)),
         bytes_(file.path, O_RDONLY),
         clusters_(bytes_, root_, "/obs/cluster", H5T_NATIVE_INT32, file.users.size()),
@@ -148,11 +160,16 @@ class Hdf5Decoder final : public ShardDecoder {
     require(hdf5::read_number<int64_t>(root_, "first_user") == first_user_,
             "it starts at the wrong user");
     for (const Hdf5Group& group : hdf5_groups) {
-      if (file.plan.has(group.part)) groups_.emplace_back(bytes_, root_, group, file);
+      // In time order, each table has a decoder of its own.
+      if (file.plan.by_time && (!is_by_time_ || group.part.is_held_out != file.is_held_out()))
+        continue;
+      if (file.plan.has(group.part))
+        groups_.emplace_back(bytes_, root_, group, file, Hdf5Owners(file, group.part));
     }
   }
 
   void read(Range users, UserBlock& block) override {
+    if (is_by_time_) return groups_.front().read_by_time(users, block);
     const Range rows{users.begin - first_user_, users.end - first_user_};
     for (const GroupReader& group : groups_) group.read(rows, block);
     clusters_.read(rows, block.clusters);
@@ -160,6 +177,7 @@ class Hdf5Decoder final : public ShardDecoder {
   }
 
  private:
+  bool is_by_time_;
   int64_t first_user_;
   hdf5::Handle root_;
   File bytes_;

@@ -46,10 +46,11 @@ Hdf5Column encoded_column(hid_t parent, const std::string& name, const ColumnSpe
 
 class GroupWriter {
  public:
-  GroupWriter(hid_t root, const Hdf5Group& layout, const ShardFile& file)
+  GroupWriter(hid_t root, const Hdf5Group& layout, const ShardFile& file, const Hdf5Owners& owners)
       : part_(layout.part),
+        is_by_time_(file.plan.by_time),
         group_(hdf5::create_group(root, layout.path)),
-        indptr_(group_, "indptr", H5T_NATIVE_INT32, file.users.size() + 1, file.plan.compress),
+        owners_(group_, owners.name, owners.type, owners.length, file.plan.compress),
         items_(group_, layout.items_name(), H5T_NATIVE_INT32, file.counts.of(part_),
                file.plan.compress) {
     const std::vector<std::string> names = layout.names(file.plan.schema);
@@ -68,16 +69,14 @@ class GroupWriter {
     hdf5::write_attribute(group_, "shape", H5T_NATIVE_INT64, 2, shape.data());
   }
 
-  void start() { indptr_.append(ends_); }
+  void start() {
+    if (!is_by_time_) owners_.append(ends_);
+  }
 
   void append(const UserBlock& block) {
     const Entries entries = block.entries(part_, columns_);
     if (entries.users() == 0) return;
-    const int32_t before = ends_.back();
-    ends_.resize(entries.users());
-    std::ranges::transform(entries.offsets.subspan(1), ends_.begin(),
-                           [before](int64_t end) { return before + static_cast<int32_t>(end); });
-    indptr_.append(ends_);
+    is_by_time_ ? owners_.append(entries.owners) : append_ends(entries);
     items_.append(entries.items);
     for (size_t column = 0; column < arrays_.size(); ++column) {
       std::visit([&](auto values) { arrays_[column].append(values); }, entries.columns[column]);
@@ -85,20 +84,29 @@ class GroupWriter {
   }
 
   void close() {
-    indptr_.close();
+    owners_.close();
     items_.close();
     for (Hdf5Column& array : arrays_) array.close();
     group_.close();
   }
 
  private:
+  void append_ends(const Entries& entries) {
+    const int32_t before = ends_.back();
+    ends_.resize(entries.users());
+    std::ranges::transform(entries.offsets.subspan(1), ends_.begin(),
+                           [before](int64_t end) { return before + static_cast<int32_t>(end); });
+    owners_.append(ends_);
+  }
+
   BlockPart part_;
+  bool is_by_time_;
   hdf5::Handle group_;
-  Hdf5Column indptr_;
+  Hdf5Column owners_;
   Hdf5Column items_;
   std::vector<ColumnSpec> columns_;
   std::vector<Hdf5Column> arrays_;
-  /// The latest part of `indptr_`.
+  /// The latest part of `indptr`.
   Buffer<int32_t> ends_{0};
 };
 
@@ -114,9 +122,11 @@ class Hdf5Encoder final : public ShardEncoder {
     hdf5::write_number(root_, "format_version", file.plan.format_version);
     hdf5::write_number(root_, "first_user", file.users.begin);
     with_encoding(hdf5::open_object(observations_, "cluster"), "array", "0.2.0");
-    if (file.plan.splits()) with_encoding(hdf5::create_group(root_, "layers"), "dict").close();
+    if (file.plan.has({.is_held_out = true}))
+      with_encoding(hdf5::create_group(root_, "layers"), "dict").close();
     for (const Hdf5Group& group : hdf5_groups) {
-      if (file.plan.has(group.part)) groups_.emplace_back(root_, group, file);
+      if (file.plan.has(group.part))
+        groups_.emplace_back(root_, group, file, Hdf5Owners(file, group.part));
     }
     const std::vector<std::string> names = hdf5_names(file.plan.schema, Table::users);
     for (auto name = names.begin(); const ColumnSpec& column : user_columns_) {

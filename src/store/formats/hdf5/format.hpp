@@ -8,7 +8,7 @@ namespace ratesynth::store {
 inline std::vector<std::string> hdf5_names(const Schema& schema, Table table) {
   if (table == Table::users) return names_beside({"", ".", "cluster"}, schema.user_columns, '/');
   std::vector<std::string> names =
-      names_beside({"", ".", "indptr", "items", "ratings", "times"}, schema.columns, '/');
+      names_beside({"", ".", "indptr", "users", "items", "ratings", "times"}, schema.columns, '/');
   for (size_t place = 0; place < names.size(); ++place) {
     if (schema.columns[place] == rating_column) names[place] = "ratings";
     if (schema.columns[place] == time_column) names[place] = "times";
@@ -16,7 +16,18 @@ inline std::vector<std::string> hdf5_names(const Schema& schema, Table table) {
   return names;
 }
 
-/// A group of arrays that its `indptr` divides among the users. Rows are in anndata's CSR encoding.
+/// The array that says whose the entries are. In time order, each has its user.
+struct Hdf5Owners {
+  explicit Hdf5Owners(const ShardFile& file, BlockPart part)
+      : name(file.plan.by_time ? "users" : "indptr"),
+        type(file.plan.by_time ? H5T_NATIVE_INT64 : H5T_NATIVE_INT32),
+        length(file.plan.by_time ? file.counts.of(part) : file.users.size() + 1) {}
+  const char* name;
+  hid_t type;
+  int64_t length;
+};
+
+/// A group of arrays of the users' entries. Rows are in anndata's CSR encoding.
 struct Hdf5Group {
   BlockPart part;
   const char* path;
@@ -54,6 +65,9 @@ inline constexpr Format hdf5_format{
         "import h5py, scipy.sparse as sp; rows = sp.vstack([sp.csr_matrix((x['data'], "
         "x['indices'], x['indptr']), x.attrs['shape']) for x in (h5py.File(file)['X'] for file in "
         "files)])",
+    .reader_by_time =
+        "import h5py, numpy; rows = numpy.hstack([[h5py.File(file)['events'][name] for name in "
+        "('users', 'items', 'times')] for file in files]).T",
     .make_encoder = make_hdf5_encoder,
     .make_decoder = make_hdf5_decoder};
 

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "ratesynth/parquet/plugin.hpp"
 #include "store/formats/parquet/format.hpp"
 
@@ -30,8 +32,8 @@ class ParquetDecoder final : public ShardDecoder {
  private:
   bool has_row(int64_t first_user) {
     if (next_ < std::ssize(owners_)) return true;
-    const int64_t least = owners_.empty() ? file_.users.begin : owners_.back();
-    reader_->read(first_user, batch_);
+    const int64_t least = owners_.empty() ? file_.rows().begin : owners_.back();
+    reader_->read(file_.is_by_time() ? 0 : first_user, batch_);
     next_ = 0;
     if (file_.table != Table::users) take_items(batch_.columns[file_.has_attributes() ? 0 : 1]);
     if (batch_.has_users()) {
@@ -40,8 +42,13 @@ class ParquetDecoder final : public ShardDecoder {
     } else {
       owners_.assign(items_.begin(), items_.end());
     }
+    if (file_.is_by_time()) {
+      users_ = owners_;
+      std::iota(owners_.begin(), owners_.end(),
+                std::exchange(events_read_, events_read_ + std::ssize(users_)));
+    }
     if (owners_.empty()) return false;
-    require(owners_.front() >= least && owners_.back() < file_.users.end &&
+    require(owners_.front() >= least && owners_.back() < file_.rows().end &&
                 std::ranges::is_sorted(owners_),
             "its users are out of order");
     for (parquet::ShardColumn& column : batch_.columns) {
@@ -65,6 +72,7 @@ class ParquetDecoder final : public ShardDecoder {
       append(values, std::span(all).subspan(rows.begin, rows.size()));
     };
     copy_from(items_, entries.items);
+    if (file_.is_by_time()) copy_from(users_, entries.owners);
     for (size_t place = file_.has_attributes() ? 1 : 2;
          const ColumnSpec& column : file_.columns()) {
       std::visit(
@@ -80,6 +88,9 @@ class ParquetDecoder final : public ShardDecoder {
   /// Of the batch's rows.
   Buffer<int64_t> owners_;
   Buffer<int32_t> items_;
+  /// In time order, where `owners_` counts the events instead.
+  Buffer<int64_t> users_;
+  int64_t events_read_ = 0;
   std::unique_ptr<parquet::ShardFileReader> reader_;
   /// In the batch.
   int64_t next_ = 0;

@@ -14,6 +14,8 @@ inline parquet::ShardRows parquet_layout(const ShardFile& file) {
   if (file.has_attributes()) rows.columns = {rows.columns[file.table == Table::items ? 1 : 0]};
   const std::vector<std::string> names = names_beside_keys(file.plan.schema, file.table);
   for (size_t place = 0; const ColumnSpec& column : file.columns()) {
+    if (file.is_by_time() && column == time_column)
+      rows.sorted_by = static_cast<int>(rows.columns.size());
     rows.columns.push_back({names[place++],
                             {},
                             column.kind == Kind::time,

@@ -100,6 +100,7 @@ class TextDecoder final : public ShardDecoder {
       expect((file_.table == Table::items ? read_item(item) : read_number(user)) ==
              style_.separator);
       if (file_.table == Table::items) user = item;
+      if (file_.is_by_time()) owner_ = std::exchange(user, events_begun_++);
       expect(users_left_.contains(user));
     }
     users_left_.begin = user;
@@ -118,6 +119,7 @@ class TextDecoder final : public ShardDecoder {
   void read_line(Events& rows) {
     const bool has_lists = style_.line == TextLine::lists;
     char after = style_.separator;
+    if (file_.is_by_time()) rows.owners.push_back(owner_);
     if (file_.has_attributes()) {
       rows.items.push_back(0);
     } else {
@@ -149,7 +151,10 @@ class TextDecoder final : public ShardDecoder {
   TextStyle style_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_;
   TextColumns columns_{file_, style_};
-  Range users_left_ = file_.users;
+  Range users_left_ = file_.rows();
+  // In time order: the next line's user, and how many lines have been started.
+  int64_t owner_ = 0;
+  int64_t events_begun_ = 0;
   /// Of the events that are being read.
   std::vector<ColumnValues*> values_;
   Buffer<char> buffer_ = Buffer<char>((1 << 18) + 2 * columns_.longest_line);

@@ -39,6 +39,7 @@ class TextSink {
     }
     expect(gzfwrite(text.data(), 1, text.size(), stream_) == text.size());
   }
+  void flush() { expect(gzflush(stream_, Z_SYNC_FLUSH) == Z_OK); }
   int64_t finish() {
     if (descriptor_ < 0) return compress_ ? gzipped_size(trial_) : std::ssize(trial_);
     expect(gzflush(stream_, Z_FINISH) == Z_OK);
@@ -147,6 +148,8 @@ class TextEncoder final : public ShardEncoder {
     }
     style_.line == TextLine::lists ? write_lists(block.first_user, entries)
                                    : write_rows(block.first_user, entries);
+    // The next may not be due for a while.
+    if (file_.is_by_time() && file_.path == standard_output) sink_.flush();
   }
 
   int64_t finish() override { return sink_.finish(); }
