@@ -33,29 +33,41 @@ const ColumnSpec* spec_in(const Users& users, const BinnedColumn& column) {
 }
 
 /// Calls `visit(user, item, value)` for each event, or else for each interaction.
-template <class T>
 void for_each_value(const Users& users, Scope scope, const ColumnSpec& spec, const auto& visit) {
   const std::array tables{&users.events.columns, &users.attributes, &users.legend->item_attributes};
-  const auto values = tables[static_cast<size_t>(scope)]->values<T>(spec);
+  const Values values = std::visit([](auto cells) { return values_of(cells); },
+                                   tables[static_cast<size_t>(scope)]->view(spec));
+  const bool is_of_events = scope == Scope::event;
   for (int64_t user = 0, entry = 0; user < users.count(); ++user) {
-    for (const int32_t item :
-         scope == Scope::event ? users.events.items_of(user) : users.rows.row(user))
-      visit(user, item,
-            values[scope == Scope::event  ? entry++
-                   : scope == Scope::user ? user
-                                          : item]);
+    for (const int32_t item : is_of_events ? users.events.items_of(user) : users.rows.row(user)) {
+      const int64_t owner = scope == Scope::user ? user : item;
+      visit(user, item, values[is_of_events ? entry++ : owner]);
+    }
   }
 }
 
-std::vector<std::string_view> members_in(const ColumnSpec& spec, int32_t code) {
+std::vector<std::string_view> members_in(const ColumnSpec& spec, double code) {
   if (code == missing_category) return {};
-  std::vector<std::string_view> members{spec.labels[code]};
-  for (size_t end = 0; spec.kind == Kind::set &&
-                       (end = members.back().find(member_separator)) != std::string_view::npos;) {
-    members.push_back(members.back().substr(end + 1));
-    members.end()[-2] = members.end()[-2].substr(0, end);
+  std::string_view rest = spec.labels[static_cast<size_t>(code)];
+  if (spec.kind != Kind::set) return {rest};
+  std::vector<std::string_view> members;
+  for (size_t end = 0; end != std::string_view::npos; rest.remove_prefix(end + 1)) {
+    end = rest.find(member_separator);
+    members.push_back(rest.substr(0, end));
   }
   return members;
+}
+
+Bins bins_of(double value, const ColumnSpec& spec, const BinnedColumn& column) {
+  if (std::isnan(value)) return 1;
+  if (!spec.has_labels())
+    return Bins{2} << (std::ranges::lower_bound(column.edges, value) - column.edges.begin());
+  Bins bins = 0;
+  for (const std::string_view member : members_in(spec, value)) {
+    const auto title = std::find(column.titles.begin() + 1, column.titles.end(), member);
+    if (title != column.titles.end()) bins |= Bins{1} << (title - column.titles.begin());
+  }
+  return std::max<Bins>(bins, 1);
 }
 
 struct BinnedEntry {
@@ -67,29 +79,15 @@ struct BinnedEntry {
 /// With `by_user`, a user's attribute comes only with their first item.
 std::vector<BinnedEntry> entries_in(const Users& users, const BinnedColumn& column, bool by_user) {
   const ColumnSpec& spec = *spec_in(users, column);
+  std::vector<Bins> of_labels(spec.labels.size());
   std::vector<BinnedEntry> entries;
-  const auto add = [&](int64_t user, int32_t item, Bins bins) {
-    const bool is_again = !entries.empty() && entries.back().user == user;
-    if (!(by_user && is_again && column.scope == Scope::user))
-      entries.push_back({user, item, bins == 0 ? 1 : bins});
-  };
-  if (!spec.has_labels()) {
-    for_each_value<double>(users, column.scope, spec, [&](auto user, auto item, double value) {
-      const auto range = std::ranges::lower_bound(column.edges, value) - column.edges.begin();
-      add(user, item, std::isnan(value) ? 0 : Bins{2} << range);
-    });
-    return entries;
-  }
-  std::map<int32_t, Bins> known;
-  for_each_value<int32_t>(users, column.scope, spec, [&](auto user, auto item, int32_t code) {
-    if (const auto [place, is_new] = known.try_emplace(code); is_new) {
-      for (const std::string_view member : members_in(spec, code)) {
-        const auto title = std::find(column.titles.begin() + 1, column.titles.end(), member);
-        if (title != column.titles.end())
-          place->second |= Bins{1} << (title - column.titles.begin());
-      }
-    }
-    add(user, item, known[code]);
+  for_each_value(users, column.scope, spec, [&](int64_t user, int32_t item, double value) {
+    if (by_user && column.scope == Scope::user && !entries.empty() && entries.back().user == user)
+      return;
+    Bins unknown = 0;
+    Bins& bins = spec.has_labels() && value >= 0 ? of_labels[static_cast<size_t>(value)] : unknown;
+    if (bins == 0) bins = bins_of(value, spec, column);
+    entries.push_back({user, item, bins});
   });
   return entries;
 }
@@ -101,7 +99,7 @@ void bin_labels(BinnedColumn& column, const ColumnSpec& spec, const Sample& real
     int64_t latest_user = -1;
   };
   std::map<std::string_view, Tally> tallies;
-  for_each_value<int32_t>(real.users, column.scope, spec, [&](auto user, auto, int32_t code) {
+  for_each_value(real.users, column.scope, spec, [&](int64_t user, int32_t, double code) {
     for (const std::string_view member : members_in(spec, code)) {
       Tally& tally = tallies[member];
       ++tally.entries;
@@ -122,7 +120,7 @@ void bin_labels(BinnedColumn& column, const ColumnSpec& spec, const Sample& real
 void bin_numbers(BinnedColumn& column, const ColumnSpec& spec, const Sample& real) {
   Values latest(real.users.count());
   std::set<double> edges;
-  for_each_value<double>(real.users, column.scope, spec, [&](auto user, auto, double value) {
+  for_each_value(real.users, column.scope, spec, [&](int64_t user, int32_t, double value) {
     if (value == 0) edges.insert(0);
     if (value != 0 && !std::isnan(value)) latest[user] = value;
   });
@@ -256,7 +254,7 @@ std::vector<BinnedColumn> binned_columns(const Sample& real, Scope scope) {
   for (const ColumnSpec& spec : specs_in(scope, real.users.schema())) {
     BinnedColumn column{scope, spec.name};
     if (spec.has_labels()) bin_labels(column, spec, real);
-    if (spec.kind == Kind::number) bin_numbers(column, spec, real);
+    if (spec.kind == Kind::number || spec.kind == Kind::whole) bin_numbers(column, spec, real);
     if (column.titles.size() > 1) columns.push_back(column);
   }
   return columns;

@@ -30,22 +30,14 @@ void add_values(Columns& to, const Columns& from, std::span<const int32_t> place
 
 std::shared_ptr<const Legend> legend_of(Schema schema, const ItemTable& table,
                                         std::span<const int32_t> numbers, int32_t variants) {
-  schema.item_columns = table.columns;
   const auto legend = std::make_shared<Legend>(Legend{std::move(schema)});
-  if (table.columns.empty()) return legend;
-  // The first variant stands for all, and a block at a time bounds what the others take up.
-  constexpr int64_t block = 1 << 22;
-  Columns of_items;
-  for (int64_t item = 0; item < std::ssize(numbers);) {
-    const int64_t first = item * variants;
-    std::vector<int32_t> rows;
-    for (; item < std::ssize(numbers) && item * variants < first + block; ++item)
-      rows.push_back(static_cast<int32_t>(item * variants - first));
-    add_values(of_items, table.rows({first, first + rows.back() + 1}), rows);
-  }
-  std::vector<int32_t> items(std::ranges::max(numbers) + 1);
-  for (int32_t item = 0; const int32_t number : numbers) items[number] = item++;
-  add_values(legend->item_attributes, of_items, items);
+  const int64_t rows = std::ssize(numbers) * variants;
+  const bool fits = variants == 1 || rows <= 20'000'000;
+  legend->schema.item_columns = fits ? table.columns : std::vector<ColumnSpec>();
+  if (legend->schema.item_columns.empty()) return legend;
+  std::vector<int32_t> places(std::ranges::max(numbers) + 1);
+  for (int32_t item = 0; const int32_t number : numbers) places[number] = variants * item++;
+  add_values(legend->item_attributes, table.rows({0, rows}), places);
   return legend;
 }
 

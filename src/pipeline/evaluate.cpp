@@ -64,13 +64,17 @@ evaluate::Report evaluate_reference(Collective& ranks, const EvaluateRequest& re
   on_root(ranks, [&] { check_report_folder(request); });
   std::optional<store::DatasetReader> folder;
   Vocabulary folder_ids;
-  if (request.synthetic)
-    agree(ranks, [&] { folder_ids = folder.emplace(*request.synthetic).item_ids(); });
+  agree(ranks, [&] {
+    if (!request.synthetic) return;
+    folder.emplace(*request.synthetic).check_is_by_user();
+    folder_ids = folder->item_ids();
+  });
   if (folder) agree(ranks, [&] { folder->check_is_by_user(); });
   Reference reference = load_reference(ranks, request.fit.source, log);
   require(reference.total_users >= 2, "evaluate needs at least 2 users; the reference has 1");
 
   log.phase("sample");
+  if (request.fit.privacy.min_users > 1) privacy::leave_out_personal_columns(reference, log);
   evaluate::Sample sample =
       evaluate::gather_sample(ranks, reference, request.sample_users, request.study.seed);
   sample.min_users = request.fit.privacy.min_users;

@@ -81,7 +81,9 @@ void study_folder(Collective& ranks, const store::DatasetReader& reader, const V
     });
   };
   std::shared_ptr<const evaluate::Legend> legend;
-  agree(ranks, [&] { legend = evaluate::legend_of(plan.schema, {}, numbers, plan.catalog_scale); });
+  agree(ranks, [&] {
+    legend = evaluate::legend_of(plan.schema, reader.item_table(), numbers, plan.catalog_scale);
+  });
   const Range all = plan.all_users();
   const auto read = [&](Range users, const evaluate::TakeUsers& take) {
     const auto join = [&](const UserBlock& block) {

@@ -29,9 +29,6 @@ void keep_items(Collective& ranks, std::span<const int32_t> items, Reference& re
 void anonymize_items(Collective& ranks, const Options& options, std::span<const Fingerprint> prints,
                      Reference& reference, Protection& protection);
 
-/// Leaves out the columns whose name or cells show that they tell who somebody is.
-void leave_out_personal_columns(Reference& reference, Log& log);
-
 /// Thins the longest histories at random, to as many items and events as `min_users` users have.
 void bound_histories(Collective& ranks, int64_t min_users, std::span<const Fingerprint> prints,
                      Reference& reference);

@@ -10,7 +10,7 @@ namespace {
 const ColumnSpec shop_type{"type/<b>", Kind::category, {"view", "{\"buy/<i>\"}", "secret"}};
 const ColumnSpec shop_price{"price", Kind::number};
 const ColumnSpec shop_team{"team", Kind::category, {"red", "blue"}};
-const ColumnSpec shop_age{"age", Kind::number};
+const ColumnSpec shop_age{"age", Kind::whole};
 const ColumnSpec shop_genres{"genres", Kind::set, {"a", "a|b", "c|b", "c"}};
 constexpr int32_t shop_items = 40;
 
@@ -24,7 +24,7 @@ Users shoppers(int64_t count, uint64_t seed) {
   for (auto& history : histories) {
     const auto team = static_cast<int32_t>(random.below(2));
     of_users.values<int32_t>(shop_team).push_back(team);
-    of_users.values<double>(shop_age).push_back(20.0 + 20 * team + 30 * random.uniform());
+    of_users.values<int64_t>(shop_age).push_back(20 + 20 * team + random.below(30));
     while (history.size() < 8) {
       const auto item = static_cast<int32_t>(2 * random.below(shop_items / 2) + team);
       for (int32_t type = 0; type <= (random.uniform() < (item < 10 ? 0.8 : 0.1) ? 1 : 0); ++type) {
@@ -152,9 +152,8 @@ TEST(Legend, HasEachItemsFirstVariantUnderItsRealNumber) {
       columns.values<double>(shop_price).push_back(static_cast<double>(item));
     return columns;
   };
-  const auto legend = legend_of({}, {{shop_price}, own_numbers}, std::array{2, 0, 1}, 3'000'000);
-  EXPECT_THAT(legend->item_attributes.values<double>(shop_price),
-              testing::ElementsAre(3e6, 6e6, 0));
+  const auto legend = legend_of({}, {{shop_price}, own_numbers}, std::array{2, 0, 1}, 3);
+  EXPECT_THAT(legend->item_attributes.values<double>(shop_price), testing::ElementsAre(3, 6, 0));
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ struct Legend {
   Columns item_attributes = {};
 };
 
-/// Of a dataset whose item i, with its `variants`, gets the number `numbers[i]`.
+/// Of a dataset whose item i, with its `variants`, gets the number `numbers[i]`. The first variant
+/// stands for all, and the items have no attributes if there are too many variants to hold.
 std::shared_ptr<const Legend> legend_of(Schema schema, const ItemTable& table,
                                         std::span<const int32_t> numbers, int32_t variants);
 

@@ -32,6 +32,9 @@ constexpr int64_t least_users_to_protect(int64_t min_users) {
   return min_users > 1 ? 4 * min_users : 1;
 }
 
+/// Leaves out the columns whose name or cells show that they tell who somebody is.
+void leave_out_personal_columns(Reference& reference, Log& log);
+
 /// Collective. Leaves out what `min_item_users` says, bounds the extremes, and gives anonymous ids
 /// to the rare items, which it moves to the end. The result depends on who has each item, and not
 /// on what the item was called, on the seed or on the ranks.
