@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "privacy/steps.hpp"
@@ -71,7 +72,11 @@ void thin_events(int64_t most_events, Reference& reference) {
     if (const int64_t room = most_events - std::ssize(kept); std::ssize(returns) > room) {
       RandomStream(0, Purpose("kept returns"), reference.first_user + user)
           .shuffle(std::span(returns));
-      returns.resize(room);
+      // Each item keeps its earliest, so that no funnel loses a step from its middle.
+      std::map<int32_t, int64_t> left;
+      for (const int64_t entry : std::span(returns).first(room)) ++left[all.items[entry]];
+      std::ranges::sort(returns);
+      std::erase_if(returns, [&](int64_t entry) { return left[all.items[entry]]-- <= 0; });
     }
     kept.insert(kept.end(), returns.begin(), returns.end());
     if (!returns.empty()) std::ranges::sort(kept);

@@ -2,7 +2,7 @@
 import numpy as np
 import pandas
 
-USERS, ITEMS = 1500, 400
+USERS, ITEMS = 1200, 1000
 
 
 def make_shop(folder, seed=1):

@@ -5,9 +5,11 @@
 namespace ratesynth::columns {
 namespace {
 
-constexpr int64_t folds = 10;
-/// Owners who pull a partner's score towards 0.
-constexpr float prior_owners = 10;
+constexpr int64_t folds = 5;
+/// As if partners explained a quarter of the answers' variance.
+constexpr float ridge_penalty = 3;
+constexpr int gradient_steps = 12;
+using Rows = std::vector<ScoreRow>;
 
 /// Each owner's answers less their mean, to the attributes' most even contrasts in turn.
 std::vector<ScoreRow> centred_answers(std::span<const Coding> codings, int64_t owners) {
@@ -48,37 +50,130 @@ std::vector<ScoreRow> centred_answers(std::span<const Coding> codings, int64_t o
   return answers;
 }
 
-void add_scores(ScoreRow& sum, const ScoreRow& part, float weight) {
-  for (int32_t at = 0; at < score_count; ++at) sum[at] += weight * part[at];
+ScoreRow all_of(float value) {
+  ScoreRow row;
+  row.fill(value);
+  return row;
 }
+
+void add_scores(ScoreRow& sum, ScoreRow part, const ScoreRow& weights) {
+  for (int32_t at = 0; at < score_count; ++at) sum[at] += weights[at] * part[at];
+}
+
+ScoreRow dots(const Rows& a, const Rows& b) {
+  ScoreRow sums{};
+  for (size_t owner = 0; owner < a.size(); ++owner) add_scores(sums, a[owner], b[owner]);
+  return sums;
+}
+
+ScoreRow ratios(ScoreRow above, const ScoreRow& below, float factor = 1) {
+  for (int32_t at = 0; at < score_count; ++at)
+    above[at] = below[at] > 1e-12F ? factor * above[at] / below[at] : 0;
+  return above;
+}
+
+/// All contrasts at once, on the owners outside one fold.
+struct Regression {
+  const Interactions& rows;
+  int64_t fold;
+
+  bool uses(int64_t owner) const { return owner % folds != fold; }
+  ScoreRow weight_of(int64_t owner) const {
+    return all_of(1 / std::sqrt(static_cast<float>(std::max(rows.degree(owner), 1))));
+  }
+
+  Rows of_partners(const Rows& of_owners) const {
+    Rows sums(rows.item_count);
+    for (int64_t owner = 0; owner < rows.users(); ++owner) {
+      const ScoreRow weight = weight_of(owner);
+      for (const int32_t partner : rows.row(owner))
+        add_scores(sums[partner], of_owners[owner], weight);
+    }
+    return sums;
+  }
+
+  /// Less the mean of those that it uses, which takes the place of an intercept.
+  Rows centred(Rows values, bool keeps_fold) const {
+    ScoreRow sum{};
+    float count = 0;
+    for (int64_t owner = 0; owner < rows.users(); ++owner) {
+      add_scores(sum, values[owner], all_of(uses(owner) ? 1 : 0));
+      count += uses(owner) ? 1 : 0;
+    }
+    for (int64_t owner = 0; owner < rows.users(); ++owner) {
+      add_scores(values[owner], sum, all_of(-1 / std::max(count, 1.0F)));
+      if (!uses(owner) && !keeps_fold) values[owner] = {};
+    }
+    return values;
+  }
+
+  Rows of_owners(const Rows& of_partners, bool keeps_fold) const {
+    Rows sums(rows.users());
+    for (int64_t owner = 0; owner < rows.users(); ++owner) {
+      const ScoreRow weight = weight_of(owner);
+      for (const int32_t partner : rows.row(owner))
+        add_scores(sums[owner], of_partners[partner], weight);
+    }
+    return centred(std::move(sums), keeps_fold);
+  }
+
+  /// The partners' scores, by conjugate gradients on the dual problem.
+  Rows solve(const Rows& answers) const {
+    Rows solution(answers.size());
+    Rows residual = centred(answers, false);
+    Rows direction = residual;
+    for (int step = 0; step < gradient_steps; ++step) {
+      Rows image = of_owners(of_partners(direction), false);
+      for (size_t at = 0; at < image.size(); ++at)
+        add_scores(image[at], direction[at], all_of(ridge_penalty));
+      const ScoreRow before = dots(residual, residual);
+      const ScoreRow length = ratios(before, dots(direction, image));
+      const ScoreRow back = ratios(length, all_of(1), -1);
+      for (size_t at = 0; at < image.size(); ++at) {
+        add_scores(solution[at], direction[at], length);
+        add_scores(residual[at], image[at], back);
+      }
+      const ScoreRow carried = ratios(dots(residual, residual), before);
+      for (size_t at = 0; at < image.size(); ++at)
+        add_scores(direction[at], std::exchange(direction[at], residual[at]), carried);
+    }
+    return of_partners(solution);
+  }
+};
 
 }  // namespace
 
-Scores score_rows(const Interactions& rows, std::span<const Coding> codings, int64_t least_owners) {
-  const std::vector<ScoreRow> answers = centred_answers(codings, rows.users());
-  Scores scores{{}, std::vector<ScoreRow>(rows.users())};
-  // The last round leaves nobody out.
-  for (int64_t fold = 0; fold <= folds; ++fold) {
-    std::vector<ScoreRow> sums(rows.item_count);
-    std::vector<int64_t> counts(rows.item_count);
-    for (int64_t owner = 0; owner < rows.users(); ++owner) {
-      if (owner % folds == fold) continue;
-      for (const int32_t partner : rows.row(owner)) {
-        add_scores(sums[partner], answers[owner], 1);
-        ++counts[partner];
-      }
-    }
-    scores.of_partners.assign(rows.item_count, {});
-    for (int32_t partner = 0; partner < rows.item_count; ++partner) {
-      if (counts[partner] >= least_owners)
-        add_scores(scores.of_partners[partner], sums[partner],
-                   1 / (static_cast<float>(counts[partner]) + prior_owners));
-    }
-    for (int64_t owner = fold; fold < folds && owner < rows.users(); owner += folds) {
-      for (const int32_t partner : rows.row(owner))
-        add_scores(scores.of_owners[owner], scores.of_partners[partner],
-                   1 / static_cast<float>(rows.degree(owner)));
-    }
+Scores score_rows(const Interactions& rows, std::span<const Coding> codings, int64_t first_unused,
+                  int64_t least_owners) {
+  std::vector<int64_t> counts(rows.item_count);
+  for (const int32_t partner : rows.items) ++counts[partner];
+  Interactions used{rows.item_count, {0}, {}, {}};
+  for (int64_t owner = 0; owner < rows.users(); ++owner) {
+    std::ranges::copy_if(rows.row(owner), std::back_inserter(used.items), [&](int32_t partner) {
+      return partner < first_unused && counts[partner] >= least_owners;
+    });
+    used.offsets.push_back(std::ssize(used.items));
+  }
+  const Rows answers = centred_answers(codings, rows.users());
+  Rows held_out(answers.size());
+  for (int64_t fold = 0; fold < folds; ++fold) {
+    const Regression part{used, fold};
+    const Rows predicted = part.of_owners(part.solve(answers), true);
+    for (int64_t owner = fold; owner < rows.users(); owner += folds)
+      held_out[owner] = predicted[owner];
+  }
+  const Regression whole{used, folds};
+  Scores scores{whole.solve(answers), held_out};
+  // Held-out scores tell too little and fitted ones too much. This mix has about the harmonic mean
+  // of their strengths, and so none where held-out scores have none.
+  const Rows fitted = whole.of_owners(scores.of_partners, true);
+  ScoreRow weak = dots(held_out, answers);
+  for (float& strength : weak) strength = std::max(strength, 0.0F);
+  ScoreRow both = dots(fitted, answers);
+  add_scores(both, weak, all_of(1));
+  for (size_t owner = 0; owner < answers.size(); ++owner) {
+    add_scores(scores.of_owners[owner], fitted[owner], ratios(weak, both));
+    add_scores(scores.of_owners[owner], held_out[owner], ratios(weak, both, -1));
   }
   return scores;
 }

@@ -3,8 +3,8 @@
 #include "columns/attributes/trees.hpp"
 
 // A user's items tell of their attributes, and an item's users of its own. Both are done alike: an
-// owner has attributes and a row of partners. A partner's score says how its owners answer a
-// contrast, and an owner's score is the mean of its partners'.
+// owner has attributes and a row of partners. Ridge regression of the owners' answers to a
+// contrast gives each partner a score. An owner's is their sum, over the root of their number.
 namespace ratesynth::columns {
 
 constexpr int32_t score_count = 16;
@@ -15,12 +15,13 @@ using ScoreRow = std::array<float, score_count>;
 
 struct Scores {
   std::vector<ScoreRow> of_partners;
-  /// Each from other owners only, so that it tells no more than it would of a stranger.
+  /// They tell of the answers about as much as the true scores would.
   std::vector<ScoreRow> of_owners;
 };
 
-/// A partner with fewer than `least_owners` scores 0.
-Scores score_rows(const Interactions& rows, std::span<const Coding> codings, int64_t least_owners);
+/// Partners from `first_unused` on score 0, as do those with fewer than `least_owners`.
+Scores score_rows(const Interactions& rows, std::span<const Coding> codings, int64_t first_unused,
+                  int64_t least_owners);
 
 /// The items that some row has, in order. The rows get their positions among those.
 std::vector<int32_t> keep_seen_items(Interactions& rows);

@@ -12,6 +12,8 @@ namespace {
 /// So many of the first kept category's commonest labels have the user's share of them as a
 /// feature.
 constexpr int32_t shared_labels = 4;
+/// As a byte.
+constexpr uint8_t zero_score = 128;
 /// The scores come before these.
 enum UserFeature {
   degree_feature = score_count,
@@ -31,13 +33,15 @@ ColumnSpec first_category(const model::Model& model) {
 void describe_user(const UserBlock& block, int64_t user, const uint8_t* item_scores,
                    std::span<const int32_t> category, std::span<float> features) {
   const std::span<const int32_t> row = block.rows.row(user);
-  std::array<uint32_t, score_count> sums{};
+  std::array<int32_t, score_count> sums{};
   for (const int32_t item : row) {
     const uint8_t* scores = item_scores + static_cast<size_t>(item) * score_count;
     for (int32_t at = 0; at < score_count; ++at) sums[at] += scores[at];
   }
   const auto degree = static_cast<float>(row.size());
-  for (int32_t at = 0; at < score_count; ++at) features[at] = static_cast<float>(sums[at]) / degree;
+  const float weight = 1 / std::sqrt(degree);
+  for (int32_t at = 0; at < score_count; ++at)
+    features[at] = (static_cast<float>(sums[at]) - zero_score * degree) * weight;
   features[degree_feature] = degree;
   features[length_feature] =
       block.events.users() > 0 ? static_cast<float>(block.events.length(user)) : 0;
@@ -80,14 +84,13 @@ std::vector<int32_t> recoded(const UserBlock& sample, const Schema& real,
 
 LookupTable<uint8_t> as_bytes(const Scores& scores, std::span<const int32_t> seen,
                               const model::Model& model) {
-  constexpr uint8_t middle = 128;
-  LookupTable<uint8_t> bytes(static_cast<size_t>(model.items()) * score_count, middle);
+  LookupTable<uint8_t> bytes(static_cast<size_t>(model.items()) * score_count, zero_score);
   for (int32_t at = 0; at < score_count; ++at) {
     float widest = 1e-9F;
     for (const ScoreRow& row : scores.of_partners) widest = std::max(widest, std::abs(row[at]));
-    for (size_t place = 0; place < seen.size() && seen[place] < model.first_rare_item(); ++place) {
+    for (size_t place = 0; place < seen.size(); ++place) {
       bytes[static_cast<size_t>(seen[place]) * score_count + at] = static_cast<uint8_t>(
-          middle + std::lround(scores.of_partners[place][at] / widest * (middle - 1)));
+          zero_score + std::lround(scores.of_partners[place][at] / widest * (zero_score - 1)));
     }
   }
   return bytes;
@@ -124,7 +127,9 @@ void UserAttributes::fit(Collective& ranks, const Reference& reference, const mo
   if (codings.empty()) return log.warn("no attribute of the users is left");
   Interactions rows = sample.rows;
   const std::vector<int32_t> seen = keep_seen_items(rows);
-  const Scores scores = score_rows(rows, codings, model.floor.min_users);
+  const Scores scores = score_rows(
+      rows, codings, std::ranges::lower_bound(seen, model.first_rare_item()) - seen.begin(),
+      model.floor.min_users);
   item_scores_ = as_bytes(scores, seen, model);
 
   const ColumnSpec category = first_category(model);
@@ -148,6 +153,7 @@ void UserAttributes::fit(Collective& ranks, const Reference& reference, const mo
     for (size_t node = 0; node < tree.features.size(); ++node) {
       const int32_t at = tree.features[node];
       if (at < 0 || at >= cluster_feature) continue;
+      tree.lows[node] = -INFINITY;
       const auto below = std::ranges::count_if(features[at].bins, [&](int32_t bin) {
         return static_cast<float>(bin) <= tree.highs[node];
       });

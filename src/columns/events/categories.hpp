@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <numeric>
 
 #include "columns/levels/levels.hpp"
 
@@ -48,21 +49,34 @@ inline int32_t activity_of(const UserBlock& block, int64_t user) {
 /// Finds each event's rows of weights. Repeats are drawn first, so it knows what follows too.
 class Factors {
  public:
+  /// Where they rule out every level between them, the earlier give way. The `coarse` ones serve
+  /// where the finer, which know the visits left to the item as well, have too few events.
   enum Factor {
     everyone,
     user_class,
     item_class,
     done_before,
-    visits_left,
-    last_on_item,
+    coarse,
+    user_visits = coarse,
+    item_visits,
     previous,
+    last_on_item,
+    done_visits,
     count
   };
+  static constexpr int32_t visit_counts = 4;
 
   Factors(int32_t levels, std::span<const EarlierCategory> earlier)
       : levels_(levels), earlier_(earlier), rows_(count + earlier.size()) {
-    const std::array<int32_t, count> sizes{1,         classes(),        classes(),       masks,
-                                           masks * 4, 2 * (levels + 1), 2 * (levels + 1)};
+    const std::array<int32_t, count> sizes{1,
+                                           classes(),
+                                           classes(),
+                                           masks,
+                                           classes() * visit_counts,
+                                           classes() * visit_counts,
+                                           2 * (levels + 1),
+                                           2 * (levels + 1),
+                                           masks * visit_counts};
     for (const int32_t size : sizes) starts_.push_back(starts_.back() + size);
     for (const EarlierCategory& category : earlier)
       starts_.push_back(starts_.back() + category.levels);
@@ -74,7 +88,29 @@ class Factors {
   Range rows_of(int32_t factor) const { return {starts_[factor], starts_[factor + 1]}; }
   int64_t weights() const { return int64_t{starts_.back()} * levels_; }
 
-  /// `choose(event, rows)` returns the level of each of the user's events in turn.
+  std::array<int32_t, coarse> coarse_rows(std::span<const int32_t> fine) const {
+    const auto row = [&](Factor parent, Factor child) {
+      return starts_[parent] + (fine[child - coarse] - starts_[child]) / visit_counts;
+    };
+    return {0, row(user_class, user_visits), row(item_class, item_visits),
+            row(done_before, done_visits)};
+  }
+  /// Moves the coarse factors' weights into the finer ones', which alone are then drawn from.
+  void fold(std::vector<float>& weights) const {
+    for (const auto& [parent, child] : {std::pair(user_class, user_visits),
+                                        {item_class, item_visits},
+                                        {done_before, done_visits}}) {
+      for (int32_t at = 0; at < (starts_[child + 1] - starts_[child]) * levels_; ++at) {
+        const int32_t level = at % levels_;
+        weights[starts_[child] * levels_ + at] *=
+            weights[(starts_[parent] + at / levels_ / visit_counts) * levels_ + level] *
+            (parent == user_class ? weights[level] : 1);
+      }
+    }
+  }
+
+  /// `choose(event, rows)` returns the level of each of the user's events in turn. It gets the rows
+  /// of the finer factors.
   template <class Choose>
   void walk(const Events& events, int64_t user, int32_t class_of_user, const uint8_t* item_classes,
             Choose choose) {
@@ -82,7 +118,6 @@ class Factors {
     count_visits(items);
     const int32_t* const starts = starts_.data();
     int32_t* const rows = rows_.data();
-    rows[user_class] = starts[user_class] + class_of_user;
     int32_t level = levels_;
     bool is_same = false;
     for (size_t at = 0; at < items.size(); ++at) {
@@ -90,13 +125,14 @@ class Factors {
       Visits& visits = visits_[slots_[at]];
       rows[previous] = starts[previous] + 2 * level + (is_same ? 1 : 0);
       is_same = at + 1 < items.size() && items[at + 1] == items[at];
-      rows[item_class] = starts[item_class] + item_classes[items[at]];
-      rows[done_before] = starts[done_before] + visits.mask;
-      rows[visits_left] = starts[visits_left] + 4 * visits.mask + std::min(--visits.left, 3);
+      const int32_t left = std::min(--visits.left, visit_counts - 1);
+      rows[user_visits] = starts[user_visits] + visit_counts * class_of_user + left;
+      rows[item_visits] = starts[item_visits] + visit_counts * item_classes[items[at]] + left;
+      rows[done_visits] = starts[done_visits] + visit_counts * visits.mask + left;
       rows[last_on_item] = starts[last_on_item] + 2 * visits.last + (is_same ? 1 : 0);
       for (size_t other = 0; other < earlier_.size(); ++other)
         rows[count + other] = starts[count + other] + earlier_[other].codes[event] + 1;
-      visits.last = level = choose(event, std::span<const int32_t>(rows_));
+      visits.last = level = choose(event, std::span<const int32_t>(rows_).subspan(coarse));
       visits.mask |= (1 << std::min(level, 8) >> 1) & (masks - 1);
     }
   }
@@ -134,18 +170,39 @@ class Factors {
   Buffer<size_t> slots_;
 };
 
-/// Sets `chances` in proportion to those of the levels, and returns their sum.
-inline float weigh_levels(const float* weights, std::span<const int32_t> rows,
-                          std::span<float> chances) {
-  float sum = 0;
-  for (size_t level = 0; level < chances.size(); ++level) {
-    float chance = 1;
-    for (const int32_t row : rows) chance *= weights[row * chances.size() + level];
-    sum += chances[level] = chance;
+/// Weighs the levels of one event after another.
+class Chances {
+ public:
+  /// Levels are taken so many at a time, and so the weights end in as many spare ones.
+  static constexpr int32_t stride = 8;
+
+  Chances(const std::vector<float>& weights, int32_t levels)
+      : weights_(weights.data()), levels_(levels) {}
+
+  /// Returns their sum.
+  float weigh(std::span<const int32_t> rows) {
+    while (true) {
+      for (int32_t first = 0; first < levels_; first += stride) {
+        std::array<float, stride> product;
+        std::copy_n(weights_ + first + rows[0] * levels_, stride, product.begin());
+        for (const int32_t row : rows.subspan(1)) {
+          const float* weights = weights_ + first + row * levels_;
+          for (int32_t at = 0; at < stride; ++at) product[at] *= weights[at];
+        }
+        std::ranges::copy(product, &values_[first]);
+      }
+      const float sum = std::accumulate(values_.begin(), values_.begin() + levels_, 0.0F);
+      if (sum > 0 || rows.size() == 1) return sum;
+      rows = rows.subspan(1);
+    }
   }
-  // Where the factors rule out every level between them, only the first counts.
-  return sum > 0 || rows.size() == 1 ? sum : weigh_levels(weights, rows.first(1), chances);
-}
+  float operator[](int64_t level) const { return values_[level]; }
+
+ private:
+  const float* weights_;
+  int32_t levels_;
+  std::array<float, most_event_levels + stride> values_{};
+};
 
 void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
                      uint64_t seed, Buffer<int32_t>& codes);

@@ -7,7 +7,7 @@ namespace ratesynth::columns {
 namespace {
 
 constexpr int64_t most_fitted_rows = 10'000;
-constexpr int mixture_rounds = 20;
+constexpr int mixture_rounds = 50;
 
 /// Each class has a count for each level, and then its own.
 class Mixture {

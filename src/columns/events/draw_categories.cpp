@@ -5,7 +5,7 @@ namespace ratesynth::columns {
 void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
                      uint64_t seed, Buffer<int32_t>& codes) {
   codes.resize(block.events.size());
-  std::vector<float> chances(factors.levels());
+  Chances chances(model.weights, factors.levels());
   for (int64_t user = 0; user < block.events.users(); ++user) {
     RandomStream random(seed, Purpose("categories"), block.first_user + user);
     const auto uniform = [&] {
@@ -17,7 +17,7 @@ void draw_categories(const CategoryModel& model, Factors& factors, const UserBlo
                                          [lot = uniform()](float sum) { return sum <= lot; });
     factors.walk(block.events, user, static_cast<int32_t>(own_class), model.item_classes.data(),
                  [&](int64_t event, auto rows) {
-                   const float lot = uniform() * weigh_levels(model.weights.data(), rows, chances);
+                   const float lot = uniform() * chances.weigh(rows);
                    int32_t level = 0;
                    for (float sum = chances[0]; sum <= lot && level + 1 < factors.levels();)
                      sum += chances[++level];

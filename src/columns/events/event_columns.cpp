@@ -141,7 +141,8 @@ void EventColumns::validate(const model::Model& model) const {
       require(std::ssize(own.item_classes) == model.items() &&
                   std::ranges::max(own.item_classes) < factors.classes() &&
                   std::ssize(own.class_chances) == int64_t{activities} * factors.classes() &&
-                  std::ssize(own.weights) == factors.weights() && are_finite(own.weights, 0),
+                  std::ssize(own.weights) == factors.weights() + Chances::stride &&
+                  are_finite(own.weights, 0),
               "a column of categories is malformed");
       if (does_categories) earlier.push_back({levels, {}});
       if (!does_categories)

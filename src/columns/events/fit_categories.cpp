@@ -13,8 +13,6 @@ constexpr int calibration_rounds = 4;
 constexpr double prior_events = 0.5;
 /// A step that chance would have given so many events, and that too few users took, is ruled out.
 constexpr double telling_events = 10;
-/// Classes only discourage, so that they never break a funnel.
-constexpr float least_class_weight = 1e-6F;
 
 model::Histograms count_levels(const std::vector<int64_t>& offsets, const auto& codes,
                                int32_t levels) {
@@ -60,8 +58,9 @@ class WeightFit {
         cells_(factors.weights()) {}
 
   void observe(int64_t user, std::span<const int32_t> rows, int32_t level) {
+    std::ranges::copy(factors_.coarse_rows(rows), std::back_inserter(rows_));
     rows_.insert(rows_.end(), rows.begin(), rows.end());
-    for (const int32_t row : rows) {
+    for (const int32_t row : std::span(rows_).last(factors_.size())) {
       Cell& cell = cells_[row * shares_.size() + level];
       ++cell.events;
       cell.users += std::exchange(cell.last_user, user) != user ? 1 : 0;
@@ -69,17 +68,17 @@ class WeightFit {
   }
 
   std::vector<float> weights() {
-    weights_.assign(cells_.size(), 1);
+    weights_.assign(cells_.size() + Chances::stride, 1);
     std::ranges::copy(shares_, weights_.begin());
     for (int sweep = 0; sweep <= sweeps; ++sweep) {
       for (int32_t factor = 1; factor < factors_.size(); ++factor) {
         if (sweep > 0) expect(factor);
         const Range rows = factors_.rows_of(factor);
         for (int64_t row = rows.begin; row < rows.end; ++row)
-          sweep > 0 ? update(row)
-                    : rule_out(row, factor <= Factors::item_class ? least_class_weight : 0);
+          sweep > 0 ? update(row) : rule_out(row);
       }
     }
+    factors_.fold(weights_);
     return weights_;
   }
 
@@ -98,7 +97,7 @@ class WeightFit {
   float& weight_of(const Cell& cell) { return weights_[&cell - cells_.data()]; }
   bool is_rare(const Cell& cell) const { return cell.users < min_users_; }
 
-  void rule_out(int64_t row, float least_weight) {
+  void rule_out(int64_t row) {
     const std::span<Cell> cells = cells_in(row);
     const bool is_unknown =
         std::ranges::all_of(cells, [&](const Cell& cell) { return is_rare(cell); });
@@ -114,21 +113,20 @@ class WeightFit {
     for (Cell& cell : cells) {
       const bool is_avoided =
           is_rare(cell) && (is_rare(pool) ? pool : cell).expected >= telling_events;
-      cell.is_fixed = is_unknown || is_avoided;
-      if (is_avoided && !is_unknown) weight_of(cell) = least_weight;
+      const bool is_unused = shares_[&cell - cells.data()] == 0;
+      cell.is_fixed = is_unknown || is_avoided || is_unused;
+      if ((is_avoided && !is_unknown) || is_unused) weight_of(cell) = 0;
       if (is_rare(cell) && is_rare(pool)) cell.events = 0;
     }
   }
 
   void expect(int32_t factor) {
     for (Cell& cell : cells_) cell.expected = 0;
-    std::vector<float> chances(shares_.size());
+    Chances chances(weights_, factors_.levels());
     for (size_t at = 0; at < rows_.size(); at += factors_.size()) {
-      const double scale =
-          1.0 /
-          weigh_levels(weights_.data(), std::span(rows_).subspan(at, factors_.size()), chances);
-      for (const float* chance = chances.data(); Cell & cell : cells_in(rows_[at + factor]))
-        cell.expected += *chance++ * scale;
+      const double scale = 1.0 / chances.weigh(std::span(rows_).subspan(at, factors_.size()));
+      for (int64_t level = 0; Cell & cell : cells_in(rows_[at + factor]))
+        cell.expected += chances[level++] * scale;
     }
   }
 
@@ -199,9 +197,10 @@ CategoryModel fit_categories(const EventFit& fit, int32_t levels, const RealCode
                     trial_codes);
     if (round == calibration_rounds) return result;
     const std::vector<double> drawn = level_shares(trial_codes, levels);
-    for (int32_t level = 0; level < levels; ++level)
-      result.weights[level] *=
-          static_cast<float>(std::clamp(shares[level] / (drawn[level] + 1e-9), 0.25, 4.0));
+    const Range rows = factors.rows_of(Factors::user_visits);
+    for (int64_t at = rows.begin * levels; at < rows.end * levels; ++at)
+      result.weights[at] *= static_cast<float>(
+          std::clamp(shares[at % levels] / (drawn[at % levels] + 1e-9), 0.25, 4.0));
   }
 }
 
