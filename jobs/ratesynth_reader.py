@@ -10,10 +10,15 @@ Rows count from 0 within the folder; row r is user number `dataset.first_user + 
 """
 
 import bisect
+import csv
+import functools
+import gzip
+import itertools
 import json
 import os
+import re
 from pathlib import Path
-from typing import Dict, Iterator, List, Mapping, NamedTuple, Optional, Tuple, Union
+from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Tuple, Union
 
 import h5py
 import numpy as np
@@ -23,6 +28,9 @@ FORMAT_VERSIONS = (1, 2, 3)
 GROUPS = {"train": "X", "test": "layers/test"}
 EVENT_GROUPS = {"train": "events", "test": "test_events"}
 COLUMN_NAMES = {"ratings": "rating", "times": "timestamp"}
+LABELLED = ("category", "set")
+# The apostrophe that keeps a cell of text from being a spreadsheet's formula.
+GUARD = re.compile(r"""(?:^|(?<=[;\t\r\n]))'(?=[' "]*[-=+@\t\r])""")
 # Room for a few chunks, so that small consecutive reads inflate each one only once.
 CHUNK_CACHE_BYTES = 16 << 20
 
@@ -61,6 +69,8 @@ class Dataset:
             raise ValueError(f"{folder} has a format version that this reader does not know")
         if options["format"] != "hdf5":
             raise ValueError(f"{folder} is in the {options['format']} format, not hdf5")
+        if options.get("sort") == "time":
+            raise ValueError(f"{folder} was made with --sort time, so it cannot be read by user")
 
         self.users: int = totals["users"]
         self.items: int = totals["items"]
@@ -72,10 +82,56 @@ class Dataset:
         )
         self.has_order: bool = self.manifest.get("has_order", False)
         self.has_repeats: bool = self.manifest.get("has_repeats", False)
+        # The kind of each column by its name, and what the codes of a category or a set stand for.
+        self.columns, self.labels = self._described("columns")
+        self.user_columns, self.user_labels = self._described("user_columns")
+        self.item_columns, _ = self._described("item_columns")
         # The first row of each shard, then the number of rows.
         self.shard_starts: List[int] = [
             shard["first_user"] - self.first_user for shard in self.manifest["shards"]
         ] + [self.users]
+
+    def _described(self, key: str) -> Tuple[Dict[str, str], Dict[str, List[str]]]:
+        columns = self.manifest.get(key, [])
+        return ({column["name"]: column["kind"] for column in columns},
+                {column["name"]: column.get("labels", [])
+                 for column in columns if column["kind"] in LABELLED})
+
+    def _renamed(self, key: str, arrays: Mapping[str, np.ndarray]) -> Dict[str, np.ndarray]:
+        names = {column["stored_as"]: column["name"]
+                 for column in self.manifest.get(key, []) if "stored_as" in column}
+        names.update(COLUMN_NAMES if key == "columns" else {})
+        return {names.get(name, name): array for name, array in arrays.items()}
+
+    @functools.cached_property
+    def item_labels(self) -> Dict[str, List[str]]:
+        with open_hdf5(self.folder / "items.h5") as file:
+            return {name: list(file[f"labels-{place}"].asstr("utf-8")[:])
+                    for place, (name, kind) in enumerate(self.item_columns.items())
+                    if kind in LABELLED}
+
+    def item_attributes(self, start: int = 0, stop: Optional[int] = None) -> Dict[str, np.ndarray]:
+        """An array of these items for each of `item_columns`: numbers, or else codes."""
+        if not self.item_columns:
+            return {}
+        path = self.folder / self.manifest["item_table_file"]
+        opener: Any = gzip.open if path.suffix == ".gz" else open
+        with opener(path, "rt", encoding="utf-8", newline="") as file:
+            rows = list(itertools.islice(csv.reader(file), 1 + start, stop if stop is None
+                                         else 1 + stop))
+        arrays = {}
+        for place, name in enumerate(self.item_columns, 1):
+            if name in self.item_labels:
+                codes = {"": -1, **{text: code for code, text in enumerate(self.item_labels[name])}}
+                arrays[name] = np.array([codes[GUARD.sub("", row[place])] for row in rows], "i4")
+            else:
+                arrays[name] = np.array([float(row[place] or "nan") for row in rows])
+        return arrays
+
+    def attributes(self, start: int = 0, stop: Optional[int] = None) -> Dict[str, np.ndarray]:
+        """Likewise of these rows' users, for each of `user_columns`."""
+        with Cursor(self) as cursor:
+            return cursor.attributes(start, self.users if stop is None else stop)
 
     def item_ids(self) -> List[str]:
         """The reference's own ids. Item j is a variant of `item_ids()[j // catalog_scale]`.
@@ -142,8 +198,14 @@ class Cursor:
             )
         offsets, arrays = self._gather(EVENT_GROUPS, start, stop, split)
         events = Events(offsets, arrays.pop("items"), arrays.get("times"), arrays.get("ratings"))
-        events.columns = {COLUMN_NAMES.get(name, name): array for name, array in arrays.items()}
+        events.columns = self._dataset._renamed("columns", arrays)
         return events
+
+    def attributes(self, start: int, stop: int) -> Dict[str, np.ndarray]:
+        _, arrays = self._gather({"train": "obs"}, start, stop, "train")
+        del arrays["cluster"]
+        named = self._dataset._renamed("user_columns", arrays)
+        return {name: named[name] for name in self._dataset.user_columns}
 
     def _gather(
         self, groups: Dict[str, str], start: int, stop: int, split: str
@@ -164,10 +226,14 @@ class Cursor:
             shard = bisect.bisect_right(starts, start, hi=len(starts) - 1) - 1
             end = min(stop, starts[shard + 1])
             arrays = self._group(shard, groups[split])
-            offsets = arrays["indptr"][start - starts[shard]:end - starts[shard] + 1]
+            first, last = start - starts[shard], end - starts[shard]
+            is_of_users = groups[split] == "obs"
+            offsets = (np.arange(first, last + 1) if is_of_users
+                       else arrays["indptr"][first:last + 1])
             entries = slice(int(offsets[0]), int(offsets[-1]))
             lengths.append(np.diff(offsets))
-            pieces.append({name: arrays[name][entries] for name in arrays if name != "indptr"})
+            pieces.append({name: array[entries] for name, array in arrays.items()
+                           if is_of_users or name != "indptr"})
             start = end
         joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
         return np.concatenate([[0], *lengths]).cumsum(), joined
@@ -178,5 +244,6 @@ class Cursor:
             file_name = self._dataset.manifest["shards"][shard]["file"]
             self._file, self._shard = open_hdf5(self._dataset.folder / file_name), shard
         if name not in self._arrays:
-            self._arrays[name] = dict(self._file[name])
+            self._arrays[name] = {key: array["codes"] if isinstance(array, h5py.Group) else array
+                                  for key, array in self._file[name].items()}
         return self._arrays[name]

@@ -46,11 +46,13 @@ class Sequences(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """`users` are global user numbers. `test` is None unless it was asked for."""
+    """`users` are global user numbers. `test` is None unless it was asked for. `attributes` has a
+    number or a code for each user, by name, if the dataset's users have any."""
 
     users: torch.Tensor
     train: Union[Rows, Sequences]
     test: Union[Rows, Sequences, None]
+    attributes: Optional[Dict[str, torch.Tensor]] = None
 
 
 def to_rows(matrix: sparse.csr_matrix) -> Rows:
@@ -267,6 +269,9 @@ class UserBatches(IterableDataset):
             torch.arange(stop - start) + (self.dataset.first_user + start),
             self._part(cursor, start, stop, "train"),
             self._part(cursor, start, stop, "test") if self.with_test else None,
+            {name: torch.from_numpy(values)
+             for name, values in cursor.attributes(start, stop).items()}
+            if self.dataset.user_columns else None,
         )
 
     def _part(self, cursor: Any, start: int, stop: int, split: str) -> Union[Rows, Sequences]:

@@ -65,6 +65,19 @@ def timed_sample(sample, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def shop_model(ratesynth, tmp_path_factory):
+    """It has kept columns and attributes, and lies beside its log.csv, users.csv and items.csv."""
+    from cli.shop import make_shop
+
+    folder = tmp_path_factory.mktemp("shop")
+    make_shop(folder)
+    ratesynth("fit", "log.csv", "--method", "paper", "--clusters", 8, "--keep-times",
+              "--keep-columns", "type,dwell,units", "--user-table", "users.csv", "--item-table",
+              "items.csv", "--out", "model.h5", cwd=folder)
+    return folder / "model.h5"
+
+
+@pytest.fixture(scope="session")
 def timed_model(ratesynth, timed_sample):
     path = timed_sample.with_name("model.h5")
     ratesynth("fit", timed_sample, "--method", "links", "--keep-times", "--keep-repeats",

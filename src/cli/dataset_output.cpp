@@ -2,14 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include <cmath>
 #include "cli/command.hpp"
 #include "ratesynth/core/options.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/pipeline/generate.hpp"
-#include "ratesynth/store/item_names.hpp"
 
 namespace ratesynth::cli {
 namespace {
@@ -17,38 +14,12 @@ namespace {
 void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarget& target,
                     bool as_json, Console& console) {
   const store::DatasetPlan& plan = target.plan;
-  const Range part = target.part.shards_of(plan);
-  std::vector<std::string> warnings = forecast.warnings;
-  for (std::string& warning : warnings) warning = spell_options(warning, as_flag);
   const auto in_bytes = [](int64_t bytes) {
     return fmt::format("{} ({})", with_commas(bytes), byte_size(static_cast<double>(bytes)));
   };
   const auto [items_used, top_shares] = forecast.item_use;
   if (as_json) {
-    nlohmann::ordered_json json{
-        {"users", plan.users},
-        {"items", plan.items},
-        {"interactions", forecast.interactions},
-        {"shards", plan.shards()},
-        {"shard_users", plan.shard_users},
-        {"part_shards", part.size()},
-        {"bytes", forecast.bytes},
-        {"bytes_to_write", forecast.bytes_to_write},
-        {"free_bytes", forecast.free_bytes},
-        {"memory_bytes_per_rank", forecast.memory_bytes},
-        {"items_used", std::llround(items_used)},
-        {"top_shares", {{"0.1%", top_shares[0]}, {"1%", top_shares[1]}, {"10%", top_shares[2]}}},
-        {"seconds_on_one_rank", forecast.rank_seconds},
-        {"fits", !forecast.lacks_room()},
-        {"warnings", warnings}};
-    if (plan.schema.order) json["events"] = forecast.events;
-    if (plan.by_time) json["scratch_bytes"] = forecast.scratch_bytes;
-    if (const auto& rates = forecast.rates) {
-      json.update({{"mean_events_per_second", rates->mean},
-                   {"peak_events_per_second", rates->peak},
-                   {"peak_window_seconds", rates->peak_seconds}});
-    }
-    console.result(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+    console.result(to_json(forecast, target, as_flag));
   } else {
     console.result(fmt::format(
         "users          {}\nitems          {}\ninteractions   {}\n{}shards         {} of {}\n"
@@ -71,7 +42,7 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
                     with_commas(std::llround(items_used)), 100 * top_shares[0], 100 * top_shares[1],
                     100 * top_shares[2], duration_text(forecast.rank_seconds)));
   }
-  for (const std::string& warning : warnings) console.warn(warning);
+  for (const std::string& warning : forecast.warnings) console.warn(warning);
 }
 
 void print_outcome(const store::JobOutcome& outcome, const store::DatasetTarget& target,
@@ -114,12 +85,7 @@ std::string totals_text(const store::Manifest& manifest) {
 ExitStatus make_dataset(const model::Model& model, const pipeline::DatasetRequest& request,
                         const Arguments& arguments, Job& job) {
   const store::DatasetTarget target = pipeline::plan_dataset(request, model, job.console);
-  if (const int64_t changed = store::count_guarded(target.plan, model.item_ids); changed > 0) {
-    job.console.warn(
-        fmt::format("an apostrophe keeps {} from being a spreadsheet's formula, so a join must "
-                    "remove it; Parquet needs none",
-                    counted(changed, "item id")));
-  }
+  on_root(job.ranks, [&] { pipeline::warn_of_apostrophes(target.plan, model, job.console); });
   if (target.folder.empty()) return stream_users(model, target, request.pace, job), exit_done;
   if (arguments.has("dry-run")) {
     on_root(job.ranks, [&] {

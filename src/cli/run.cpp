@@ -35,7 +35,10 @@ ExitStatus run_fit_and_generate(const Arguments& arguments, Job& job) {
     on_root(job.ranks, [&] {
       if (fit.model_path) pipeline::check_apart(option("save_model"), *fit.model_path, folder);
       if (fit.ids_path) pipeline::check_apart(option("save_ids"), *fit.ids_path, folder);
-      pipeline::check_folder(request, fit.source.all_paths(), !arguments.has("dry-run"));
+      pipeline::DatasetRequest expected = request;
+      // Any column will do to claim the name of the items' table.
+      expected.target.plan.schema.item_columns.resize(fit.source.item_table ? 1 : 0);
+      pipeline::check_folder(expected, fit.source.all_paths(), !arguments.has("dry-run"));
     });
   }
   fit.only_reuses = arguments.has("dry-run");

@@ -40,6 +40,19 @@ std::vector<Flag> dataset_options() {
   return options;
 }
 
+std::vector<Flag> generate_options() {
+  std::vector<Flag> options = dataset_flags().flags;
+  std::erase_if(options, [](const Flag& flag) { return flag.name == "json"; });
+  return options;
+}
+
+std::vector<Flag> evaluate_options() {
+  std::vector<Flag> options;
+  for (const FlagGroup& group : evaluate_flags())
+    std::ranges::copy(group.flags, std::back_inserter(options));
+  return options;
+}
+
 pipeline::FitRequest fit_request(const std::string& source, const NamedOptions& options) {
   Arguments arguments = arguments_from(options, fit_options());
   arguments.operands = {source};
@@ -53,6 +66,22 @@ pipeline::DatasetRequest dataset_request(const NamedOptions& options) {
         "format", (*std::ranges::find_if(store::formats(), &store::Format::holds_item_ids))->name);
   }
   return dataset_request(arguments);
+}
+
+pipeline::DatasetRequest generate_request(const NamedOptions& options) {
+  const Arguments arguments = arguments_from(options, generate_options());
+  if (const std::string out = arguments.required_text("out"); out.empty() || out == "-")
+    throw UsageError(option("out") + " must be a folder: only the command writes to a pipe");
+  return dataset_request(arguments);
+}
+
+pipeline::EvaluateRequest evaluate_request(const std::string& source, const NamedOptions& options,
+                                           Log& log) {
+  Arguments arguments = arguments_from(options, evaluate_options());
+  arguments.operands = {source};
+  pipeline::EvaluateRequest request = evaluate_request(arguments, log);
+  request.spell = as_keyword;
+  return request;
 }
 
 std::string as_keyword(std::string_view name, std::string_view value) {

@@ -24,6 +24,18 @@ auto with_standard_errors(Work work) {
   }
 }
 
+void check_within(int64_t start, int64_t stop, int64_t rows) {
+  if (start >= 0 && start <= stop && stop <= rows) return;
+  throw std::out_of_range(fmt::format("rows {} to {} are not within 0 to {}", start, stop, rows));
+}
+
+std::map<std::string, ColumnSpan> spans_of(const Columns& columns,
+                                           std::span<const ColumnSpec> specs) {
+  std::map<std::string, ColumnSpan> spans;
+  for (const ColumnSpec& spec : specs) spans[spec.name] = columns.view(spec);
+  return spans;
+}
+
 }  // namespace
 
 struct Model::State : model::Model {};
@@ -68,6 +80,8 @@ struct Users::State {
   store::DatasetPlan plan;
   generate::Generator generator{*model, pipeline::generator_options(plan)};
   UserBlock block = {};
+  ItemTable item_table = generator.item_table();
+  Columns item_rows = {};
 };
 
 Users::Users(const Model& model, const std::map<std::string, std::string>& options) {
@@ -88,10 +102,7 @@ int32_t Users::items() const { return state_->plan.items; }
 
 Block Users::fill(int64_t start, int64_t stop) {
   const store::DatasetPlan& plan = state_->plan;
-  if (start < 0 || start > stop || stop > plan.users) {
-    throw std::out_of_range(
-        fmt::format("rows {} to {} are not within 0 to {}", start, stop, plan.users));
-  }
+  check_within(start, stop, plan.users);
   UserBlock& made = state_->block;
   with_standard_errors([&] {
     const Range users{plan.first_user + start, plan.first_user + stop};
@@ -112,7 +123,24 @@ Block Users::fill(int64_t start, int64_t stop) {
     }
     return rows;
   };
-  return {view({false, false}), view({false, true}), view({true, false}), view({true, true})};
+  return {view({false, false}), view({false, true}), view({true, false}), view({true, true}),
+          spans_of(made.attributes, plan.schema.user_columns)};
+}
+
+std::map<std::string, ColumnSpan> Users::item_attributes(int32_t start, int32_t stop) {
+  check_within(start, stop, items());
+  if (state_->item_table.rows) state_->item_rows = state_->item_table.rows({start, stop});
+  return spans_of(state_->item_rows, state_->item_table.columns);
+}
+
+std::span<const std::string> Users::labels(Scope scope, std::string_view name) const {
+  const Schema& schema = state_->plan.schema;
+  const std::array columns{&schema.columns, &schema.user_columns,
+                           &std::as_const(state_->item_table.columns)};
+  for (const ColumnSpec& column : *columns.at(static_cast<size_t>(scope))) {
+    if (column.name == name && column.has_labels()) return column.labels;
+  }
+  throw std::out_of_range(fmt::format("there is no category {:?}", name));
 }
 
 }  // namespace ratesynth

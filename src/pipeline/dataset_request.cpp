@@ -108,7 +108,7 @@ void check_folder(const DatasetRequest& request, std::span<const std::filesystem
   store::DatasetTarget target = request.target;
   for (const std::filesystem::path& input : inputs) {
     const std::filesystem::path way = way_within(target.folder, input);
-    if (way != "." && !store::is_dataset_file(way)) continue;
+    if (way != "." && !store::is_dataset_file(way) && !target.plan.has_file(way)) continue;
     throw UsageError(fmt::format("the dataset could replace its own input, {}; give another {}",
                                  input.string(), option("out")));
   }
@@ -118,6 +118,7 @@ void check_folder(const DatasetRequest& request, std::span<const std::filesystem
     // Take the folder's word for all that depends on the model.
     const store::DatasetPlan& found = state->manifest.plan;
     plan.model_hash = found.model_hash;
+    plan.schema = found.schema;
     plan.grown_items = found.grown_items;
     plan.test_after = found.test_after;
     if (request.bytes || request.users_factor) plan.users = found.users;

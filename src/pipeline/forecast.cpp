@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <ctime>
+#include <nlohmann/json.hpp>
 
 #include "pipeline/size_estimate.hpp"
 #include "pipeline/time_sample.hpp"
@@ -99,6 +101,38 @@ Forecast forecast(const model::Model& model, generate::Generator& generator,
     expected.item_use = generate::expected_use(model, generator_options(plan), plan.users);
   expected.warnings = warnings_of(expected, target);
   return expected;
+}
+
+std::string to_json(const Forecast& forecast, const store::DatasetTarget& target,
+                    OptionSpeller spell) {
+  const store::DatasetPlan& plan = target.plan;
+  std::vector<std::string> warnings = forecast.warnings;
+  for (std::string& warning : warnings) warning = spell_options(warning, spell);
+  const auto [items_used, top_shares] = forecast.item_use;
+  nlohmann::ordered_json json{
+      {"users", plan.users},
+      {"items", plan.items},
+      {"interactions", forecast.interactions},
+      {"shards", plan.shards()},
+      {"shard_users", plan.shard_users},
+      {"part_shards", target.part.shards_of(plan).size()},
+      {"bytes", forecast.bytes},
+      {"bytes_to_write", forecast.bytes_to_write},
+      {"free_bytes", forecast.free_bytes},
+      {"memory_bytes_per_rank", forecast.memory_bytes},
+      {"items_used", std::llround(items_used)},
+      {"top_shares", {{"0.1%", top_shares[0]}, {"1%", top_shares[1]}, {"10%", top_shares[2]}}},
+      {"seconds_on_one_rank", forecast.rank_seconds},
+      {"fits", !forecast.lacks_room()},
+      {"warnings", warnings}};
+  if (plan.schema.order) json["events"] = forecast.events;
+  if (plan.by_time) json["scratch_bytes"] = forecast.scratch_bytes;
+  if (const auto& rates = forecast.rates) {
+    json.update({{"mean_events_per_second", rates->mean},
+                 {"peak_events_per_second", rates->peak},
+                 {"peak_window_seconds", rates->peak_seconds}});
+  }
+  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace ratesynth::pipeline

@@ -195,6 +195,20 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
   return target;
 }
 
+void warn_of_apostrophes(const store::DatasetPlan& plan, const model::Model& model, Log& log) {
+  Schema schema = plan.schema;
+  schema.item_columns = generate::Generator(model, generator_options(plan)).item_table().columns;
+  for (const auto& [count, noun] :
+       {std::pair(store::count_guarded(plan, model.item_ids), "item id"),
+        {store::count_guarded(*plan.format, schema), "label"}}) {
+    if (count == 0) continue;
+    log.warn(
+        fmt::format("an apostrophe keeps {} from being a spreadsheet's formula, so a join must "
+                    "remove it; Parquet needs none",
+                    counted(count, noun)));
+  }
+}
+
 generate::GeneratorOptions generator_options(const store::DatasetPlan& plan) {
   return {.seed = plan.seed,
           .catalog_scale = plan.catalog_scale,

@@ -8,14 +8,14 @@
 
 namespace ratesynth::pipeline {
 
-void check_room(int64_t users, double entries_for_each_user) {
+void check_room(int64_t users, double entries_for_each_user, std::string_view noun) {
   // An item and its value, and a user's offset.
   const double bytes = static_cast<double>(users) * (8 * entries_for_each_user + 8);
   static const auto limit =
       static_cast<double>(std::min(node_memory_bytes(), address_space_bytes()));
   if (bytes <= limit) return;
   throw Error(fmt::format("{} would take {}, and there is {} of memory; ask for fewer at a time",
-                          counted(users, "user"), byte_size(bytes), byte_size(limit)));
+                          counted(users, noun), byte_size(bytes), byte_size(limit)));
 }
 
 UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
@@ -30,6 +30,10 @@ UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
   return {.plan = plan,
           .entries_for_each_user = generate::entries_for_each_user(*model),
           .item_ids = [model] { return model->item_ids; },
+          .item_table =
+              [model, plan] {
+                return generate::Generator(*model, generator_options(plan)).item_table();
+              },
           .open = open};
 }
 
@@ -48,6 +52,7 @@ UserSource stored_users(const std::filesystem::path& folder) {
                                static_cast<double>(plan.users),
       .uses_hdf5 = plan.format->is_container(),
       .item_ids = [dataset] { return dataset->item_ids(); },
+      .item_table = [dataset] { return dataset->item_table(); },
       .open = open};
 }
 

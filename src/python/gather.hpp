@@ -4,10 +4,16 @@
 
 namespace ratesynth::python {
 
-/// Joins the rows or events of `users` into arrays of their own: the training part, and then any
-/// held-out one. It calls `between_blocks`, which may throw to stop it.
-std::vector<Events> gather(const pipeline::UserSource& source,
-                           const pipeline::UserSource::Reader& reader, Range users, bool as_events,
-                           const std::function<void()>& between_blocks);
+struct Gathered {
+  /// The training part, and then any held-out one.
+  std::vector<Events> parts;
+  Columns attributes = {};
+};
+
+/// Joins the attributes of `users`, and their rows or events unless `as_events` is unset, into
+/// arrays of their own. It calls `between_blocks`, which may throw to stop it.
+Gathered gather(const pipeline::UserSource& source, const pipeline::UserSource::Reader& reader,
+                Range users, std::optional<bool> as_events,
+                const std::function<void()>& between_blocks);
 
 }  // namespace ratesynth::python

@@ -8,7 +8,7 @@
 #include "python/interpreter.hpp"
 #include "python/ones.hpp"
 #include "ratesynth/flags/named_options.hpp"
-#include "ratesynth/pipeline/fit.hpp"
+#include "ratesynth/pipeline/generate.hpp"
 #include "ratesynth/pipeline/load_model.hpp"
 #include "ratesynth/store/hdf5_library.hpp"
 #include "ratesynth/store/item_names.hpp"
@@ -37,13 +37,13 @@ Array as_array(Values values) {
   return {owner, owner->data(), owner->size() * sizeof(typename Values::value_type)};
 }
 
-py::tuple as_arrays(Events part, const std::vector<ColumnSpec>& columns) {
+py::dict as_arrays(Columns columns, const std::vector<ColumnSpec>& specs) {
   py::dict named;
-  for (const ColumnSpec& column : columns) {
-    named[as_text(column.name)] =
-        std::visit([](auto& values) { return as_array(std::move(values)); }, part.column(column));
+  for (const ColumnSpec& spec : specs) {
+    named[as_text(spec.name)] =
+        std::visit([](auto& values) { return as_array(std::move(values)); }, columns.column(spec));
   }
-  return py::make_tuple(as_array(std::move(part.offsets)), as_array(std::move(part.items)), named);
+  return named;
 }
 
 /// Of a contiguous array that outlives the view, or of None.
@@ -76,22 +76,56 @@ input::NamedColumn column_from(const py::handle& given, Vocabulary& dictionary) 
            .were_floats = given.attr("were_floats").cast<bool>()}};
 }
 
-/// With a `table`, the one path only names it.
-SharedModel fit(const std::vector<std::string>& paths, const std::optional<py::list>& table,
-                const NamedOptions& options) {
-  pipeline::FitRequest request = flags::fit_request(paths.at(0), options);
-  request.source.paths.assign(paths.begin(), paths.end());
-  std::deque<Vocabulary> dictionaries;
-  std::vector<input::NamedColumn> columns;
-  if (table) {
-    for (const py::handle column : *table)
-      columns.push_back(column_from(column, dictionaries.emplace_back()));
-    request.source.table = &columns;
+/// A log's paths, and the tables in memory that take the place of files, by their options' names.
+class Inputs {
+ public:
+  Inputs(std::vector<std::string> paths, const std::map<std::string, py::list>& tables)
+      : paths_(std::move(paths)), viewed_(tables) {
+    for (const auto& [name, table] : tables) {
+      std::vector<input::NamedColumn>& columns = tables_[name];
+      for (const py::handle column : table)
+        columns.push_back(column_from(column, dictionaries_.emplace_back()));
+    }
   }
-  const Unlocked unlocked(!table && std::filesystem::is_directory(paths[0]));
+
+  const std::string& name() const { return paths_.at(0); }
+  void give_to(pipeline::Source& source) const {
+    source.paths.assign(paths_.begin(), paths_.end());
+    source.table = table("ratings");
+    if (source.user_table) source.user_table->columns = table("user_table");
+    if (source.item_table) source.item_table->columns = table("item_table");
+  }
+  /// A folder may be a dataset.
+  bool may_use_hdf5() const { return std::filesystem::is_directory(name()); }
+
+ private:
+  const std::vector<input::NamedColumn>* table(const std::string& name) const {
+    return tables_.contains(name) ? &tables_.at(name) : nullptr;
+  }
+
+  std::vector<std::string> paths_;
+  /// The columns point into these two.
+  std::map<std::string, py::list> viewed_;
+  std::deque<Vocabulary> dictionaries_;
+  std::map<std::string, std::vector<input::NamedColumn>> tables_;
+};
+
+SharedModel fit(const Inputs& inputs, const NamedOptions& options) {
+  pipeline::FitRequest request = flags::fit_request(inputs.name(), options);
+  inputs.give_to(request.source);
+  const Unlocked unlocked(inputs.may_use_hdf5());
   PythonLog log;
   InterruptibleRank rank(log);
   return std::make_shared<model::Model>(pipeline::fit(rank, request, log));
+}
+
+void write_report(const Inputs& inputs, const NamedOptions& options) {
+  PythonLog log;
+  pipeline::EvaluateRequest request = flags::evaluate_request(inputs.name(), options, log);
+  inputs.give_to(request.fit.source);
+  const Unlocked unlocked(inputs.may_use_hdf5() || request.synthetic);
+  InterruptibleRank rank(log);
+  pipeline::evaluate_reference(rank, request, log);
 }
 
 SharedModel load(const std::string& path, bool may_warn) {
@@ -102,25 +136,62 @@ SharedModel load(const std::string& path, bool may_warn) {
                                                  : store::read_model(path, pipeline::registry()));
 }
 
-void save(const model::Model& model, const std::string& path, bool overwrite) {
+/// Runs `work`, after whose failure HDF5 may hold a file that it cannot close.
+template <class Work>
+auto writing_hdf5(Work work) try {
   const Unlocked unlocked(true);
-  store::check_model_target(path, overwrite);
-  try {
-    store::write_model(path, model, overwrite);
-  } catch (const Error& error) {
-    if (error.concerned_option().empty()) store::skip_hdf5_cleanup();
-    throw;
+  return work();
+} catch (const Error& error) {
+  if (error.concerned_option().empty()) store::skip_hdf5_cleanup();
+  throw;
+}
+
+void save(const model::Model& model, const std::string& path, bool overwrite) {
+  {
+    const Unlocked unlocked(true);
+    store::check_model_target(path, overwrite);
   }
+  writing_hdf5([&] { store::write_model(path, model, overwrite); });
+}
+
+/// The forecast of a dry run, or else whether the dataset is complete.
+std::variant<bool, std::string> write_folder(const model::Model& model, const NamedOptions& options,
+                                             bool is_dry_run) {
+  const pipeline::DatasetRequest request = flags::generate_request(options);
+  PythonLog log;
+  InterruptibleRank rank(log);
+  return writing_hdf5([&]() -> std::variant<bool, std::string> {
+    const store::DatasetTarget target = pipeline::plan_dataset(request, model, log);
+    pipeline::warn_of_apostrophes(target.plan, model, log);
+    if (!is_dry_run)
+      return pipeline::write_dataset(rank, model, target, {}, log).manifest.has_value();
+    generate::Generator generator(model, pipeline::generator_options(target.plan));
+    return to_json(pipeline::forecast(model, generator, target, true), target, flags::as_keyword);
+  });
+}
+
+py::dict kinds_of(const std::vector<ColumnSpec>& columns) {
+  py::dict kinds;
+  for (const auto& [name, kind, labels] : columns)
+    kinds[as_text(name)] = kind_names[static_cast<size_t>(kind)];
+  return kinds;
+}
+
+py::dict labels_of(const std::vector<ColumnSpec>& columns) {
+  py::dict labels;
+  for (const ColumnSpec& column : columns) {
+    if (column.has_labels()) labels[as_text(column.name)] = column.labels;
+  }
+  return labels;
 }
 
 py::dict schema_facts(const Schema& schema) {
-  py::dict kinds;
-  for (const auto& [name, kind, labels] : schema.columns) {
-    kinds[as_text(name)] = kind_names[static_cast<size_t>(kind)];
-  }
-  return py::dict("columns"_a = kinds, "has_ratings"_a = schema.has(rating_column),
-                  "has_order"_a = schema.order, "has_times"_a = schema.has(time_column),
-                  "has_repeats"_a = schema.repeats);
+  return py::dict("columns"_a = kinds_of(schema.columns), "labels"_a = labels_of(schema.columns),
+                  "user_columns"_a = kinds_of(schema.user_columns),
+                  "user_labels"_a = labels_of(schema.user_columns),
+                  "item_columns"_a = kinds_of(schema.item_columns),
+                  "has_ratings"_a = schema.has(rating_column), "has_order"_a = schema.order,
+                  "has_times"_a = schema.has(time_column), "has_repeats"_a = schema.repeats);
 }
 
 py::dict model_facts(const model::Model& model) {
@@ -164,19 +235,34 @@ struct Reader {
   UserSource::Reader read = source->open();
 };
 
-py::list read(const Reader& reader, int64_t first_user, int64_t end_user, bool as_events) {
-  std::vector<Events> parts;
+py::tuple read(const Reader& reader, int64_t first_user, int64_t end_user,
+               std::optional<bool> as_events) {
+  Gathered all;
   {
     const Unlocked unlocked(reader.source->uses_hdf5);
     PythonLog log;
-    parts = gather(*reader.source, reader.read, {first_user, end_user}, as_events,
-                   [&] { log.check_signals(); });
+    all = gather(*reader.source, reader.read, {first_user, end_user}, as_events,
+                 [&] { log.check_signals(); });
   }
-  py::list arrays;
-  for (Events& part : parts) {
-    arrays.append(as_arrays(std::move(part), reader.source->plan.columns_of({as_events})));
+  const store::DatasetPlan& plan = reader.source->plan;
+  py::list parts;
+  for (Events& part : all.parts) {
+    parts.append(
+        py::make_tuple(as_array(std::move(part.offsets)), as_array(std::move(part.items)),
+                       as_arrays(std::move(part.columns), plan.columns_of({as_events == true}))));
   }
-  return arrays;
+  return py::make_tuple(parts, as_arrays(std::move(all.attributes), plan.schema.user_columns));
+}
+
+ItemTable item_table(const UserSource& source) {
+  const Unlocked unlocked(true);
+  return source.item_table();
+}
+
+py::dict item_rows(const ItemTable& table, int64_t start, int64_t stop) {
+  if (!table.rows) return {};
+  pipeline::check_room(stop - start, static_cast<double>(table.columns.size()), "item");
+  return as_arrays(table.rows({start, stop}), table.columns);
 }
 
 py::dict described(const std::vector<flags::Flag>& options) {
@@ -193,22 +279,31 @@ void bind(py::module_& native) {
   native.attr("version") = RATESYNTH_VERSION;
   native.attr("fit_options") = described(flags::fit_options());
   native.attr("dataset_options") = described(flags::dataset_options());
+  native.attr("generate_options") = described(flags::generate_options());
+  native.attr("evaluate_options") = described(flags::evaluate_options());
 
   py::class_<Array>(native, "Array", py::buffer_protocol()).def_buffer([](Array& array) {
     return py::buffer_info(static_cast<uint8_t*>(array.data),
                            static_cast<py::ssize_t>(array.bytes));
   });
   py::class_<store::ItemNames>(native, "ItemNames").def("of", names_of);
+  py::class_<Inputs>(native, "Inputs")
+      .def(py::init<std::vector<std::string>, const std::map<std::string, py::list>&>());
+  py::class_<ItemTable>(native, "ItemTable")
+      .def("rows", item_rows)
+      .def("labels", [](const ItemTable& table) { return labels_of(table.columns); });
   py::class_<Reader>(native, "Reader").def("read", read);
   py::class_<UserSource, std::shared_ptr<UserSource>>(native, "Source")
       .def("facts", source_facts)
       .def("item_ids", [](const UserSource& source) { return as_list(item_ids(source)); })
       .def("item_names", item_names)
+      .def("item_table", item_table, py::keep_alive<0, 1>())
       .def("open", [](const std::shared_ptr<UserSource>& source) { return Reader{source}; });
   py::class_<model::Model, SharedModel>(native, "Model")
       .def("facts", model_facts)
       .def("item_ids", [](const model::Model& model) { return as_list(model.item_ids); })
       .def("save", save)
+      .def("generate", write_folder)
       .def("source", [](const SharedModel& model, const NamedOptions& options) {
         const Unlocked unlocked(true);
         PythonLog log;
@@ -218,7 +313,8 @@ void bind(py::module_& native) {
     const std::shared_ptr<float> values = ones(count);
     return Array{values, values.get(), count * sizeof(float)};
   });
-  native.def("fit", fit).def("load", load).def("open_folder", [](const std::string& folder) {
+  native.def("fit", fit).def("evaluate", write_report).def("load", load);
+  native.def("open_folder", [](const std::string& folder) {
     const Unlocked unlocked(true);
     return pipeline::stored_users(folder);
   });

@@ -4,6 +4,7 @@ import re
 import sys
 import tarfile
 
+import pandas
 import pytest
 
 from harness import BINARY, CHECKOUT, ENVIRONMENT, run
@@ -88,6 +89,31 @@ def test_a_program_fits_privately(ratesynth, prefix, sample, tmp_path):
     run("cmake", "--build", tmp_path / "build")
     run(tmp_path / "build/example", sample, tmp_path / "model.h5")
     assert ratesynth.inspect(tmp_path / "model.h5")["privacy"]["epsilon"] == 2
+
+
+def test_a_program_has_the_columns_and_attributes(ratesynth, prefix, shop_model, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(block("docs/libraries.md", "cmake"))
+    (tmp_path / "example.cpp").write_text("""#include <iostream>
+        #include <ratesynth/ratesynth.hpp>
+        using ratesynth::Scope;
+        int main(int, char** words) {
+          ratesynth::Users users(ratesynth::Model(words[1]), {{"users", "9"}});
+          const auto print = [&](Scope scope, const auto& columns, const char* name) {
+            const auto codes = std::get<std::span<const std::int32_t>>(columns.at(name));
+            for (const auto code : codes) std::cout << users.labels(scope, name)[code] << "\\n";
+          };
+          const ratesynth::Block block = users.fill(0, 9);
+          print(Scope::event, block.train_events.columns, "type");
+          print(Scope::user, block.attributes, "city");
+          print(Scope::item, users.item_attributes(5, users.items()), "tags");
+        }""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    ratesynth("generate", shop_model, "--users", 9, "--format", "csv", "--out", tmp_path / "csv")
+    events, users, items = (pandas.read_csv(tmp_path / f"csv/{name}.csv")
+                            for name in ("shard-00000", "users-00000", "items"))
+    assert run(tmp_path / "build/example", shop_model).stdout.splitlines() == [
+        *events["type"], *users["city"], *items["tags"][5:]]
 
 
 def test_the_archive_holds_the_installed_files(prefix, tmp_path):

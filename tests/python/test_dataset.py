@@ -64,6 +64,53 @@ def test_a_frame_is_the_csv_file(ratesynth, timed_model):
     assert list(frame) == list(expected) and (frame == expected).all().all()
 
 
+@pytest.mark.filterwarnings("ignore:an apostrophe")
+@pytest.mark.parametrize("format", ["hdf5", "recbole", "parquet"])
+def test_drawn_and_stored_attributes_agree(ratesynth, shop_model, tmp_path, format):
+    if format not in ratesynth.formats():
+        pytest.skip("this build has no Parquet")
+    options = {"users": 250, "shard_users": 100, "items": 3000, "format": format}
+    model = api.load(shop_model)
+    drawn, stored = model.dataset(**options), model.generate(tmp_path, **options)
+    for call in ("frame", "user_frame", "item_frame"):
+        for rows in [(), (99, 201), (7, 7)]:
+            pandas.testing.assert_frame_equal(*(getattr(data, call)(*rows)
+                                                for data in (drawn, stored)))
+    own = pandas.read_csv(shop_model.with_name("items.csv"))
+    both = stored.item_frame(item_ids=True).merge(own, left_on="item", right_on="item_id")
+    assert len(both) > 300 and (both["title_x"] == both["title_y"]).all()
+
+
+def test_generate_writes_the_folder_of_the_command(ratesynth, timed_model, tmp_path):
+    options = {"users": 250, "shard_users": 100, "format": "csv", "leave_one_out": True}
+    ratesynth("generate", timed_model, *flags(options), "--out", tmp_path / "command")
+    model, out = api.load(timed_model), tmp_path / "python"
+    assert model.generate(out, dry_run=True, **options)["shards"] == 3 and not out.exists()
+    assert model.generate(out, part="1/2", **options) is None
+    assert model.generate(out, part="0/2", **options).users == 250
+    assert ({file.name: file.read_bytes() for file in out.iterdir()}
+            == {file.name: file.read_bytes() for file in (tmp_path / "command").iterdir()})
+    with pytest.raises(api.OptionError, match="pass overwrite"):
+        model.generate(out, 10)
+    assert model.generate(out, 10, overwrite=True).users == 10
+    with pytest.raises(api.OptionError, match="must be a folder"):
+        model.generate("-", 10)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name, dtype", [(lambda item: item - 3, "int64"), ("{:03}".format, None)])
+def test_item_ids_merge_with_the_users_own_table(name, dtype):
+    pairs = [(user, item) for user in range(200) for item in (user % 10, 10 + user % 7, 100 + user)]
+    log = pandas.DataFrame([(user, name(item)) for user, item in pairs], columns=["user", "item"])
+    data = api.fit(log, method="paper").dataset(500, items=400)
+    numbered, named = data.frame(), data.frame(item_ids=True)
+    assert dtype is None or named["item"].dtype == dtype
+    assert named["item"].nunique() == numbered["item"].nunique()
+    assert len(named.merge(log[["item"]].drop_duplicates())) == (numbered["item"] < 17).sum() > 0
+    assert (data.item_frame(item_ids=True)["item"].to_numpy()[numbered["item"]]
+            == named["item"]).all()
+
+
 def test_a_cursor_goes_back_and_finds_damage(ratesynth, sample_model, tmp_path):
     ratesynth("generate", sample_model, "--users", 90, "--format", "csv", "--out", tmp_path)
     data, whole = api.Dataset(tmp_path), api.load(sample_model).dataset(90).read()

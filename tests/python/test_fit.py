@@ -1,4 +1,5 @@
 """`fit` gives the command's model from every kind of source, and speaks Python."""
+import json
 import logging
 import pickle
 
@@ -146,3 +147,28 @@ def test_every_flag_of_the_commands_is_an_option(ratesynth):
         found = flags({line.split("=")[0].strip(): True for line in options if line[4] != " "})
         assert wanted - set(found) <= {"--out", "--part", "--overwrite", "--dry-run", "--json",
                                        "--config", "--quiet", "--help"}
+
+
+def test_evaluate_gives_the_report_of_the_command(ratesynth, table, tmp_path):
+    few = table[table["user"].isin(table["user"].unique()[:150])]
+    few.to_csv(tmp_path / "few.csv", index=False)
+    options = {"method": "paper", "one_method": True, "repeats": 1, "clusters": 2}
+    ratesynth("evaluate", tmp_path / "few.csv", *flags(options), "--out", tmp_path / "command")
+    expected = json.loads((tmp_path / "command/report.json").read_text())
+    report = api.evaluate(few, **options)
+    assert list(report) == list(expected)
+    for name in ("reference", "generated"):
+        assert report["datasets"][name]["top_n"] == expected["datasets"][name]["top_n"]
+    with pytest.raises(api.OptionError, match="similarity_threshold must"):
+        api.evaluate(tmp_path / "few.csv", tmp_path, similarity_threshold=2)
+
+
+def test_tables_of_attributes_give_the_model_of_their_files(shop_model, tmp_path):
+    log, users, items = (pandas.read_csv(shop_model.with_name(f"{name}.csv"), keep_default_na=False,
+                                         na_values="") for name in ("log", "users", "items"))
+    model = api.fit(log, method="paper", clusters=8, keep_times=True,
+                    keep_columns=["type", "dwell", "units"], user_table=users.set_index("user_id"),
+                    item_table=items.assign(tags=items["tags"].str.split("|")))
+    assert saved(model, tmp_path) == shop_model.read_bytes()
+    with pytest.raises(api.Error, match="the user_table DataFrame.* repeated"):
+        api.fit(log, user_table=pandas.concat([users, users]))

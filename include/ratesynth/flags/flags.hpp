@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ratesynth/flags/arguments.hpp"
-#include "ratesynth/pipeline/fit.hpp"
+#include "ratesynth/pipeline/evaluate.hpp"
 #include "ratesynth/pipeline/plan.hpp"
 
 // The options of the commands, of Python and of the C++ library, each group with what it asks of
@@ -19,6 +19,12 @@ FlagGroup dataset_flags();
 /// Without "out", it asks for users who are not stored.
 pipeline::DatasetRequest dataset_request(const Arguments& arguments);
 std::optional<store::Part> part_of(const Arguments& arguments);
+
+std::vector<FlagGroup> evaluate_flags();
+pipeline::EvaluateRequest evaluate_request(const Arguments& arguments, Log& log);
+/// Those that differ from one judged model to the next.
+inline const std::set<std::string> judged_model_flags{"method", "clusters", "min-cluster-size",
+                                                      "min-support"};
 
 Flag seed_flag();
 uint64_t seed_of(const Arguments& arguments);

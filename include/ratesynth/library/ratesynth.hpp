@@ -40,6 +40,8 @@ struct Block {
   /// From a model with order: the events behind them, oldest first.
   Rows train_events;
   Rows test_events;
+  /// A value for each user, by the attribute's name.
+  std::map<std::string, ColumnSpan> attributes;
 };
 
 /// A model file in memory. Copies share it, and any number of threads may use it.
@@ -64,6 +66,9 @@ class Model {
   std::shared_ptr<const State> state_;
 };
 
+/// Whose column it is.
+enum class Scope { event, user, item };
+
 /// The users that `ratesynth generate` would write. Make one for each thread.
 class Users {
  public:
@@ -80,6 +85,10 @@ class Users {
   /// Makes rows `start` up to `stop`, or throws `std::out_of_range`. Row 0 is user "first_user".
   /// The views last until the next call, which reuses their memory.
   Block fill(std::int64_t start, std::int64_t stop);
+  /// Likewise the attributes of these items, whose views last until the next call of this.
+  std::map<std::string, ColumnSpan> item_attributes(std::int32_t start, std::int32_t stop);
+  /// Of a category or a set. Any other name throws `std::out_of_range`.
+  std::span<const std::string> labels(Scope scope, std::string_view name) const;
 
  private:
   struct State;

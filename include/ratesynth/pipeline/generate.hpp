@@ -62,4 +62,8 @@ struct Forecast {
 Forecast forecast(const model::Model& model, generate::Generator& generator,
                   const store::DatasetTarget& target, bool is_thorough);
 
+/// Of a thorough one.
+std::string to_json(const Forecast& forecast, const store::DatasetTarget& target,
+                    OptionSpeller spell);
+
 }  // namespace ratesynth::pipeline

@@ -14,6 +14,9 @@ void check_limits(Collective& ranks, DatasetRequest request, const Reference& re
 store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Model& model,
                                   Log& log);
 
+/// Of the ids and labels that the plan's text files change, to keep them from being formulas.
+void warn_of_apostrophes(const store::DatasetPlan& plan, const model::Model& model, Log& log);
+
 generate::GeneratorOptions generator_options(const store::DatasetPlan& plan);
 
 }  // namespace ratesynth::pipeline

@@ -17,12 +17,14 @@ struct UserSource {
   /// Whether its readers call HDF5.
   bool uses_hdf5 = false;
   std::function<Vocabulary()> item_ids;
+  /// The table lasts as long as this source.
+  std::function<ItemTable()> item_table;
   /// A reader keeps what it needs alive, and perhaps a shard open.
   std::function<Reader()> open;
 };
 
-/// Refuses to hold more users at once than memory has room for.
-void check_room(int64_t users, double entries_for_each_user);
+/// Refuses to hold more users, or items, at once than memory has room for.
+void check_room(int64_t users, double entries_for_each_user, std::string_view noun = "user");
 
 UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
                        const DatasetRequest& request, Log& log);

@@ -66,7 +66,7 @@ struct Format {
   /// for them. Throws an `Error` that names any other column or attribute that it cannot carry.
   Schema carried(Schema schema) const;
   /// A container leaves the items' attributes to CSV.
-  const Format& for_items() const;
+  const Format& of(Table table) const;
   /// Whether this build can write and read it.
   bool is_built() const;
   /// Opens the libraries that it needs, or throws an `Error` that says how to get them.

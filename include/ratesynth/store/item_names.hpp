@@ -46,5 +46,7 @@ class ItemNames {
 std::string id_cell(std::string_view id);
 /// How many of the ids the plan's shards change, to keep them from being formulas.
 int64_t count_guarded(const DatasetPlan& plan, const Vocabulary& ids);
+/// Likewise of the labels.
+int64_t count_guarded(const Format& format, const Schema& schema);
 
 }  // namespace ratesynth::store

@@ -13,11 +13,12 @@ from types import ModuleType
 
 from ._dataset import Cursor, Dataset, Events
 from ._errors import Error, OptionError
-from ._model import Model, fit, load
+from ._model import Model, evaluate, fit, load
 from ._native import version as __version__
 
 __all__ = [
-    "Cursor", "Dataset", "Error", "Events", "Model", "OptionError", "__version__", "fit", "load"
+    "Cursor", "Dataset", "Error", "Events", "Model", "OptionError", "__version__", "evaluate",
+    "fit", "load"
 ]
 
 

@@ -9,7 +9,7 @@ from typing import (TYPE_CHECKING, Any, Dict, Iterator, List, Mapping, NamedTupl
 import numpy as np
 from scipy import sparse
 
-from . import _native
+from . import _frames, _native
 from ._errors import OptionError
 
 if TYPE_CHECKING:
@@ -17,9 +17,21 @@ if TYPE_CHECKING:
 
 PathLike = Union[str, "os.PathLike[str]"]
 SPLITS = ("train", "test")
-DTYPES = {"real": np.float32, "whole": np.int64, "time": np.int64}
+DTYPES = {"real": np.float32, "whole": np.int64, "time": np.int64, "number": np.float64,
+          "category": np.int32, "set": np.int32}
 # Offsets, items, and columns by name, as untyped buffers.
 Arrays = Tuple[Any, ...]
+
+
+def _typed(buffers: Mapping[str, Any], kinds: Mapping[str, str]) -> Dict[str, np.ndarray]:
+    return {name: np.frombuffer(buffers[name], DTYPES[kind]) for name, kind in kinds.items()}
+
+
+def _checked(start: int, stop: int, rows: int) -> Tuple[int, int]:
+    start, stop = operator.index(start), operator.index(stop)
+    if not 0 <= start <= stop <= rows:
+        raise IndexError(f"rows {start} to {stop} are not within 0 to {rows}")
+    return start, stop
 
 
 class _EventArrays(NamedTuple):
@@ -57,6 +69,11 @@ class Dataset:
     has_item_ids: bool
     # The kind of each column beside user and item, by its name.
     columns: Dict[str, str]
+    user_columns: Dict[str, str]
+    item_columns: Dict[str, str]
+    # What the codes of each category or set stand for. A missing one is -1.
+    labels: Dict[str, List[str]]
+    user_labels: Dict[str, List[str]]
 
     def __init__(self, folder: PathLike) -> None:
         if not os.path.isfile(os.path.join(folder, "manifest.json")):
@@ -77,7 +94,6 @@ class Dataset:
         self._source, self._recipe = source, recipe
         # A model's readers are kept, as each builds tables. A folder's would keep files open.
         self._idle = idle
-        self._names: Optional[_native.ItemNames] = None
         vars(self).update(source.facts())
 
     def __reduce__(self) -> Tuple[Any, ...]:
@@ -124,10 +140,9 @@ class Dataset:
         """The same rows as a table of `user`, `item`, and the dataset's `columns`.
 
         A model with order gives a line for each event. With `item_ids`, which defaults to the
-        dataset's option, `item` has the reference's ids in place of numbers.
+        dataset's option, `item` has the reference's ids in place of numbers: as integers if
+        they all are, with negative numbers for anonymous and new items.
         """
-        import pandas
-
         if self.has_order:
             events = self.events(start, stop, split)
             offsets, items, arrays = events.offsets, events.items, events.columns
@@ -135,14 +150,56 @@ class Dataset:
             rows = self.read(start, stop, split)
             offsets, items, arrays = rows.indptr, rows.indices, {"rating": rows.data}
         users = np.arange(len(offsets) - 1) + (self.first_user + int(start))
-        columns: Dict[str, Any] = {"user": np.repeat(users, np.diff(offsets)), "item": items}
-        if self.has_item_ids if item_ids is None else item_ids:
-            self._names = self._names or self._source.item_names()
-            places, distinct = pandas.factorize(items)
-            columns["item"] = np.array(self._names.of(distinct.tolist()), object)[places]
-        for name, kind in self.columns.items():
-            columns[name] = arrays[name].view("datetime64[s]") if kind == "time" else arrays[name]
-        return pandas.DataFrame(columns, copy=False)
+        keys = {"user": np.repeat(users, np.diff(offsets)), "item": self._named(items, item_ids)}
+        return _frames.frame_of(keys, arrays, self.columns, self.labels)
+
+    def attributes(self, start: int = 0, stop: Optional[int] = None) -> Dict[str, np.ndarray]:
+        """An array of these rows' users for each of `user_columns`: numbers, or else codes."""
+        return self.cursor().attributes(start, self.users if stop is None else stop)
+
+    def item_attributes(self, start: int = 0, stop: Optional[int] = None) -> Dict[str, np.ndarray]:
+        """Likewise of these items, for each of `item_columns`."""
+        items = _checked(start, self.items if stop is None else stop, self.items)
+        return _typed(self._item_table.rows(*items), self.item_columns)
+
+    def user_frame(self, start: int = 0, stop: Optional[int] = None) -> "pandas.DataFrame":
+        """A table of `user` and the `user_columns`."""
+        arrays = self.attributes(start, stop)
+        users = np.arange(start, self.users if stop is None else stop, dtype=np.int64)
+        keys = {"user": users + self.first_user}
+        return _frames.frame_of(keys, arrays, self.user_columns, self.user_labels)
+
+    def item_frame(
+        self, start: int = 0, stop: Optional[int] = None, item_ids: Optional[bool] = None
+    ) -> "pandas.DataFrame":
+        """A table of `item`, as `frame` has it, and the `item_columns`."""
+        arrays = self.item_attributes(start, stop)
+        items = np.arange(start, self.items if stop is None else stop, dtype=np.int32)
+        keys = {"item": self._named(items, item_ids)}
+        return _frames.frame_of(keys, arrays, self.item_columns, self.item_labels)
+
+    @functools.cached_property
+    def item_labels(self) -> Dict[str, List[str]]:
+        return self._item_table.labels()
+
+    @functools.cached_property
+    def _item_table(self) -> _native.ItemTable:
+        return self._source.item_table()
+
+    @functools.cached_property
+    def _names(self) -> Union[_frames.IntegerIds, _native.ItemNames]:
+        integers = self.catalog_scale == 1 and _frames.integer_ids(self.item_ids())
+        return integers or self._source.item_names()
+
+    def _named(self, items: np.ndarray, item_ids: Optional[bool]) -> np.ndarray:
+        import pandas
+
+        if not (self.has_item_ids if item_ids is None else item_ids):
+            return items
+        if isinstance(self._names, _frames.IntegerIds):
+            return self._names.of(items)
+        places, distinct = pandas.factorize(items)
+        return np.array(self._names.of(distinct.tolist()), object).take(places)
 
     def cursor(self) -> "Cursor":
         """For many reads in rising order, which then share an open shard."""
@@ -175,8 +232,8 @@ class Cursor:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._idle = [] if dataset._idle is None else dataset._idle
-        # Both splits come at once, and the other is often wanted next.
-        self._unread: Dict[Tuple[int, int, bool, str], Arrays] = {}
+        # Both splits and the attributes come at once, and the rest is often wanted next.
+        self._unread: Dict[Tuple[Any, ...], Any] = {}
 
     def __enter__(self) -> "Cursor":
         return self
@@ -199,32 +256,39 @@ class Cursor:
         if not dataset.has_order:
             raise OptionError("there are no events: fit with keep_times or keep_order")
         offsets, items, buffers = self._arrays(start, stop, True, split)
-        columns = {name: np.frombuffer(buffers[name], DTYPES[kind])
-                   for name, kind in dataset.columns.items()}
+        columns = _typed(buffers, dataset.columns)
         events = Events(np.frombuffer(offsets, np.int64), np.frombuffer(items, np.int32),
                         columns.get("timestamp"), columns.get("rating"))
         events.columns = columns
         return events
 
+    def attributes(self, start: int, stop: int) -> Dict[str, np.ndarray]:
+        return _typed(self._take(start, stop, None, "users"), self._dataset.user_columns)
+
     def _arrays(self, start: int, stop: int, as_events: bool, split: str) -> Arrays:
-        dataset, start, stop = self._dataset, operator.index(start), operator.index(stop)
         if split not in SPLITS:
             raise OptionError(f'split must be "train" or "test", not {split!r}')
-        if split == "test" and not dataset.has_split:
+        if split == "test" and not self._dataset.has_split:
             raise OptionError("there are no held-out items: make the dataset with test_fraction, "
                               "leave_one_out or test_after")
-        if not 0 <= start <= stop <= dataset.users:
-            raise IndexError(f"rows {start} to {stop} are not within 0 to {dataset.users}")
-        if arrays := self._unread.pop((start, stop, as_events, split), None):
-            return arrays
+        return tuple(self._take(start, stop, as_events, split))
+
+    def _take(self, start: int, stop: int, as_events: Optional[bool], part: str) -> Any:
+        dataset = self._dataset
+        start, stop = _checked(start, stop, dataset.users)
+        if (found := self._unread.pop((start, stop, as_events, part), None)) is not None:
+            return found
 
         # A reader serves one thread at a time, and none after it has failed.
         try:
             reader = self._idle.pop()
         except IndexError:
             reader = dataset._source.open()
-        parts = reader.read(dataset.first_user + start, dataset.first_user + stop, as_events)
+        first = dataset.first_user
+        parts, attributes = reader.read(first + start, first + stop, as_events)
         self._idle.append(reader)
-        self._unread = {(start, stop, as_events, name): part
-                        for name, part in zip(SPLITS, parts) if name != split}
-        return parts[SPLITS.index(split)]
+        unread: Dict[Tuple[Any, ...], Any] = {(start, stop, None, "users"): attributes}
+        unread.update({(start, stop, as_events, name): each for name, each in zip(SPLITS, parts)})
+        found = unread.pop((start, stop, as_events, part))
+        self._unread = unread
+        return found

@@ -103,6 +103,10 @@ def of_series(name: str, series: Any) -> List[Column]:
     return of_entries(name, series)
 
 
+def is_frame(value: Any) -> bool:
+    return hasattr(value, "reset_index") and hasattr(value, "columns")
+
+
 def of_pivot(frame: Any) -> List[Column]:
     """A user is a label of its index, and an item a label of its columns."""
     rows, columns = np.nonzero(frame.notna().to_numpy())

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "ratesynth/store/manifest.hpp"
 #include "store/folder/plan_json.hpp"
+#include "store/formats/codec.hpp"
 
 namespace ratesynth::store {
 
@@ -98,11 +98,10 @@ std::string to_json(const Schema& schema, const Format* format) {
                                    {Table::users, "user_columns"},
                                    {Table::items, "item_columns"}}) {
     std::vector<std::string> stored;
-    if (format != nullptr)
-      stored = (table == Table::items ? format->for_items() : *format).stored_names(schema, table);
+    if (format != nullptr) stored = format->of(table).stored_names(schema, table);
     for (size_t place = 0; const auto& [name, kind, labels] : columns_in(schema, table)) {
       Json column{{"name", name}, {"kind", kind_names[static_cast<size_t>(kind)]}};
-      if (format != nullptr && kind >= Kind::number && stored[place] != name)
+      if (format != nullptr && is_kept(kind) && stored[place] != name)
         column["stored_as"] = stored[place];
       if (!labels.empty()) column["labels"] = labels;
       json[key].push_back(column);
@@ -150,13 +149,14 @@ std::vector<Table> DatasetPlan::tables() const {
 
 std::string DatasetPlan::item_table_file() const {
   if (schema.item_columns.empty()) return {};
-  return "items" + ending_of(*this, format->for_items(), format->items_ending);
+  return "items" + ending_of(*this, format->of(Table::items), format->items_ending);
 }
 
 bool DatasetPlan::has_file(const std::string& name) const {
   const size_t dash = name.find('-');
   if (dash == std::string::npos)
-    return name == manifest_name || name == items_name || name == item_table_file();
+    return name == manifest_name || name == items_name ||
+           (!name.empty() && name == item_table_file());
   const int64_t shard = std::strtoll(&name[dash + 1], nullptr, 10);
   return shard >= 0 && shard < shards() && std::ranges::count(files_of(shard), name) > 0;
 }

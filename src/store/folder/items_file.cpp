@@ -33,7 +33,7 @@ class ItemTableFile {
 
  private:
   static DatasetPlan for_items(DatasetPlan plan, std::vector<ColumnSpec> columns) {
-    plan.format = &plan.format->for_items();
+    plan.format = &plan.format->of(Table::items);
     plan.row_group_rows = DatasetPlan().row_group_rows;
     plan.schema.item_columns = std::move(columns);
     return plan;

@@ -55,7 +55,7 @@ int64_t head_bytes(const Schema& schema) {
   // Events have their columns twice, and a heap may be half empty.
   for (const Table table : {Table::training, Table::held_out, Table::users}) {
     for (const ColumnSpec& column : columns_in(schema, table)) {
-      if (column.kind >= Kind::number) bytes += 4096;
+      if (is_kept(column.kind)) bytes += 4096;
       for (const std::string& label : column.labels) bytes += 64 + 2 * std::ssize(label);
     }
   }

@@ -46,6 +46,9 @@ class ShardDecoder {
   virtual void read(Range users, UserBlock& block) = 0;
 };
 
+/// Not ratings or times, which have fixed names and places.
+inline bool is_kept(Kind kind) { return kind != Kind::real && kind != Kind::time; }
+
 /// Encoders and decoders take attributes as events: one for each user or item, from `first` on.
 UserBlock as_entries(int64_t first, Columns attributes);
 Columns read_attributes(ShardDecoder& decoder, Range rows);

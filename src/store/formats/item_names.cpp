@@ -69,6 +69,19 @@ int64_t count_guarded(const DatasetPlan& plan, const Vocabulary& ids) {
   return count;
 }
 
+int64_t count_guarded(const Format& format, const Schema& schema) {
+  const auto is_changed = [](const std::string& label) {
+    return guarded(label, false, written_format_version) != label;
+  };
+  int64_t count = 0;
+  for (const Table table : {Table::training, Table::users, Table::items}) {
+    if (!format.of(table).is_text()) continue;
+    for (const ColumnSpec& column : columns_in(schema, table))
+      count += std::ranges::count_if(column.labels, is_changed);
+  }
+  return count;
+}
+
 ItemNames::ItemNames(const DatasetPlan& plan, const Vocabulary& ids, const NodeTables& node)
     : is_text_(plan.format->is_text()), variants_(plan.catalog_scale) {
   if (!plan.item_ids) return;

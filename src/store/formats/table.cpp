@@ -42,7 +42,9 @@ Schema Format::carried(Schema schema) const {
   return schema;
 }
 
-const Format& Format::for_items() const { return is_container() ? csv_format : *this; }
+const Format& Format::of(Table table) const {
+  return is_container() && table == Table::items ? csv_format : *this;
+}
 
 void check_streamable(const Schema& schema) {
   refuse_attributes(schema, option("out", standard_output), "write to a folder");

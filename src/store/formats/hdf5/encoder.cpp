@@ -39,7 +39,7 @@ Hdf5Column encoded_column(hid_t parent, const std::string& name, const ColumnSpe
     path += "/codes";
   }
   Hdf5Column array(parent, path.c_str(), hdf5_type_of(column.kind), length, compress);
-  if (column.kind >= Kind::number)
+  if (is_kept(column.kind))
     with_encoding(hdf5::open_object(parent, path.c_str()), "array", "0.2.0");
   return array;
 }
