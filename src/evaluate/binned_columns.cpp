@@ -130,8 +130,8 @@ void bin_numbers(BinnedColumn& column, const ColumnSpec& spec, const Sample& rea
   for (int64_t range = 1; range < ranges; ++range)
     edges.insert(latest[range * std::ssize(latest) / ranges - 1]);
   column.edges = values_of(edges);
-  for (const double edge : edges) column.titles.push_back(fmt::format("up to {}", edge));
-  if (!edges.empty()) column.titles.push_back(fmt::format("over {}", column.edges.back()));
+  for (const double edge : edges) column.titles.push_back(fmt::format("≤ {}", edge));
+  if (!edges.empty()) column.titles.push_back(fmt::format("> {}", column.edges.back()));
 }
 
 /// How often each bin occurs in each of some rows.

@@ -190,15 +190,18 @@ std::string bar_chart(const Table& table, const std::vector<Column>& columns) {
   std::string svg = vertical_axis(*table.bars, up);
   const int64_t groups = std::ssize(table.measures);
   const double group_width = (plot_right - plot_left) / static_cast<double>(groups);
+  const bool is_crowded = std::ranges::any_of(table.measures, [&](const Measure& row) {
+    return 5.5 * static_cast<double>(row.title.size()) > group_width;
+  });
   const double bar_width = 0.8 * group_width / static_cast<double>(columns.size());
   for (int64_t group = 0; group < groups; ++group) {
     const Measure& row = table.measures[group];
     double left = plot_left + group_width * (static_cast<double>(group) + 0.1);
-    const int64_t stride = divide_up(groups, 11);
-    if (group % stride == 0) {
-      svg += label_below(left + 0.4 * group_width,
-                         fmt::format("{:.{}}", row.title, 76 * stride / groups));
-    }
+    svg += !is_crowded
+               ? label_below(left + 0.4 * group_width, row.title)
+               : fmt::format(R"svg(<g transform="translate({:.1f} {}) rotate(-45)">{}</g>)svg",
+                             left + 0.4 * group_width + 3, plot_bottom + 7,
+                             svg_text("end", {}, fmt::format("{:.8}", row.title)));
     for (const auto& [title, style, findings] : columns) {
       const double mean = findings->mean(row.key).value_or(0);
       svg +=

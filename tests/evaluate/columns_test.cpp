@@ -126,7 +126,7 @@ TEST(BinnedColumns, NeitherShowNorMissWhatFewUsersHave) {
   const Report report = test::judged("Kept columns", masked, real);
   EXPECT_EQ(report.generated().mean(R"(columns/{"name":"type\u002f<b>"}/total_variation)"), 0);
   for (const std::string& text : {report_text(report), report_json(report), report_html(report)}) {
-    EXPECT_THAT(text, testing::Not(testing::ContainsRegex("secret|(to|over) 987654")));
+    EXPECT_THAT(text, testing::Not(testing::ContainsRegex("secret| 987654")));
     EXPECT_THAT(text, testing::HasSubstr("type/"));
   }
   EXPECT_THAT(report_json(report), testing::HasSubstr(R"("value": "{\"buy/<i>\"}")"));
