@@ -2,8 +2,9 @@
 """Trains a recommender on a ratesynth dataset or model with DistributedDataParallel, and reports
 its recall and NDCG on the held-out items beside those of Most Popular.
 
-The autoencoder learns from each user's set of items, and SASRec from their order. Neither grows
-with the number of users. Start one process, or several with srun, mpirun or torchrun.
+The autoencoder learns from each user's set of items, SASRec from their order, and the two towers
+also from attributes and kept columns. None grows with the number of users. Start one process, or
+several with srun, mpirun or torchrun.
 
 A model's users are drawn as they are needed. It takes --users and the other flags of `ratesynth
 generate`, with --data-seed for its --seed, and by default holds out one item of each user.
@@ -27,6 +28,7 @@ from ratesynth_torch import Rows, UserBatches, keyed_number
 from train_checkpoint import Checkpoint
 from train_models import Autoencoder, SasRec
 from train_sources import Shuffled, generate_options, is_model, open_users
+from train_towers import MOST_CLASSES, TwoTower
 
 # The rank and the number of ranks: torchrun, Open MPI, MPICH, srun.
 LAUNCHER_VARIABLES = (
@@ -60,9 +62,12 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("dataset", type=Path,
         help="a dataset folder with held-out items, a model, or for sasrec a CSV of real events")
-    add("--model", choices=["autoencoder", "sasrec"], default="autoencoder", help="what to train")
-    add("--history", type=positive, default=20, help="the latest events that sasrec attends to")
+    add("--model", choices=["autoencoder", "sasrec", "two-tower"], default="autoencoder",
+        help="what to train")
+    add("--history", type=positive, default=20, help="the latest events that a model looks at")
     add("--shuffle", action="store_true", help="take each user's order away from sasrec")
+    add("--ids-only", action="store_const", const=True,
+        help="take attributes and kept columns away from two-tower")
     add("--out", type=Path, help="a folder for metrics.json and model.pt")
     add("--users", type=positive, help="train on only the first so many users")
     add("--epochs", type=positive, default=1, help="passes over the users")
@@ -96,6 +101,8 @@ def parse_arguments() -> argparse.Namespace:
     sequential = arguments.model == "sasrec"
     if not sequential and (arguments.shuffle or arguments.dataset.is_file() and not from_model):
         parser.error("--shuffle and a file of real events need --model sasrec")
+    if arguments.ids_only and arguments.model != "two-tower":
+        parser.error("--ids-only needs --model two-tower")
     arguments.top = getattr(arguments, "top", 10 if sequential else 20)
     arguments.sequence_length = arguments.history + 1 if sequential else None
     return arguments
@@ -107,6 +114,8 @@ def open_source(arguments: argparse.Namespace) -> Any:
         raise ValueError("make the dataset with --leave-one-out, --test-fraction or --test-after")
     if arguments.sequence_length and not source.has_order:
         raise ValueError("--model sasrec needs a model fitted with --keep-times or --keep-order")
+    if arguments.model == "two-tower" and source.has_order:
+        arguments.sequence_length = arguments.history
     return Shuffled(source, arguments.seed) if arguments.shuffle else source
 
 
@@ -165,8 +174,12 @@ def join_ranks(rendezvous: Optional[str], folder: Path) -> torch.device:
 
 
 def on_device(part: Any, device: torch.device) -> Any:
-    """The models use nothing but its tensors."""
-    return type(part)(*(field.to(device) if torch.is_tensor(field) else None for field in part))
+    """A batch, or a part of one."""
+    if isinstance(part, tuple):
+        return type(part)(*(on_device(field, device) for field in part))
+    if isinstance(part, dict):
+        return {name: on_device(field, device) for name, field in part.items()}
+    return None if part is None else part.to(device)
 
 
 def report(message: str) -> None:
@@ -187,7 +200,9 @@ def train(
     if done:
         report(f"resuming after step {done}")
     steps = min(arguments.epochs * len(batches), arguments.steps or sys.maxsize)
-    replica = DistributedDataParallel(model, device_ids=[device] if device.type == "cuda" else None)
+    replica = DistributedDataParallel(
+        model, device_ids=[device] if device.type == "cuda" else None, broadcast_buffers=False
+    )
     last_report = time.monotonic()
     while done < steps:
         epoch, taken = divmod(done, len(batches))
@@ -196,11 +211,11 @@ def train(
         for step, batch in enumerate(loader, taken + 1):
             # A run that was resumed then draws what an unbroken one does.
             torch.manual_seed(keyed_number(arguments.seed, distributed.get_rank(), done) % 2**63)
-            part = on_device(batch.train, device)
-            items = model.seen(part).items
+            batch = on_device(batch, device)
+            items = model.seen(batch.train).items
             counts.index_add_(0, items, torch.ones_like(items))
             optimizer.zero_grad()
-            loss = replica(part)
+            loss = replica(batch)
             loss.backward()
             optimizer.step()
             done += 1
@@ -232,28 +247,40 @@ def score_sums(
 
 def measure(
     model: torch.nn.Module, counts: torch.Tensor, source: Any, arguments: argparse.Namespace
-) -> Tuple[Dict[str, float], int]:
+) -> Tuple[Dict[str, Any], int]:
     """Collective. The scores of the model and of Most Popular, and how many users they are over."""
     model.eval()
     batch_users = max(1, min(1024, MAX_SCORES_AT_ONCE // source.items))
     length = arguments.sequence_length
     sums = torch.zeros(5, dtype=torch.float64, device=counts.device)
+    tasks = getattr(model, "tasks", [])
+    task_counts = counts.new_zeros(len(tasks), 1 + MOST_CLASSES)
     for batch in UserBatches(
         source, batch_users, arguments.test_users, with_test=True, sequence_length=length
     ):
-        part = on_device(batch.train, sums.device)
-        wanted = model.wanted(on_device(batch.test, sums.device))
+        batch = on_device(batch, sums.device)
+        wanted = model.wanted(batch.test)
         # Where users return to items, the next event may be one of those.
-        seen = None if length and source.has_repeats else model.seen(part)
+        seen = None if length and source.has_repeats else model.seen(batch.train)
         popularity = counts.float().repeat(len(batch.users), 1)
         with torch.no_grad():
-            sums[0:2] += score_sums(model.scores(part), seen, wanted, arguments.top)
+            sums[0:2] += score_sums(model.scores(batch), seen, wanted, arguments.top)
+            if tasks:
+                task_counts += model.task_counts(batch)
         sums[2:4] += score_sums(popularity, seen, wanted, arguments.top)
         sums[4] += (wanted.offsets.diff() > 0).sum()
     distributed.all_reduce(sums)
     *totals, users = sums.tolist()
     names = ["recall", "ndcg", "popular_recall", "popular_ndcg"]
-    return {name: total / max(users, 1) for name, total in zip(names, totals)}, int(users)
+    scores: Dict[str, Any] = {name: total / max(users, 1) for name, total in zip(names, totals)}
+    if tasks:
+        distributed.all_reduce(task_counts)
+        scores["tasks"] = {
+            name: {"accuracy": right / max(sum(classes), 1),
+                   "commonest_share": max(classes) / max(sum(classes), 1)}
+            for name, (right, *classes) in zip(tasks, task_counts.tolist())
+        }
+    return scores, int(users)
 
 
 def save(model: torch.nn.Module, metrics: str, folder: Path) -> None:
@@ -276,7 +303,9 @@ def main() -> None:
     device = join_ranks(arguments.rendezvous, arguments.out or Path())
     # DistributedDataParallel gives every rank the weights of rank 0.
     torch.manual_seed(arguments.seed + distributed.get_rank())
-    if arguments.sequence_length:
+    if arguments.model == "two-tower":
+        model = TwoTower(source, arguments.factors, arguments.ids_only).to(device)
+    elif arguments.model == "sasrec":
         model = SasRec(source.items, arguments.factors, arguments.history).to(device)
     else:
         model = Autoencoder(source.items, arguments.factors).to(device)

@@ -45,9 +45,9 @@ class Checkpoint:
             return 0
         saved = torch.load(path, map_location="cpu")
         for name, value in self._settings.items():
-            if saved["settings"][name] != value:
-                sys.exit(f"error: {path} was saved with {name} {saved['settings'][name]}, not "
-                         f"{value}; remove it, or give another --out")
+            if saved["settings"].get(name) != value:
+                sys.exit(f"error: {path} was saved with {name} {saved['settings'].get(name)}, "
+                         f"not {value}; remove it, or give another --out")
         for name, part in self._parts.items():
             part.load_state_dict(saved[name])
         if distributed.get_rank() == 0:

@@ -1,8 +1,10 @@
 """The models of train.py. All their parameters belong to items or places, and none to a user.
 
-A model's `forward` gives the loss and `scores` a score for every item, from a batch's training
-part. `seen` gives the items of that part, and `wanted` those of the test part to be found.
+A model's `forward` gives the loss and `scores` a score for every item, from a batch. `seen` gives
+the items of its training part, and `wanted` those of the test part to be found.
 """
+
+from typing import Any
 
 import torch
 
@@ -30,11 +32,12 @@ class Autoencoder(torch.nn.Module):
         weights = torch.nn.functional.dropout(weights, INPUT_DROPOUT, self.training)
         return torch.tanh(self.encoder(rows.items, rows.offsets, per_sample_weights=weights))
 
-    def scores(self, rows: Rows) -> torch.Tensor:
-        return self.user_vectors(rows) @ self.decoder.T + self.bias
+    def scores(self, batch: Any) -> torch.Tensor:
+        return self.user_vectors(batch.train) @ self.decoder.T + self.bias
 
-    def forward(self, rows: Rows) -> torch.Tensor:
+    def forward(self, batch: Any) -> torch.Tensor:
         """The loss: a softmax over the batch's own items and a sample of all the others."""
+        rows = batch.train
         negatives = torch.randint(len(self.bias), (NEGATIVE_ITEMS,), device=rows.items.device)
         candidates, columns = torch.cat([rows.items, negatives]).unique(return_inverse=True)
         logits = self.user_vectors(rows) @ self.decoder[candidates].T + self.bias[candidates]
@@ -106,14 +109,16 @@ class SasRec(torch.nn.Module):
             states = layer(states, present)
         return self.norm(states)
 
-    def scores(self, sequences: Sequences) -> torch.Tensor:
+    def scores(self, batch: Any) -> torch.Tensor:
+        sequences = batch.train
         present = sequences.present[:, 1:]
         states = self.states(sequences.items[:, 1:], present)
         padded = states.new_zeros(*present.shape, states.shape[1])
         padded[present] = states
         return padded[:, -1] @ self.items.weight.T
 
-    def forward(self, sequences: Sequences) -> torch.Tensor:
+    def forward(self, batch: Any) -> torch.Tensor:
+        sequences = batch.train
         present = sequences.present[:, :-1]
         states = self.states(sequences.items[:, :-1], present)
         right = (states * self.items(sequences.items[:, 1:][present])).sum(dim=1)

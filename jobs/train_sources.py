@@ -74,6 +74,7 @@ class RealEvents:
     perhaps a `timestamp` of numbers to order them by. Each user's last event is held out."""
 
     first_user, has_split, has_order = 0, True, True
+    user_columns: Dict[str, str] = {}
 
     def __init__(self, path: Path) -> None:
         opener: Any = gzip.open if path.suffix == ".gz" else open
@@ -109,6 +110,8 @@ class RealEvents:
 class Shuffled:
     """The users of `source` with their items in random order, held-out ones included. A user's
     order depends only on the seed and their row, so training never sees what is held out."""
+
+    user_columns: Dict[str, str] = {}
 
     def __init__(self, source: Any, seed: int) -> None:
         self._source, self._seed = source, seed

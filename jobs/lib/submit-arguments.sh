@@ -74,10 +74,10 @@ add_to_stage() {
 check_trained_model() {
   [[ " ${train_arguments[*]} " =~ \ --model[\ =]([^\ ]*) ]] || return 0
   local trained=${BASH_REMATCH[1]} flags=" ${fit_arguments[*]} "
-  [[ $trained == autoencoder || $trained == sasrec ]] ||
-    usage_error "--train has the models autoencoder and sasrec; a file belongs before the first stage"
+  [[ $trained =~ ^(autoencoder|sasrec|two-tower)$ ]] ||
+    usage_error "--train has autoencoder, sasrec and two-tower; a file belongs before the first stage"
   if [[ $trained == sasrec ]] && wants fit; then
-    [[ $flags =~ \ --(keep-times|keep-order|keep-repeats|config)[\ =] ]] ||
+    [[ $flags =~ \ --(keep-times|keep-order|keep-repeats|keep-columns|config)[\ =] ]] ||
       usage_error "--model sasrec needs order: add --keep-times or --keep-order to --fit"
   fi
 }
@@ -97,6 +97,8 @@ check_arguments() {
     local flags=" ${generate_arguments[*]} "
     [[ $flags =~ \ --(leave-one-out|test-fraction|test-after|config)[\ =] ]] ||
       usage_error "--train needs held-out items: add --leave-one-out or --test-fraction to --generate"
+    [[ ! $flags =~ \ --sort[\ =]time\  ]] ||
+      usage_error "--train reads a dataset by user: leave --sort time out of --generate"
   fi
 }
 

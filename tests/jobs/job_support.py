@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import random
 import sys
 import time
 
@@ -40,6 +41,25 @@ def shard_identities(folder):
     """These change when a shard is written again."""
     statuses = {path.name: path.stat() for path in folder.glob("shard-*")}
     return {name: (status.st_ino, status.st_mtime_ns) for name, status in statuses.items()}
+
+
+def write_guilds(folder):
+    """Users have two or three items, mostly of their guild's shelf, and buy the cheap ones.
+
+    Returns the arguments of a fit in that folder.
+    """
+    draw = random.Random(1)
+    events = [(user, 4 * place + (user if draw.random() < 0.8 else draw.randrange(4)) % 4)
+              for user in range(2000) for place in draw.sample(range(12), draw.randint(2, 3))]
+    for name, lines in {
+        "log.csv": ["user,item,type", *(f"{user},{item},{'buy' if item < 24 else 'view'}"
+                                        for user, item in events)],
+        "my users.csv": ["user,guild", *(f"{user},g{user % 4}" for user in range(2000))],
+        "items.csv": ["item,shelves,price", *(f"{item},all|s{item % 4},{item}"
+                                              for item in range(48))],
+    }.items():
+        (folder / name).write_text("\n".join(lines) + "\n")
+    return ["log.csv", "--user-table", "my users.csv", "--item-table", "items.csv"]
 
 
 def write_site(path, base, **settings):

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import BINARY, run
-from job_support import FIT, JOBS, contents, manifest, shard_identities, wait_until, write_site
+from job_support import (FIT, JOBS, contents, manifest, shard_identities, wait_until, write_guilds,
+                         write_site)
 from slurm_cluster import SlurmCluster
 
 TWO_NODES = "--nodes=2 --ntasks-per-node=1 --time=20"
@@ -130,6 +131,18 @@ def test_the_chain_goes_from_events_to_a_trained_sequential_model(slurm, tmp_pat
     metrics = json.loads((tmp_path / "run/training/metrics.json").read_text())
     assert metrics["ranks"] == 2
     assert metrics["ndcg"] > 2 * metrics["popular_ndcg"] > 0
+
+
+def test_the_chain_goes_from_a_whole_log_to_two_trained_towers(slurm, tmp_path):
+    pytest.importorskip("torch")
+    jobs = submit(slurm, tmp_path, "--fit", *write_guilds(tmp_path), "--keep-columns", "type",
+                  "--method", "paper", "--clusters", "4", "--generate", "--users", "8K",
+                  "--leave-one-out", "--train", "--model", "two-tower", "--factors", "16",
+                  "--top", "10", "--batch-users", "100")
+    expect_success(slurm, jobs, tmp_path)
+    metrics = json.loads((tmp_path / "run/training/metrics.json").read_text())
+    assert metrics["ranks"] == 2 and metrics["tasks"]["type"]["accuracy"] > 0.7
+    assert metrics["recall"] > 2 * metrics["popular_recall"] > 0
 
 
 def test_an_array_makes_the_same_dataset(slurm, sample_model, tmp_path):

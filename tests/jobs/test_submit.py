@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from harness import BINARY, ENVIRONMENT, run
-from job_support import FIT, JOBS, SITES, contents, manifest, write_site
+from job_support import FIT, JOBS, SITES, contents, manifest, write_guilds, write_site
 
 AWKWARD = "it's $(touch hacked) *; é.csv"
 ONE_MACHINE = ["--site", SITES / "single-machine.conf"]
@@ -55,6 +55,8 @@ def test_a_dry_run_prints_the_chain_and_makes_nothing(tmp_path, site):
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--generate", "--users", "5", "--train"],
      "held-out"),
     ([*SLURM, "--name", "x", "--fit", "r.csv", "--train", "--model", "sasrec"], "needs order"),
+    ([*SLURM, "--name", "x", "--fit", "r.csv", "--generate", "--users", "5", "--leave-one-out",
+      "--sort", "time", "--train"], "by user"),
     ([*SLURM, "--name", "x", "--train", "--model=m.h5"], "before the first stage"),
     ([*SLURM, "--out", "x", "--generate", "--users", "5"], "no model"),
     ([*SLURM, "--out", "x", "--train"], "no dataset"),
@@ -66,6 +68,17 @@ def test_a_mistake_is_named_before_anything_is_submitted(tmp_path, arguments, me
     result = submit(tmp_path, "--dry-run", *arguments, status=2)
     assert message in result.stderr
     assert not result.stdout
+
+
+def test_tables_are_sought_at_once_and_the_flags_of_a_whole_log_are_passed_on(tmp_path):
+    fit = [*write_guilds(tmp_path), "--keep-columns", "type"]
+    generate = ["--users", "5", "--sort", "time"]
+    command = ["--dry-run", *SLURM, "--out", "x", "--fit", *fit, "--generate", *generate]
+    lines = [shlex.split(line) for line in submit(tmp_path, *command).stdout.splitlines()]
+    assert lines[0][-len(fit):] == fit and lines[1][-len(generate):] == generate
+    for name in ("items.csv", "my users.csv"):
+        (tmp_path / name).unlink()
+        assert name in submit(tmp_path, *command, status=1).stderr
 
 
 def test_a_dry_run_holds_the_parts_against_the_models_shards(sample_model, tmp_path):
