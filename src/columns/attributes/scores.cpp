@@ -6,8 +6,8 @@ namespace ratesynth::columns {
 namespace {
 
 constexpr int64_t folds = 5;
-/// As if partners explained a quarter of the answers' variance.
-constexpr float ridge_penalty = 3;
+/// As if partners explained a fifth of the answers' variance.
+constexpr float ridge_penalty = 4;
 constexpr int gradient_steps = 12;
 using Rows = std::vector<ScoreRow>;
 
@@ -75,6 +75,8 @@ ScoreRow ratios(ScoreRow above, const ScoreRow& below, float factor = 1) {
 /// All contrasts at once, on the owners outside one fold.
 struct Regression {
   const Interactions& rows;
+  /// Of each partner's score, before the answers are seen.
+  std::span<const float> variances;
   int64_t fold;
 
   bool uses(int64_t owner) const { return owner % folds != fold; }
@@ -89,6 +91,8 @@ struct Regression {
       for (const int32_t partner : rows.row(owner))
         add_scores(sums[partner], of_owners[owner], weight);
     }
+    for (size_t partner = 0; partner < sums.size(); ++partner)
+      add_scores(sums[partner], std::exchange(sums[partner], {}), all_of(variances[partner]));
     return sums;
   }
 
@@ -154,15 +158,23 @@ Scores score_rows(const Interactions& rows, std::span<const Coding> codings, int
     });
     used.offsets.push_back(std::ssize(used.items));
   }
+  // A popular partner tells less. Over all entries, the variances average 1.
+  std::vector<float> variances;
+  for (const int64_t count : counts)
+    variances.push_back(1 / std::sqrt(static_cast<float>(count + 1)));
+  double sum = 1e-9;
+  for (const int32_t partner : used.items) sum += variances[partner];
+  for (float& variance : variances)
+    variance *= static_cast<float>(static_cast<double>(used.size()) / sum);
   const Rows answers = centred_answers(codings, rows.users());
   Rows held_out(answers.size());
   for (int64_t fold = 0; fold < folds; ++fold) {
-    const Regression part{used, fold};
+    const Regression part{used, variances, fold};
     const Rows predicted = part.of_owners(part.solve(answers), true);
     for (int64_t owner = fold; owner < rows.users(); owner += folds)
       held_out[owner] = predicted[owner];
   }
-  const Regression whole{used, folds};
+  const Regression whole{used, variances, folds};
   Scores scores{whole.solve(answers), held_out};
   // Held-out scores tell too little and fitted ones too much. This mix has about the harmonic mean
   // of their strengths, and so none where held-out scores have none.
