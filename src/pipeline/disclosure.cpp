@@ -17,8 +17,7 @@ std::string on_users(const model::Model& model) {
   if (!model.method->copies_lone_users) {
     return fmt::format(
         "Users are drawn from fitted distributions, and the model holds no real user's row. Its "
-        "smallest "
-        "cluster has {}.",
+        "smallest cluster has {}.",
         counted(smallest, "real user"));
   }
   if (lone > 0) {
@@ -140,6 +139,18 @@ store::Disclosure disclosure_of(const model::Model& model, const store::DatasetP
                   : "An item's ratings follow its real ones, which for a rare item are those of a "
                     "few people.");
   }
+  if (std::ranges::any_of(plan.schema.columns, [](auto& column) {
+        return column != rating_column && column != time_column;
+      })) {
+    say(fmt::format(
+        "An item's kept columns follow its real ones{}.",
+        has_floor ? ", unless it is rare. Rare categories are masked, and extreme numbers bounded"
+                  : ""));
+  }
+  if (!plan.schema.user_columns.empty())
+    say("Users' attributes are drawn. They go with items and with each other as the real ones do.");
+  if (!plan.schema.item_columns.empty())
+    say("An item with a real id has its real attributes. Those of the others are drawn.");
   if (plan.schema.has(time_column)) {
     say("Times show the real log's span, its busy periods and when each item was in use.");
   }
