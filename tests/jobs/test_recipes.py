@@ -23,10 +23,11 @@ def blocks(language, text=PAGE):
 
 
 @pytest.fixture(scope="module")
-def folder(ratesynth, sample_model, timed_model, tmp_path_factory):
+def folder(ratesynth, sample_model, timed_model, shop_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recipes")
     (folder / "model.h5").symlink_to(sample_model)
     (folder / "events.h5").symlink_to(timed_model)
+    (folder / "shop.h5").symlink_to(shop_model)
     (folder / "jobs").symlink_to(JOBS)
     has_parquet = "parquet" in ratesynth.formats()
     commands = [block for block in blocks("sh") if has_parquet or "parquet" not in block]
@@ -59,11 +60,13 @@ def test_a_parquet_recipe_counts_the_training_rows(parquet, folder, heading, mod
         assert int(output.split()[0]) == totals["interactions"] - totals["test_interactions"]
 
 
-def test_the_recbole_file_has_one_header_and_every_row(folder):
-    header, *rows = (folder / "data/synthetic/synthetic.inter").read_text().splitlines()
-    assert header == "user_id:token\titem_id:token"
-    assert len(rows) == manifest(folder / "recbole")["totals"]["interactions"]
-    assert all(re.fullmatch(r"\d+\t\S+", row) for row in rows)
+def test_the_recbole_files_have_one_header_and_every_row_and_join(folder):
+    events, users, items = (pandas.read_table(folder / f"data/synthetic/synthetic.{ending}")
+                            for ending in ("inter", "user", "item"))
+    assert list(events)[:4] == ["user_id:token", "item_id:token", "timestamp:float", "type:token"]
+    assert "age:float" in users and "tags:token_seq" in items and len(users) == 10_000
+    joined = events.merge(users, validate="m:1").merge(items, validate="m:1")
+    assert len(joined) == manifest(folder / "recbole")["totals"]["events"]
 
 
 def test_the_lightgcn_files_have_no_line_that_crashes_it(folder):
