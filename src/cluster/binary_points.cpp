@@ -3,15 +3,12 @@
 #include <cmath>
 
 #include "cluster/distance_kernels.hpp"
-#include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/node_rows.hpp"
 
 namespace ratesynth::cluster {
 namespace {
 
-/// Bounds the memory that every rank gives to the rows of moved users.
-constexpr int64_t most_exchanged_items = int64_t{1} << 24;
-/// A table up to this size is small enough for every rank to hold changes to it.
-constexpr int64_t most_private_counts = int64_t{1} << 22;
+constexpr int32_t no_cluster = -1;
 
 }  // namespace
 
@@ -19,9 +16,10 @@ BinaryPoints::BinaryPoints(Collective& ranks, const Reference& reference, int32_
     : ranks_(ranks),
       rows_(reference.rows),
       total_interactions_(reference.total_interactions),
-      stride_(round_up(clusters, group_size)) {
-  slices_ = share_items(count_items(ranks.node(), rows_), ranks.node().size());
-  probes_with_item_.resize(rows_.item_count);
+      stride_(round_up(clusters, group_size)),
+      nodes_(reduce(ranks, ranks.node().rank() == 0 ? 1 : 0)),
+      slices_(share_items(count_items(ranks, rows_), ranks.node().size())),
+      probes_with_item_(NodeTables(ranks).zeros<uint64_t>(rows_.item_count)) {
   counts_ = ranks.allocate_on_node(stride_ * rows_.item_count);
   // Each update reads the whole table, which pays only if the rows would read it several times.
   if (stride_ > 4 * group_size && total_interactions_ / 8 > rows_.item_count) {
@@ -41,13 +39,17 @@ int32_t BinaryPoints::distance(Coordinates a, Coordinates b) const {
 }
 
 void BinaryPoints::set_probes(std::span<const Coordinates> probes) {
-  for (const int32_t item : probe_items_) probes_with_item_[item] = 0;
-  probe_items_.clear();
-  for (size_t probe = 0; probe < probes.size(); ++probe) {
+  for (size_t probe = 0; probe < probes.size(); ++probe)
     probe_degrees_[probe] = static_cast<int32_t>(probes[probe].size());
-    probe_items_.insert(probe_items_.end(), probes[probe].begin(), probes[probe].end());
-    for (const int32_t item : probes[probe]) probes_with_item_[item] |= uint64_t{1} << probe;
+  barrier(ranks_.node());
+  for (const int32_t item : std::exchange(probe_items_, {})) probes_with_item_[item] = 0;
+  for (size_t probe = 0; probe < probes.size(); ++probe) {
+    for (const int32_t item : within_slice(probes[probe], ranks_.node().rank())) {
+      probe_items_.push_back(item);
+      probes_with_item_[item] |= uint64_t{1} << probe;
+    }
   }
+  barrier(ranks_.node());
 }
 
 void BinaryPoints::probe_distances(int64_t point, int32_t* distances) const {
@@ -69,6 +71,14 @@ void BinaryPoints::set_clusters(std::span<const int32_t> cluster_of,
                                 std::span<const int64_t> sizes) {
   Collective& node = ranks_.node();
   std::fill_n(counts_.get() + own_items().begin * stride_, own_items().size() * stride_, 0);
+  squared_counts_.assign(sizes.size(), 0);
+  if (sends_rows(total_interactions_)) {
+    std::vector<Move> moves(cluster_of.size());
+    for (int64_t user = 0; user < rows_.users(); ++user)
+      moves[user] = {user, no_cluster, cluster_of[user]};
+    exchange_moves(moves);
+    return set_sizes(sizes);
+  }
   // The node's ranks pass the slices round, so no two write one count and none needs an atomic.
   for (int turn = 0; turn < node.size(); ++turn) {
     if (turn > 0) barrier(node);
@@ -78,35 +88,22 @@ void BinaryPoints::set_clusters(std::span<const int32_t> cluster_of,
       for (const int32_t item : within_slice(rows_.row(user), slice)) ++count(item, cluster);
     }
   }
-  ranks_.sum_across_nodes({counts_.get(), static_cast<size_t>(stride_ * rows_.item_count)});
-  square_counts(std::ssize(sizes));
-  set_sizes(sizes);
-}
-
-void BinaryPoints::square_counts(int64_t clusters) {
-  squared_counts_.assign(clusters, 0);
+  ranks_.sum_across_nodes({reinterpret_cast<uint64_t*>(counts_.get()),
+                           static_cast<size_t>(stride_ * rows_.item_count / 2)});
   for (auto [item, end] = own_items(); item < end; ++item) {
     const uint32_t* counts = &count(item, 0);
-    for (int64_t cluster = 0; cluster < clusters; ++cluster) {
+    for (size_t cluster = 0; cluster < sizes.size(); ++cluster) {
       squared_counts_[cluster] += static_cast<int64_t>(uint64_t{counts[cluster]} * counts[cluster]);
     }
   }
-  ranks_.node().allreduce(squared_counts_, Reduction::sum);
+  node.allreduce(squared_counts_, Reduction::sum);
+  set_sizes(sizes);
 }
 
-void BinaryPoints::reduce_changes(std::span<const Move> moves) {
-  std::vector<int64_t> changes(stride_ * rows_.item_count);
-  for (const Move& move : moves) {
-    for (const int32_t item : rows_.row(move.point)) {
-      --changes[item * stride_ + move.from];
-      ++changes[item * stride_ + move.to];
-    }
-  }
-  ranks_.allreduce(changes, Reduction::sum);
-  for (int64_t at = own_items().begin * stride_, end = own_items().end * stride_; at < end; ++at) {
-    counts_.get()[at] += static_cast<uint32_t>(changes[at]);
-  }
-  square_counts(std::ssize(squared_counts_));
+bool BinaryPoints::sends_rows(int64_t moved_items) const {
+  // Every node applies every move. Counting afresh is shared out, but nodes must sum their tables.
+  return moved_items <= total_interactions_ / (8 * nodes_) ||
+         (nodes_ > 1 && moved_items <= stride_ * rows_.item_count);
 }
 
 void BinaryPoints::exchange_moves(std::span<const Move> moves) {
@@ -116,14 +113,14 @@ void BinaryPoints::exchange_moves(std::span<const Move> moves) {
     mine.insert(mine.end(), {move.from, move.to, rows_.degree(move.point)});
     mine.insert(mine.end(), row.begin(), row.end());
   }
-  const Buffer<int32_t> all = gather_all(ranks_, mine).values;
+  const LookupTable<int32_t> all = gather_on_node(ranks_, mine);
 
   std::vector<int64_t> growth(squared_counts_.size());
   for (size_t at = 0; at < all.size(); at += 3 + all[at + 2]) {
     const int32_t from = all[at], to = all[at + 1];
     const Coordinates row(all.data() + at + 3, all[at + 2]);
     for (const int32_t item : within_slice(row, ranks_.node().rank())) {
-      growth[from] -= 2 * int64_t{--count(item, from)} + 1;
+      if (from != no_cluster) growth[from] -= 2 * int64_t{--count(item, from)} + 1;
       growth[to] += 2 * int64_t{count(item, to)++} + 1;
     }
   }
@@ -149,12 +146,8 @@ std::vector<double> BinaryPoints::apply_moves(std::span<const Move> moves,
 
   const std::vector<int64_t> old_sizes = sizes_;
   const std::vector<int64_t> old_squares = squared_counts_;
-  if (changes.back() <=
-      std::min({total_interactions_ / 8, stride_ * rows_.item_count, most_exchanged_items})) {
+  if (sends_rows(changes.back())) {
     exchange_moves(moves);
-    set_sizes(sizes);
-  } else if (stride_ * rows_.item_count <= std::min(total_interactions_ / 8, most_private_counts)) {
-    reduce_changes(moves);
     set_sizes(sizes);
   } else {
     set_clusters(cluster_of, sizes);

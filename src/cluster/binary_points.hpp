@@ -33,19 +33,20 @@ class BinaryPoints final : public Points {
   BinaryCentroids centroids() const;
   Range own_items() const;
   Coordinates within_slice(Coordinates row, int slice) const;
-  void square_counts(int64_t clusters);
-  /// Two ways to update the counts without counting afresh: for few moves, and for a small table.
+  /// Whether to send every node the rows that move, rather than count afresh.
+  bool sends_rows(int64_t moved_items) const;
   void exchange_moves(std::span<const Move> moves);
-  void reduce_changes(std::span<const Move> moves);
   void set_sizes(std::span<const int64_t> sizes);
 
   Collective& ranks_;
   const Interactions& rows_;
   int64_t total_interactions_;
   int64_t stride_;
+  int64_t nodes_;
   /// A node's rank r alone writes the items from `slices_[r]` to `slices_[r + 1]`.
   std::vector<int64_t> slices_;
 
+  /// Once on each node too.
   LookupTable<uint64_t> probes_with_item_;
   std::vector<int32_t> probe_items_;
   std::array<int32_t, probe_count> probe_degrees_{};

@@ -36,7 +36,7 @@ class Points {
   virtual Coordinates coordinates(int64_t point) const = 0;
   virtual int32_t distance(Coordinates a, Coordinates b) const = 0;
 
-  /// At most `probe_count` points, which must outlive their use.
+  /// Collective. At most `probe_count` points, which must outlive their use.
   virtual void set_probes(std::span<const Coordinates> probes) = 0;
   /// Writes `probe_count` distances; those past the last probe mean nothing.
   virtual void probe_distances(int64_t point, int32_t* distances) const = 0;

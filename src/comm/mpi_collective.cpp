@@ -139,12 +139,12 @@ class MpiCollective final : public Collective {
     return memory;
   }
 
-  void sum_across_nodes(std::span<uint32_t> values) override {
-    record(values.size_bytes());
+  void sum_across_nodes(std::span<uint64_t> words) override {
+    record(node().size() < size_ ? words.size_bytes() : 0);
     barrier(node());
     if (leaders_ != MPI_COMM_NULL && node().size() < size_) {
-      in_pieces({0, std::ssize(values)}, sizeof(uint32_t), [&](int64_t first, int count) {
-        MPI_Allreduce(MPI_IN_PLACE, &values[first], count, MPI_UINT32_T, MPI_SUM, leaders_);
+      in_pieces({0, std::ssize(words)}, sizeof(uint64_t), [&](int64_t first, int count) {
+        MPI_Allreduce(MPI_IN_PLACE, &words[first], count, MPI_UINT64_T, MPI_SUM, leaders_);
       });
     }
     barrier(node());

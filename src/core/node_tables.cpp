@@ -4,8 +4,6 @@
 
 #include <cstring>
 
-#include "ratesynth/core/range.hpp"
-
 namespace ratesynth {
 
 void TableList::carry(void* value, size_t bytes) {
@@ -18,6 +16,22 @@ void TableList::carry(void* value, size_t bytes) {
 
 NodeTables::NodeTables(Collective& ranks, int64_t least_bytes) : least_bytes_(least_bytes) {
   if (reduce(ranks, ranks.node().size(), Reduction::max) > 1) ranks_ = &ranks;
+}
+
+std::shared_ptr<void> NodeTables::zeroed_bytes(int64_t bytes) const {
+  const int64_t count = round_up(bytes, sizeof(uint64_t)) / int64_t{sizeof(uint32_t)};
+  return ranks_ != nullptr ? ranks_->allocate_on_node(count) : SingleRank().allocate_on_node(count);
+}
+
+void NodeTables::split_ranges(int64_t count, const std::function<void(Range)>& work) const {
+  if (ranks_ == nullptr) return work({0, count});
+  Collective& node = ranks_->node();
+  // Several stripes for each rank even out a cost that falls or rises with the index.
+  const int64_t stripes = int64_t{16} * node.size();
+  barrier(node);
+  for (int64_t stripe = node.rank(); stripe < stripes; stripe += node.size())
+    work(even_share(count, stripes, stripe));
+  barrier(node);
 }
 
 void NodeTables::share(const std::function<void(TableList&)>& list) const {

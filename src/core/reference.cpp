@@ -1,6 +1,9 @@
 #include "ratesynth/core/reference.hpp"
 
+#include <numeric>
+
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/node_rows.hpp"
 
 namespace ratesynth {
 
@@ -17,19 +20,22 @@ Reference make_reference(Collective& ranks, Interactions rows, Vocabulary item_i
   return reference;
 }
 
-std::vector<int64_t> count_items(Collective& ranks, const Interactions& rows) {
-  std::vector<int64_t> counts(rows.item_count);
-  for (int64_t entry = 0; entry < rows.size(); ++entry) ++counts[rows.items[entry]];
-  ranks.allreduce(counts, Reduction::sum);
-  return counts;
+LookupTable<int64_t> count_items(Collective& ranks, const Interactions& rows) {
+  NodeSums counts(ranks, rows.item_count);
+  for (int64_t entry = 0; entry < rows.size(); ++entry) counts.add(rows.items[entry], 1);
+  return counts.finish();
 }
 
 std::vector<int64_t> share_items(std::span<const int64_t> item_counts, int parts) {
-  const std::vector<int64_t> before = offsets_of(item_counts);
+  // An item costs about as much as this many of its interactions.
+  constexpr int64_t item_cost = 8;
+  const int64_t total =
+      std::accumulate(item_counts.begin(), item_counts.end(), item_cost * std::ssize(item_counts));
   std::vector<int64_t> first_items(parts + 1, std::ssize(item_counts));
-  for (int part = 0; part < parts; ++part) {
-    const int64_t start = even_share(before.back(), parts, part).begin;
-    first_items[part] = std::ranges::lower_bound(before, start) - before.begin();
+  for (int64_t part = 0, item = 0, before = 0; part < parts; ++part) {
+    const int64_t start = even_share(total, parts, part).begin;
+    while (before < start) before += item_cost + item_counts[item++];
+    first_items[part] = item;
   }
   return first_items;
 }

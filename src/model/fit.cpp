@@ -24,6 +24,12 @@ void check_fits_reference(const Reference& reference, const FitOptions& options)
 
 }  // namespace
 
+void share_fields(std::span<const Field> fields, const NodeTables& node) {
+  node.share([&](TableList& add) {
+    for (const Field& field : fields) std::visit([&](auto* value) { add(*value); }, field.value);
+  });
+}
+
 std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clustering) {
   std::vector<std::vector<int64_t>> members(clustering.sizes.size());
   for (int64_t user = 0; user < std::ssize(clustering.cluster_of); ++user) {
@@ -32,9 +38,22 @@ std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clusteri
   return members;
 }
 
-void record_clusters(Collective& ranks, const Reference& reference,
-                     const cluster::Clustering& clustering, Fit& so_far) {
+cluster::Clustering record_clusters(Collective& ranks, const Reference& reference,
+                                    const FitOptions& options, Fit& so_far,
+                                    const std::function<cluster::Clustering()>& find) {
   Model& model = so_far.model;
+  cluster::Clustering clustering;
+  const auto results = [&](Fields& add) {
+    add("sizes", clustering.sizes);
+    add("iterations", model.iterations);
+    add("inertia", model.inertia);
+    add.within("users", [&] { add("clusters", clustering.cluster_of); });
+  };
+  options.resumable("cluster", results, [&] {
+    clustering = find();
+    model.iterations = clustering.iterations;
+    model.inertia = clustering.inertia;
+  });
   so_far.cluster_of = clustering.cluster_of;
   Histograms degrees;
   Tally tally(int64_t{reference.rows.item_count} + 1);
@@ -44,8 +63,7 @@ void record_clusters(Collective& ranks, const Reference& reference,
   }
   model.degrees = sum_histograms(ranks, std::move(degrees));
   model.cluster_sizes = clustering.sizes;
-  model.iterations = clustering.iterations;
-  model.inertia = clustering.inertia;
+  return clustering;
 }
 
 int32_t first_pooled_item(Collective& ranks, const Reference& reference, const Floor& floor) {
@@ -65,7 +83,9 @@ Fit fit_items(Collective& ranks, const Reference& reference, const Method& metho
   model.users = reference.total_users;
   model.interactions = reference.total_interactions;
   model.threshold = reference.threshold;
-  model.item_ids = reference.item_ids;
+  const NodeTables node(ranks);
+  model.item_ids.bytes = node.build([&] { return reference.item_ids.bytes; });
+  model.item_ids.offsets = node.build([&] { return reference.item_ids.offsets; });
   model.floor = options.floor;
   model.seed = options.seed;
   if (options.keep_ratings) model.rating_scale = learn_rating_scale(ranks, reference);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/node_rows.hpp"
 #include "ratesynth/core/random.hpp"
 
 namespace ratesynth::model {
@@ -86,12 +87,6 @@ Histograms sum_own_stretch(Collective& ranks, const Histograms& mine,
   return sums;
 }
 
-template <class T>
-LookupTable<T> concatenated(Collective& ranks, const LookupTable<T>& mine) {
-  const Buffer<T> all = gather_all(ranks, mine).values;
-  return {all.begin(), all.end()};
-}
-
 }  // namespace
 
 int64_t Histograms::total_of(int64_t row) const {
@@ -132,8 +127,8 @@ Histograms sum_histograms(Collective& ranks, Histograms mine) {
       all.offsets[++row] += length;
   }
   std::partial_sum(all.offsets.begin(), all.offsets.end(), all.offsets.begin());
-  all.keys = concatenated(ranks, mine.keys);
-  all.counts = concatenated(ranks, mine.counts);
+  all.keys = gather_on_node(ranks, mine.keys);
+  all.counts = gather_on_node(ranks, mine.counts);
   return all;
 }
 

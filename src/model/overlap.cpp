@@ -12,11 +12,11 @@
 namespace ratesynth::model {
 namespace {
 
-/// Every rank holds the sample. It is never so small a share that it could be empty.
+/// Every node holds the sample. It is never so small a share that it could be empty.
 constexpr double most_compared_interactions = 2'000'000;
 constexpr double least_compared_users = 50;
-/// Counting this many overlaps of two users takes a few tenths of a second.
-constexpr int64_t most_compared_overlaps = 100'000'000;
+/// Counting this many overlaps of two users takes a tenth of a second.
+constexpr int64_t most_compared_overlaps = 50'000'000;
 /// Trial users for a small sample are drawn up to this often, to lower the noise.
 constexpr int64_t most_compared_copies = 4;
 /// Support counts as strong above that of this share of real interactions. Only the strongest
@@ -28,8 +28,8 @@ using OverlapSum = FixedPoint<30>;
 /// Sums over the measured users.
 class Overlaps {
  public:
-  /// Adds the users `first`, `first + stride` and so on.
-  void measure(const Interactions& rows, int64_t first, int64_t stride);
+  /// Adds this rank's share of one user in `stride`.
+  void measure(const SharedSample& sample, int64_t stride);
   /// Collective.
   void sum_over(Collective& ranks) {
     ranks.allreduce(supports_, Reduction::sum);
@@ -71,10 +71,11 @@ class Overlaps {
 
 // An item's support is the chance of reaching it in three steps: to another of the user's items,
 // rare ones preferred; to another user who has that; and to one of their items.
-void Overlaps::measure(const Interactions& rows, int64_t first, int64_t stride) {
-  const Interactions users_of = transposed(rows);
+void Overlaps::measure(const SharedSample& sample, int64_t stride) {
+  const NodeRows& rows = sample.rows;
+  const NodeRows& users_of = sample.users_of;
   const auto rarity = [&](int32_t item) {
-    return 1 / std::sqrt(static_cast<float>(users_of.degree(item)));
+    return 1 / std::sqrt(static_cast<float>(users_of.length(item)));
   };
   struct Other {
     float inverse_degree;
@@ -82,27 +83,27 @@ void Overlaps::measure(const Interactions& rows, int64_t first, int64_t stride) 
     float shared_rarity = 0;
   };
   std::vector<Other> others;
-  for (int64_t user = 0; user < rows.users(); ++user) {
-    others.push_back({1 / static_cast<float>(rows.degree(user))});
+  for (int64_t user = 0; user < rows.size(); ++user) {
+    others.push_back({1 / static_cast<float>(rows.length(user))});
   }
-  std::vector<int32_t> met(rows.users() + 1);
-  for (int64_t user = first; user < rows.users(); user += stride) {
+  std::vector<int32_t> met(rows.size() + 1);
+  sample.for_own_users(stride, [&](int64_t user) {
     size_t met_count = 0;
     float paths = 0;
-    for (const int32_t item : rows.row(user)) {
+    for (const int32_t item : rows[user]) {
       const float weight = rarity(item);
-      paths += weight * static_cast<float>(users_of.degree(item) - 1);
-      for (const int32_t other : users_of.row(item)) {
+      paths += weight * static_cast<float>(users_of.length(item) - 1);
+      for (const int32_t other : users_of[item]) {
         met[met_count] = other;
         met_count += others[other].shared_items++ == 0;
         others[other].shared_rarity += weight;
       }
     }
     const float inverse_degree = std::exchange(others[user].inverse_degree, 0);
-    for (const int32_t item : rows.row(user)) {
+    for (const int32_t item : rows[user]) {
       const float weight = rarity(item);
       float support = 0;
-      for (const int32_t other : users_of.row(item)) {
+      for (const int32_t other : users_of[item]) {
         support += (others[other].shared_rarity - weight) * others[other].inverse_degree;
       }
       supports_[support > 0 ? bin_of(std::min(support / paths, 1.0F)) : 0] +=
@@ -116,26 +117,41 @@ void Overlaps::measure(const Interactions& rows, int64_t first, int64_t stride) 
     }
     nearest_ += OverlapSum::encode(std::sqrt(nearest * inverse_degree));
     others[user].inverse_degree = inverse_degree;
-  }
+  });
 }
 
 }  // namespace
+
+SharedSample::SharedSample(Collective& all, const Interactions& mine)
+    : ranks(all),
+      rows(all, mine),
+      users_of(all, ItemUsers(all, mine, count_items(all, mine)).users) {}
+
+int64_t SharedSample::overlaps() const {
+  int64_t sum = 0;
+  for (int64_t item = 0; item < users_of.size(); ++item)
+    sum += users_of.length(item) * users_of.length(item);
+  return sum;
+}
+
+void SharedSample::for_own_users(int64_t stride, const std::function<void(int64_t)>& visit) const {
+  for (int64_t user = ranks.rank() * stride; user < rows.size(); user += ranks.size() * stride)
+    visit(user);
+}
 
 OverlapBaseline::OverlapBaseline(Collective& ranks, const Reference& reference, uint64_t seed)
     : ranks_(ranks) {
   const double share =
       std::max(most_compared_interactions / static_cast<double>(reference.total_interactions),
                least_compared_users / static_cast<double>(reference.total_users));
-  const Interactions rows = sample_users(ranks, reference, share, seed).rows;
-  std::vector<int32_t> counts(rows.item_count);
-  int64_t overlaps = 0;
-  for (const int32_t item : rows.items) overlaps += 2 * counts[item]++ + 1;
-  users_ = rows.users();
+  const SharedSample sample(ranks, sample_users(reference, share, seed).rows);
+  const int64_t overlaps = sample.overlaps();
+  users_ = sample.rows.size();
   stride_ = divide_up(overlaps, most_compared_overlaps);
-  copies_ = std::clamp<int64_t>(most_compared_overlaps / 4 / overlaps, 1, most_compared_copies);
+  copies_ = std::clamp<int64_t>(most_compared_overlaps / 2 / overlaps, 1, most_compared_copies);
 
   Overlaps real;
-  real.measure(rows, ranks.rank() * stride_, ranks.size() * stride_);
+  real.measure(sample, stride_);
   real.sum_over(ranks);
   strong_support_ = real.strong_support();
   real_ = real.means(strong_support_);
@@ -146,11 +162,10 @@ OverlapRatios OverlapBaseline::compare(const Model& model, ItemSampler& sampler)
   for (int32_t copy = 0; copy < copies_; ++copy) {
     Interactions rows;
     rows.item_count = model.items();
-    TrialUsers::exactly(model, users_)
-        .draw(SingleRank(), sampler, copy, [&](const Interactions& block) {
-          for (int64_t user = 0; user < block.users(); ++user) rows.add_row(block.row(user));
-        });
-    synthetic.measure(rows, ranks_.rank() * stride_, ranks_.size() * stride_);
+    TrialUsers::exactly(model, users_).draw(ranks_, sampler, copy, [&](const Interactions& block) {
+      for (int64_t user = 0; user < block.users(); ++user) rows.add_row(block.row(user));
+    });
+    synthetic.measure({ranks_, rows}, stride_);
   }
   synthetic.sum_over(ranks_);
   const OverlapRatios means = synthetic.means(strong_support_);

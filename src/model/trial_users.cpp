@@ -44,23 +44,16 @@ void TrialUsers::draw(const Collective& ranks, ItemSampler& sampler, int32_t rou
   }
 }
 
-UserBlock sample_users(Collective& ranks, const Reference& reference, double share, uint64_t seed,
+UserBlock sample_users(const Reference& reference, double share, uint64_t seed,
                        std::span<const int32_t> cluster_of) {
   UserBlock sample;
-  std::vector<int64_t> degrees;
-  std::vector<int32_t> items;
+  sample.rows.item_count = reference.rows.item_count;
   for (int64_t user = 0; user < reference.rows.users(); ++user) {
     RandomStream random(seed, Purpose("latent sample"), reference.first_user + user);
     if (random.uniform() >= share) continue;
-    const auto row = reference.rows.row(user);
     if (!cluster_of.empty()) sample.clusters.push_back(cluster_of[user]);
-    degrees.push_back(std::ssize(row));
-    items.insert(items.end(), row.begin(), row.end());
+    sample.rows.add_row(reference.rows.row(user));
   }
-  sample.clusters = gather_all(ranks, sample.clusters).values;
-  sample.rows.item_count = reference.rows.item_count;
-  sample.rows.offsets = offsets_of(gather_all(ranks, degrees).values);
-  sample.rows.items = gather_all(ranks, items).values;
   return sample;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "pipeline/disclosure.hpp"
-#include "pipeline/method_choice.hpp"
 #include "pipeline/private_request.hpp"
 #include "ratesynth/columns/table.hpp"
 #include "ratesynth/core/text.hpp"
@@ -83,9 +82,8 @@ Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& r
   request.check_reference(reference);
   model::FitOptions options = request.options;
   options.floor = protection.floor;
-  model::Fit items = request.method != nullptr
-                         ? fit_items(ranks, reference, *request.method, options, log)
-                         : fit_more_realistic(ranks, reference, options, log);
+  const model::Method& method = request.method != nullptr ? *request.method : methods::automatic();
+  model::Fit items = fit_items(ranks, reference, method, options, log);
   items.model.hidden_ids = request.privacy.hide_ids ? 1 : 0;
   model::Model model =
       fit_columns(ranks, reference, options, columns::all(), std::move(items), log);

@@ -106,7 +106,7 @@ std::vector<Fingerprint> fingerprints_of(Collective& ranks, const Reference& ref
 
 void anonymize_items(Collective& ranks, const Options& options, std::span<const Fingerprint> prints,
                      Reference& reference, Protection& protection) {
-  const std::vector<int64_t> users = count_items(ranks, reference.rows);
+  const LookupTable<int64_t> users = count_items(ranks, reference.rows);
   std::vector<int32_t> items(users.size());
   std::iota(items.begin(), items.end(), 0);
   const uint64_t key = shuffle_secretly(items, prints);

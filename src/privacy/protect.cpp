@@ -15,7 +15,7 @@ constexpr double most_quiet_loss = 0.1;
 /// Collective.
 void leave_out_rare_items(Collective& ranks, int64_t least_users, Reference& reference,
                           Protection& protection, Log& log) {
-  const std::vector<int64_t> users_of = count_items(ranks, reference.rows);
+  const LookupTable<int64_t> users_of = count_items(ranks, reference.rows);
   const int64_t most_users = std::ranges::max(users_of);
   const std::string flag = option("min_item_users", std::to_string(least_users));
   require(least_users <= most_users, fmt::format("{} would leave no item: the most popular has {}",

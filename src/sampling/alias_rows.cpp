@@ -3,20 +3,19 @@
 #include <algorithm>
 
 namespace ratesynth::sampling {
+namespace {
 
-void AliasRows::add_row(std::span<Weighted> outcomes) {
-  if (!std::ranges::is_sorted(outcomes, std::greater(), &Weighted::weight)) {
-    std::ranges::stable_sort(outcomes, std::greater(), &Weighted::weight);
+void fill_alias_row(std::span<AliasRows::Weighted> outcomes, std::span<AliasRows::Entry> row) {
+  if (outcomes.empty()) return;
+  if (!std::ranges::is_sorted(outcomes, std::greater(), &AliasRows::Weighted::weight)) {
+    std::ranges::stable_sort(outcomes, std::greater(), &AliasRows::Weighted::weight);
   }
   double total = 0;
-  for (const auto& [outcome, weight] : outcomes) {
-    entries_.push_back({outcome, outcome, 0});
+  for (size_t place = 0; const auto& [outcome, weight] : outcomes) {
+    row[place++] = {outcome, outcome, 0};
     total += weight;
   }
-  offsets_.push_back(std::ssize(entries_));
-  if (outcomes.empty()) return;
 
-  const std::span row = std::span(entries_).last(outcomes.size());
   const auto share_of = [&](int64_t place) {
     return outcomes[place].weight * static_cast<double>(row.size()) / std::max(total, 1.0);
   };
@@ -37,6 +36,27 @@ void AliasRows::add_row(std::span<Weighted> outcomes) {
       --taker;
     }
   }
+}
+
+}  // namespace
+
+AliasRows::AliasRows(const NodeTables& node, LookupTable<int64_t> offsets,
+                     const std::function<void(int64_t, std::span<Weighted>)>& weigh)
+    : offsets_(std::move(offsets)) {
+  const NodeTables makers = node.for_table_of(entries() * int64_t{sizeof(Entry)});
+  entries_ = makers.zeros<Entry>(entries());
+  std::vector<Weighted> outcomes;
+  makers.split(std::ssize(offsets_) - 1, [&](int64_t row) {
+    outcomes.resize(offsets_[row + 1] - offsets_[row]);
+    weigh(row, outcomes);
+    fill_alias_row(outcomes, std::span(entries_).subspan(offsets_[row], outcomes.size()));
+  });
+}
+
+void AliasRows::add_row(std::span<Weighted> outcomes) {
+  entries_.resize(entries_.size() + outcomes.size());
+  offsets_.push_back(std::ssize(entries_));
+  fill_alias_row(outcomes, std::span(entries_).last(outcomes.size()));
 }
 
 }  // namespace ratesynth::sampling

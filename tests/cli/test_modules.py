@@ -59,8 +59,8 @@ def test_a_method_is_named_only_in_its_folder_the_table_and_the_choice():
     assert len(folders) >= 2
     assert [f"{source.name} names {folder.name}" for folder in folders
             for source in library_sources()
-            if folder not in source.parents and source != methods / "table.cpp"
-            and source.name != "method_choice.cpp" and source.parent.name != "private_fit"
+            if folder not in source.parents and source.parent.name != "private_fit"
+            and source not in (methods / "table.cpp", methods / "choice.cpp")
             and re.search(rf'"{folder.name}"|methods/{folder.name}/|\b{folder.name}::|'
                           rf'--method {folder.name}', source.read_text())] == []
 

@@ -38,12 +38,23 @@ TEST(KMeans, IsTheSameAtAnyRankCountAndOnEveryVectorPath) {
   test::on_every_vector_path([&] { check(1); });
 }
 
-TEST(KMeans, IsTheSameAtAnyRankCountWhenRanksReduceChangesToASmallTable) {
+TEST(KMeans, IsTheSameAtAnyRankCountWhenNodesSumASmallTable) {
   const Interactions rows = test::planted_rows({.users = 4000, .items = 40});
   const Clustering expected = clustered(rows, {.clusters = 16});
   const Clustering actual = clustered(rows, {.clusters = 16}, 3);
   EXPECT_EQ(actual.cluster_of, expected.cluster_of);
   EXPECT_EQ(actual.inertia, expected.inertia);
+}
+
+TEST(KMeans, SendsNoTableThatIsLargerThanTheRows) {
+  const Interactions rows = test::planted_rows({.users = 600, .items = 20'000});
+  constexpr int32_t clusters = 64;
+  test::on_ranks(3, [&](Collective& ranks) {
+    Log silent;
+    const Reference reference = test::share_of(ranks, rows);
+    cluster_rows(ranks, reference, {.clusters = clusters}, silent);
+    EXPECT_LT(ranks.traffic().bytes, int64_t{clusters} * rows.item_count);
+  });
 }
 
 TEST(KMeans, StopsWhileUsersStillMoveOnceTheInertiaHardlyFalls) {

@@ -76,7 +76,7 @@ TEST(MpiCollective, SharesMemoryOnANodeAndSumsItAcrossNodes) {
   const size_t count = 20 * static_cast<size_t>(world->size());
   const std::shared_ptr<uint32_t> shared = world->allocate_on_node(static_cast<int64_t>(count));
   for (size_t i = world->rank(); i < count; i += world->size()) shared.get()[i] = i + 1;
-  world->sum_across_nodes({shared.get(), count});
+  world->sum_across_nodes({reinterpret_cast<uint64_t*>(shared.get()), count / 2});
   for (size_t i = 0; i < count; ++i) EXPECT_EQ(shared.get()[i], i + 1);
 }
 

@@ -71,7 +71,7 @@ class ThreadRank final : public Collective {
     });
     return shared;
   }
-  void sum_across_nodes(std::span<uint32_t> values) override {
+  void sum_across_nodes(std::span<uint64_t> values) override {
     barrier(*this);
     const bool leads = node_->rank() == 0;
     std::vector<int64_t> sums(values.size());

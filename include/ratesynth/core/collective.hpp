@@ -44,7 +44,8 @@ class Collective {
   /// Zeroed memory of which each node has one copy. Order accesses with `barrier(node())`.
   virtual std::shared_ptr<uint32_t> allocate_on_node(int64_t count) = 0;
   /// Sums the nodes' copies of memory from `allocate_on_node`, after all writes to them so far.
-  virtual void sum_across_nodes(std::span<uint32_t> values) = 0;
+  /// That also sums narrower counts, and joins bytes that only one node has set.
+  virtual void sum_across_nodes(std::span<uint64_t> words) = 0;
 
   virtual Traffic traffic() const { return {}; }
 };
@@ -63,7 +64,7 @@ class SingleRank : public Collective {
                 std::span<std::byte> received, std::span<const int64_t> received_offsets) override;
   Collective& node() override { return *this; }
   std::shared_ptr<uint32_t> allocate_on_node(int64_t count) override;
-  void sum_across_nodes(std::span<uint32_t>) override {}
+  void sum_across_nodes(std::span<uint64_t>) override {}
 };
 
 // Everything below is collective.

@@ -5,6 +5,7 @@
 
 #include "ratesynth/core/collective.hpp"
 #include "ratesynth/core/huge_pages.hpp"
+#include "ratesynth/core/range.hpp"
 
 namespace ratesynth {
 
@@ -66,13 +67,13 @@ class TableList {
 };
 
 /// Has one rank of each node make a value for them all, and keeps its `LookupTable`s in memory that
-/// they share. Nobody may write to those afterwards. By default it shares nothing, and no call is
-/// collective.
+/// they share. Afterwards those are written only in `split`. By default it shares nothing, and no
+/// call is collective.
 class NodeTables {
  public:
   NodeTables() = default;
-  /// Collective, as its calls then are. Under `least_bytes` each rank keeps a copy, which is nearer
-  /// to its core and may lie in huge pages.
+  /// Collective, as its calls then are. Of a value under `least_bytes` each rank keeps a copy,
+  /// which is nearer to its core and may lie in huge pages.
   explicit NodeTables(Collective& ranks, int64_t least_bytes = 1 << 22);
 
   /// Whether this rank makes its node's values.
@@ -90,10 +91,39 @@ class NodeTables {
     return value;
   }
 
+  /// This, or for a table that is too small to share, one that shares nothing.
+  NodeTables for_table_of(int64_t bytes) const {
+    return bytes >= least_bytes_ ? *this : NodeTables();
+  }
+  /// Shared at any size, and padded to whole 64-bit words.
+  template <class T>
+  LookupTable<T> zeros(int64_t count) const {
+    if (count == 0) return {};
+    return table_in<T>(zeroed_bytes(count * static_cast<int64_t>(sizeof(T))), count);
+  }
+  /// Shares out `work(index)` for each index below `count` among those who share `zeros`. It starts
+  /// once they have all come, and ends once all is done.
+  template <class Work>
+  void split(int64_t count, Work work) const {
+    split_ranges(count, [&](Range some) {
+      for (int64_t index = some.begin; index < some.end; ++index) work(index);
+    });
+  }
+  /// A table of `value_of(index)`.
+  template <class ValueOf>
+  auto tabulate(int64_t count, ValueOf value_of) const {
+    auto table = zeros<decltype(value_of(count))>(count);
+    split(count, [&](int64_t index) { table[index] = value_of(index); });
+    return table;
+  }
+
   /// Gives what `list` adds the values that it has where `leads()`.
   void share(const std::function<void(TableList&)>& list) const;
 
  private:
+  std::shared_ptr<void> zeroed_bytes(int64_t bytes) const;
+  void split_ranges(int64_t count, const std::function<void(Range)>& work) const;
+
   Collective* ranks_ = nullptr;
   int64_t least_bytes_ = 0;
 };

@@ -33,11 +33,11 @@ struct Reference {
 /// Collective. Numbers each rank's rows after those of the ranks before it and fills in the totals.
 Reference make_reference(Collective& ranks, Interactions rows, Vocabulary item_ids);
 
-/// Collective. How many of these ranks' rows have each item.
-std::vector<int64_t> count_items(Collective& ranks, const Interactions& rows);
+/// Collective. How many of these ranks' rows have each item. Each node holds it once.
+LookupTable<int64_t> count_items(Collective& ranks, const Interactions& rows);
 
 /// The first item of each of `parts` ranges, and then the number of items. The ranges have about
-/// equally many interactions.
+/// equally much work.
 std::vector<int64_t> share_items(std::span<const int64_t> item_counts, int parts);
 
 }  // namespace ratesynth

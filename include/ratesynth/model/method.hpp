@@ -47,6 +47,13 @@ class ItemModel {
   virtual int32_t user_factors() const { return 0; }
 };
 
+/// Collective. Does the `work` of a phase, unless an interrupted run of the same fit has saved its
+/// `results`. Those in the group "users" are vectors with equally many values for each of this
+/// rank's users. The others are the same on every rank, and tables come back shared on each node.
+using Resumable =
+    std::function<void(const std::string& phase, const std::function<void(Fields&)>& results,
+                       const std::function<void()>& work)>;
+
 struct FitOptions {
   /// Unset, these two follow from the method and the size of the reference.
   std::optional<int32_t> clusters = {};
@@ -57,6 +64,7 @@ struct FitOptions {
   uint64_t seed = default_seed;
   /// As `privacy::protect` has left the reference.
   Floor floor = {};
+  Resumable resumable = [](const auto&, const auto&, const auto& work) { work(); };
 
   int64_t link_support() const {
     return min_support.value_or(std::max<int64_t>(2, floor.min_users));
@@ -98,10 +106,14 @@ std::shared_ptr<ItemModel> blank_item_model() {
 Fit fit_items(Collective& ranks, const Reference& reference, const Method& method,
               const FitOptions& options, Log& log);
 
-/// Collective. Sets the users' clusters, and the model's cluster sizes, degree histograms,
-/// iterations and inertia.
-void record_clusters(Collective& ranks, const Reference& reference,
-                     const cluster::Clustering& clustering, Fit& so_far);
+/// Collective. Runs `find` as a resumable phase. Sets the users' clusters, and the model's cluster
+/// sizes, degree histograms, iterations and inertia.
+cluster::Clustering record_clusters(Collective& ranks, const Reference& reference,
+                                    const FitOptions& options, Fit& so_far,
+                                    const std::function<cluster::Clustering()>& find);
+
+/// Gives the fields the values that they have on the node's leader.
+void share_fields(std::span<const Field> fields, const NodeTables& node);
 
 /// This rank's users, by cluster.
 std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clustering);

@@ -4,9 +4,25 @@
 #include <cstdint>
 #include <vector>
 
+#include "ratesynth/core/node_rows.hpp"
 #include "ratesynth/model/method.hpp"
 
 namespace ratesynth::model {
+
+/// All ranks' shares of a sample, by user and by item.
+struct SharedSample {
+  /// Collective.
+  SharedSample(Collective& all, const Interactions& mine);
+
+  /// Of two users in one item. Counting them takes a step each.
+  int64_t overlaps() const;
+  /// Visits this rank's share of one user in `stride`.
+  void for_own_users(int64_t stride, const std::function<void(int64_t user)>& visit) const;
+
+  Collective& ranks;
+  NodeRows rows;
+  NodeRows users_of;
+};
 
 /// How much synthetic users have in common, over how much equally many real ones have. 1 is best.
 struct OverlapRatios {

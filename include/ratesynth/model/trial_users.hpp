@@ -22,10 +22,9 @@ class TrialUsers {
   int64_t users_;
 };
 
-/// Collective. Real users to compare trial users with, each with the chance `share`: their rows
-/// without ratings, and their clusters if `cluster_of` has those of this rank's users. The same on
-/// every rank.
-UserBlock sample_users(Collective& ranks, const Reference& reference, double share, uint64_t seed,
+/// This rank's real users to compare trial users with, each with the chance `share`: their rows
+/// without ratings, and their clusters if `cluster_of` has those of this rank's users.
+UserBlock sample_users(const Reference& reference, double share, uint64_t seed,
                        std::span<const int32_t> cluster_of = {});
 
 /// Sizes the arrays of a block that has its clusters and offsets, and fills them.

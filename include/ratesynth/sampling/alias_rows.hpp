@@ -33,13 +33,13 @@ class AliasRows {
   /// `entries` is how many there will be, or a guess.
   explicit AliasRows(int64_t entries = 0) { entries_.reserve(entries); }
 
+  /// Rows that start at these `offsets`, made by the ranks of a node between them. `weigh` fills
+  /// in the outcomes of one.
+  AliasRows(const NodeTables& node, LookupTable<int64_t> offsets,
+            const std::function<void(int64_t row, std::span<Weighted>)>& weigh);
+
   /// Sorts `outcomes` by falling weight, which is the order of the row's entries.
   void add_row(std::span<Weighted> outcomes);
-  /// Copies a row of other tables.
-  void add_row(Row row) {
-    entries_.insert(entries_.end(), row.begin(), row.end());
-    offsets_.push_back(std::ssize(entries_));
-  }
 
   int64_t entries() const { return offsets_.back(); }
   Row operator[](int64_t row) const {

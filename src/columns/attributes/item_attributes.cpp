@@ -68,7 +68,7 @@ void ItemAttributes::fit(Collective& ranks, const Reference& reference, const mo
   if (codings.empty()) return log.warn("no attribute of the items is left");
 
   const Scores scores = score_rows(rows, codings, rows.item_count, 2);
-  const std::vector<int64_t> users = count_items(ranks, reference.rows);
+  const LookupTable<int64_t> users = count_items(ranks, reference.rows);
   std::vector<Feature> features;
   item_bins_.resize(users.size() * item_features);
   for (int32_t at = 0; at < item_features; ++at) {

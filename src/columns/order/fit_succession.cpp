@@ -18,8 +18,8 @@ void count_successors(Collective& ranks, const Events& visits, std::span<const i
 
   std::vector<int64_t> next_of_rank = own.offsets;
   const model::CountedLinks counted = model::count_links(
-      ranks, {first_items[ranks.rank()], first_items[ranks.rank() + 1]}, item_counts, min_support,
-      [&](int32_t item, model::PartnerTally& tally) {
+      ranks, {first_items[ranks.rank()], first_items[ranks.rank() + 1]}, item_counts,
+      {min_support, most_successors}, [&](int32_t item, model::PartnerTally& tally) {
         for (int rank = 0; rank < ranks.size(); ++rank) {
           for (int64_t& next = next_of_rank[rank];
                next < own.offsets[rank + 1] && own.values[next][0] == item; ++next) {
@@ -31,9 +31,9 @@ void count_successors(Collective& ranks, const Events& visits, std::span<const i
         }
       });
   for (int32_t item = 0; item < std::ssize(item_counts); ++item) {
-    const auto links = counted.of(item);
+    const auto links = counted.targets_of(item);
     for (int64_t place = 0; place < most_successors; ++place)
-      succession.successors.push_back(place < std::ssize(links) ? links[place].target : item);
+      succession.successors.push_back(place < std::ssize(links) ? links[place] : item);
   }
 }
 

@@ -27,17 +27,18 @@ class Calibrator {
         model_(model),
         factor_model_(factor_model),
         real_counts_(embedding_counts(factor_model.embeddings)),
-        sampler_(
-            sampler_of(factor_model, {}, random_key(model.seed, Purpose("latent trials"), 0)[0])),
-        share_(even_share(sample.rows.users(), ranks.size(), ranks.rank())),
-        sample_(std::move(sample)),
-        paired_users_(users_for_shared_pairs(sample_.rows)),
-        real_pairs_(shared_pairs(sample_.rows, paired_users_)) {
-    matched_.rows.item_count = sample_.rows.item_count;
-    matched_.rows.add_rows(sample_.rows, share_);
-    matched_.clusters.assign(sample_.clusters.begin() + share_.begin,
-                             sample_.clusters.begin() + share_.end);
-    real_energy_ = leading_energy(ranks, matched_.rows, model.seed);
+        sampler_(sampler_of(factor_model, {},
+                            random_key(model.seed, Purpose("latent trials"), 0)[0],
+                            NodeTables(ranks))),
+        matched_(std::move(sample)),
+        first_matched_(gather_offsets(ranks, matched_.rows.users())[ranks.rank()]),
+        real_energy_(leading_energy(ranks, matched_.rows, model.seed)) {
+    const model::SharedSample real(ranks, matched_.rows);
+    sampled_users_ = real.rows.size();
+    copies_ = std::clamp<int64_t>(compared_interactions / std::ssize(real.rows.entries), 1,
+                                  most_sample_copies);
+    stride_ = divide_up(real.overlaps(), 2 * most_overlaps);
+    real_pairs_ = shared_pairs(real, stride_);
   }
 
   /// Collective. Moves each bias towards what would match the real count to a trial's.
@@ -73,22 +74,15 @@ class Calibrator {
 
     // The same users' degrees, and the same random numbers at every sharpness, keep noise out of
     // the search.
-    const int64_t copies =
-        std::clamp<int64_t>(compared_interactions / sample_.rows.size(), 1, most_sample_copies);
     sampler_->retune();
     double energy = 0;
     double pairs = 0;
-    for (int64_t copy = 0; copy < copies; ++copy) {
-      matched_.first_user = (int64_t{1} << 40) + copy * sample_.rows.users() + share_.begin;
+    for (int64_t copy = 0; copy < copies_; ++copy) {
+      matched_.first_user = (int64_t{1} << 40) + copy * sampled_users_ + first_matched_;
       model::draw_block(*sampler_, matched_);
-      energy += leading_energy(ranks_, matched_.rows, model_.seed) / static_cast<double>(copies);
-      if (copy > 0) continue;
-      const int64_t paired = std::clamp<int64_t>(paired_users_ - share_.begin, 0, share_.size());
-      std::ranges::copy(
-          gather_all(ranks_, std::span(matched_.rows.items).first(matched_.rows.offsets[paired]))
-              .values,
-          sample_.rows.items.begin());
-      pairs = shared_pairs(sample_.rows, paired_users_);
+      matched_.rows.values.clear();
+      energy += leading_energy(ranks_, matched_.rows, model_.seed) / static_cast<double>(copies_);
+      if (copy == 0) pairs = shared_pairs({ranks_, matched_.rows}, stride_);
     }
     const double excess_pairs = portable_log((pairs + 1) / (real_pairs_ + 1));
     return portable_log(energy / real_energy_) +
@@ -101,29 +95,36 @@ class Calibrator {
   FactorModel& factor_model_;
   std::vector<int64_t> real_counts_;
   std::unique_ptr<Sampler> sampler_;
-  Range share_;
-  /// Real users at first. Those who are paired then give way to their matched users.
-  UserBlock sample_;
-  /// Synthetic users with the clusters and degrees of this rank's share of the sample.
+  /// This rank's sampled users. They give way to synthetic ones with their clusters and degrees.
   UserBlock matched_;
-  int64_t paired_users_;
-  double real_energy_ = 0;
-  double real_pairs_;
+  int64_t first_matched_;
+  double real_energy_;
+  int64_t sampled_users_ = 0;
+  int64_t copies_ = 1;
+  int64_t stride_ = 1;
+  double real_pairs_ = 0;
   int32_t rounds_ = 0;
 };
 
 }  // namespace
 
 void calibrate_choices(Collective& ranks, const Reference& reference,
-                       std::span<const int32_t> cluster_of, const Model& model,
+                       const model::FitOptions& options, const model::Fit& so_far,
                        FactorModel& factor_model, Log& log) {
-  Calibrator calibrator(
-      ranks, model, factor_model,
-      model::sample_users(ranks, reference, sampled_share(reference), model.seed, cluster_of));
-  const double sharpness = find_setting(
-      sharpness_search, [&](double tried) { return calibrator.excess_similarity(tried); }, log);
-  factor_model.sharpness = std::max(least_sharpness, sharpness_shrinkage * sharpness);
-  for (const BiasRound round : fine_bias_rounds) calibrator.match_popularity(round);
+  log.phase("calibrate");
+  const auto results = [&](Fields& add) {
+    add("sharpness", factor_model.sharpness);
+    add("biases", factor_model.embeddings.biases);
+  };
+  options.resumable("calibrate vectors", results, [&] {
+    Calibrator calibrator(
+        ranks, so_far.model, factor_model,
+        model::sample_users(reference, sampled_share(reference), options.seed, so_far.cluster_of));
+    const double sharpness = find_setting(
+        sharpness_search, [&](double tried) { return calibrator.excess_similarity(tried); }, log);
+    factor_model.sharpness = std::max(least_sharpness, sharpness_shrinkage * sharpness);
+    for (const BiasRound round : fine_bias_rounds) calibrator.match_popularity(round);
+  });
 }
 
 }  // namespace ratesynth::methods::factors

@@ -3,7 +3,6 @@
 
 #include "methods/factors/fit_kernels.hpp"
 #include "methods/factors/fit_steps.hpp"
-#include "methods/factors/item_sums.hpp"
 #include "methods/factors/tuning.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/core/random.hpp"
@@ -29,58 +28,59 @@ std::vector<int32_t> choose_head(std::span<const int64_t> counts, int64_t intera
 /// Collective. Draws each grouped item's group with log-odds of
 /// (its users' summed vectors) . vectors[group] + (its count) * offsets[group].
 /// Taking the likeliest group instead would keep all the rare items of a real user together.
-void assign_groups(Collective& ranks, const Interactions& rows, std::span<const float> user_vectors,
-                   std::span<const float> vectors, std::span<const float> offsets,
-                   RandomStream& random, Embeddings& embeddings) {
+void assign_groups(Collective& ranks, const ItemUsers& item_users,
+                   std::span<const float> user_vectors, std::span<const float> vectors,
+                   std::span<const float> offsets, RandomStream& random, Embeddings& embeddings) {
   const auto factor_count = static_cast<int32_t>(vectors.size() / offsets.size());
   // Each item reads its Gumbel noise from a place of its own in this.
   constexpr int64_t noise_places = 1 << 14;
-  std::vector<float> noise(noise_places + max_embeddings);
+  std::vector<float> noise(noise_places + staggered(max_embeddings));
   for (float& gumbel : noise) gumbel = static_cast<float>(-portable_log(random.exponential()));
   const uint64_t seed = random.bits();
 
-  const int32_t columns = padded(std::ssize(offsets));
+  const int32_t columns = staggered(std::ssize(offsets));
   LookupTable<float> by_factor(factor_count * columns);
   for (size_t place = 0; place < vectors.size(); ++place) {
-    by_factor[place % factor_count * columns + place / factor_count] = vectors[place];
+    by_factor[place % factor_count * columns + place / factor_count] = coarse(vectors[place]);
   }
   LookupTable<float> starts(offsets.begin(), offsets.end());
   starts.resize(columns, -1e30F);
   LookupTable<float> scores(product_rows * columns);
   LookupTable<float> means(product_rows * factor_count);
 
-  for (ItemSums sums(ranks, rows, user_vectors, factor_count); sums.next_chunk();) {
-    const Range share = sums.owned();
-    std::vector<int32_t> chosen;
-    for (int64_t first = share.begin; first < share.end; first += product_rows) {
-      const int64_t batch = std::min<int64_t>(product_rows, share.end - first);
-
-      for (int64_t line = 0; line < batch; ++line) {
-        const int64_t item = first + line;
-        const auto count = static_cast<float>(std::max(1U, embeddings.item_counts[item]));
-        std::ranges::transform(sums.of(item), &means[line * factor_count],
-                               [&](float sum) { return sum / count; });
-      }
-      multiply({starts.data(), means.data(), by_factor.data(), scores.data(), product_rows,
-                factor_count, columns});
-      for (int64_t line = 0; line < batch; ++line) {
-        const int64_t item = first + line;
-        const uint32_t place = random_key(seed, Purpose("latent group"), item)[0] % noise_places;
-        chosen.push_back(
-            place_of_highest(std::span(scores).subspan(line * columns, columns), &noise[place],
-                             1 / static_cast<float>(std::max(1U, embeddings.item_counts[item]))));
-      }
+  const LookupTable<float> all_vectors = gather_on_node(ranks, user_vectors);
+  const auto choose_groups = [&](Range items, int32_t* of_item) {
+    const auto weight_of = [&](int64_t item) {
+      return 1 / static_cast<float>(std::max(1U, embeddings.item_counts[item]));
+    };
+    for (int64_t item = items.begin; item < items.end; ++item) {
+      if (embeddings.of_item[item] < embeddings.head) continue;
+      const auto mean = std::span(means).subspan((item - items.begin) * factor_count, factor_count);
+      sum_rows(item_users.of(item), all_vectors.data(), mean);
+      for (float& entry : mean) entry = coarse(entry * weight_of(item));
     }
-    int64_t item = sums.chunk().begin;
-    for (const int32_t group : gather_all(ranks, chosen).values) {
-      int32_t& embedding = embeddings.of_item[item++];
-      if (embedding >= embeddings.head) embedding = static_cast<int32_t>(embeddings.head) + group;
+    multiply({starts.data(), means.data(), by_factor.data(), scores.data(), product_rows,
+              factor_count, columns});
+    for (int64_t item = items.begin; item < items.end; ++item) {
+      of_item[item] = embeddings.of_item[item];
+      if (of_item[item] < embeddings.head) continue;
+      const uint32_t place = random_key(seed, Purpose("latent group"), item)[0] % noise_places;
+      of_item[item] =
+          static_cast<int32_t>(embeddings.head) +
+          place_of_highest(std::span(scores).subspan((item - items.begin) * columns, columns),
+                           &noise[place], weight_of(item));
     }
-  }
+  };
+  embeddings.of_item =
+      table_from_all<int32_t>(ranks, std::ssize(embeddings.of_item), [&](int32_t* of_item) {
+        const Range own = item_users.items;
+        for (int64_t first = own.begin; first < own.end; first += product_rows)
+          choose_groups(overlap({first, first + product_rows}, own), of_item);
+      });
 }
 
-/// Renumbers the embeddings that hold an item, and returns their old numbers.
-std::vector<int32_t> drop_empty_embeddings(Embeddings& embeddings) {
+/// Collective. Renumbers the embeddings that hold an item, and returns their old numbers.
+std::vector<int32_t> drop_empty_embeddings(Collective& ranks, Embeddings& embeddings) {
   const int32_t factor_count = embeddings.factor_count();
   std::vector<int32_t> new_number(embeddings.size());
   for (const int32_t embedding : embeddings.of_item) new_number[embedding] = 1;
@@ -96,7 +96,9 @@ std::vector<int32_t> drop_empty_embeddings(Embeddings& embeddings) {
     }
     kept.push_back(embedding);
   }
-  for (int32_t& embedding : embeddings.of_item) embedding = new_number[embedding];
+  embeddings.of_item = NodeTables(ranks).tabulate(
+      std::ssize(embeddings.of_item),
+      [&](int64_t item) { return new_number[embeddings.of_item[item]]; });
   embeddings.biases.resize(kept.size());
   embeddings.vectors.resize(kept.size() * factor_count);
   return kept;
@@ -104,29 +106,25 @@ std::vector<int32_t> drop_empty_embeddings(Embeddings& embeddings) {
 
 /// Collective. The directions of the users of `groups` grouped items, spread evenly over the
 /// interactions with such items.
-std::vector<float> seed_directions(Collective& ranks, const Interactions& rows,
-                                   std::span<const float> user_vectors, int32_t factor_count,
-                                   const Embeddings& embeddings, int64_t groups,
-                                   int64_t grouped_count, RandomStream& random) {
-  std::vector<float> directions;
-  int64_t passed = random.below(grouped_count);
-  for (ItemSums sums(ranks, rows, user_vectors, factor_count); sums.next_chunk();) {
-    const Range owned = sums.owned();
-    std::vector<float> own;
-    for (int64_t item = sums.chunk().begin; item < sums.chunk().end; ++item) {
-      if (embeddings.of_item[item] < embeddings.head) continue;
-      passed += embeddings.item_counts[item] * groups;
-      if (passed < grouped_count) continue;
-      passed %= grouped_count;
-      if (item < owned.begin || item >= owned.end) continue;
-      const std::span<const float> sum = sums.of(item);
-      const double length =
-          std::sqrt(std::inner_product(sum.begin(), sum.end(), sum.begin(), 1e-12));
-      for (const float entry : sum) own.push_back(static_cast<float>(seed_length * entry / length));
-    }
-    std::ranges::copy(gather_all(ranks, own).values, std::back_inserter(directions));
+Buffer<float> seed_directions(Collective& ranks, const ItemUsers& item_users,
+                              std::span<const float> user_vectors, int32_t factor_count,
+                              const Embeddings& embeddings, int64_t groups, int64_t grouped_count,
+                              RandomStream& random) {
+  const LookupTable<float> all_vectors = gather_on_node(ranks, user_vectors);
+  std::vector<float> sum(factor_count);
+  std::vector<float> own;
+  for (int64_t item = 0, passed = random.below(grouped_count); item < item_users.items.end;
+       ++item) {
+    if (embeddings.of_item[item] < embeddings.head) continue;
+    passed += embeddings.item_counts[item] * groups;
+    if (passed < grouped_count) continue;
+    passed %= grouped_count;
+    if (!item_users.items.contains(item)) continue;
+    sum_rows(item_users.of(item), all_vectors.data(), sum);
+    const double length = std::sqrt(std::inner_product(sum.begin(), sum.end(), sum.begin(), 1e-12));
+    for (const float entry : sum) own.push_back(static_cast<float>(seed_length * entry / length));
   }
-  return directions;
+  return gather_all(ranks, own).values;
 }
 
 double log_count(double count) { return portable_log(std::max(count, 0.5)); }
@@ -149,7 +147,7 @@ std::vector<int64_t> embedding_counts(const Embeddings& embeddings) {
   return counts;
 }
 
-Embeddings make_embeddings(Collective& ranks, const Interactions& rows,
+Embeddings make_embeddings(Collective& ranks, const ItemUsers& item_users,
                            std::span<const float> user_vectors, int32_t factor_count,
                            std::span<const int64_t> item_counts, const model::Floor& floor,
                            RandomStream& random) {
@@ -157,27 +155,32 @@ Embeddings make_embeddings(Collective& ranks, const Interactions& rows,
   const std::vector<int32_t> head = choose_head(item_counts, interactions, floor);
   Embeddings embeddings;
   embeddings.head = std::ssize(head);
-  embeddings.item_counts.assign(item_counts.begin(), item_counts.end());
-  embeddings.of_item.assign(item_counts.size(), static_cast<int32_t>(embeddings.head));
+  const NodeTables node(ranks);
+  embeddings.item_counts = node.tabulate(std::ssize(item_counts), [&](int64_t item) {
+    return static_cast<uint32_t>(item_counts[item]);
+  });
+  embeddings.of_item = node.build([&] {
+    LookupTable<int32_t> of_item(item_counts.size(), static_cast<int32_t>(embeddings.head));
+    for (int32_t embedding = 0; embedding < embeddings.head; ++embedding)
+      of_item[head[embedding]] = embedding;
+    return of_item;
+  });
   int64_t grouped_count = interactions;
-  for (int32_t embedding = 0; embedding < embeddings.head; ++embedding) {
-    embeddings.of_item[head[embedding]] = embedding;
-    grouped_count -= item_counts[head[embedding]];
-  }
+  for (const int32_t item : head) grouped_count -= item_counts[item];
 
   int64_t groups = std::min({int64_t{max_embeddings - padded(embeddings.head)},
                              grouped_count / least_mean_group_count,
                              (std::ssize(item_counts) - embeddings.head) / 2});
   if (groups > 1) {
-    const auto directions = seed_directions(ranks, rows, user_vectors, factor_count, embeddings,
-                                            groups, grouped_count, random);
+    const auto directions = seed_directions(ranks, item_users, user_vectors, factor_count,
+                                            embeddings, groups, grouped_count, random);
     groups = std::ssize(directions) / factor_count;
-    assign_groups(ranks, rows, user_vectors, directions, std::vector<float>(groups), random,
+    assign_groups(ranks, item_users, user_vectors, directions, std::vector<float>(groups), random,
                   embeddings);
   }
   embeddings.biases.resize(embeddings.head + std::max<int64_t>(groups, 1));
   embeddings.vectors.resize(embeddings.biases.size() * factor_count);
-  drop_empty_embeddings(embeddings);
+  drop_empty_embeddings(ranks, embeddings);
 
   const std::vector<int64_t> counts = embedding_counts(embeddings);
   for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
@@ -188,7 +191,7 @@ Embeddings make_embeddings(Collective& ranks, const Interactions& rows,
   return embeddings;
 }
 
-std::vector<int32_t> regroup(Collective& ranks, const Interactions& rows,
+std::vector<int32_t> regroup(Collective& ranks, const ItemUsers& item_users,
                              std::span<const float> user_vectors,
                              std::span<const double> expected_counts, RandomStream& random,
                              Embeddings& embeddings) {
@@ -200,7 +203,7 @@ std::vector<int32_t> regroup(Collective& ranks, const Interactions& rows,
   }
   if (unit_biases.size() > 1) {
     assign_groups(
-        ranks, rows, user_vectors,
+        ranks, item_users, user_vectors,
         std::span(embeddings.vectors).subspan(embeddings.head * embeddings.factor_count()),
         unit_biases, random, embeddings);
   }
@@ -210,7 +213,7 @@ std::vector<int32_t> regroup(Collective& ranks, const Interactions& rows,
         static_cast<float>(unit_biases[embedding - embeddings.head] +
                            log_count(static_cast<double>(counts[embedding])));
   }
-  return drop_empty_embeddings(embeddings);
+  return drop_empty_embeddings(ranks, embeddings);
 }
 
 }  // namespace ratesynth::methods::factors

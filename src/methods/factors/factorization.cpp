@@ -2,7 +2,6 @@
 
 #include "methods/factors/fit_kernels.hpp"
 #include "methods/factors/fit_steps.hpp"
-#include "methods/factors/item_sums.hpp"
 #include "methods/factors/spectrum.hpp"
 #include "methods/factors/tuning.hpp"
 #include "ratesynth/core/portable_math.hpp"
@@ -14,7 +13,7 @@ namespace {
 constexpr float coordinate_limit = 6;
 /// User vectors enter the embeddings' gradients as whole multiples of 1 / user_unit.
 constexpr float user_unit = 256;
-constexpr int32_t batch_users = 16;
+constexpr int32_t batch_users = 32;
 /// With the limits on counts and coordinates, this many users' sums stay under 2^53.
 constexpr int64_t exact_users = 4096;
 
@@ -109,7 +108,7 @@ class Factorizer {
   }
 
   /// Collective. Takes the place of `move_embeddings`.
-  void move_items(RandomStream& random) {
+  void move_items(const ItemUsers& item_users, RandomStream& random) {
     std::vector<int64_t> counts(embeddings_.size());
     for (const Range users : batches_) {
       for (int64_t entry = rows_.offsets[users.begin]; entry < rows_.offsets[users.end]; ++entry) {
@@ -122,7 +121,7 @@ class Factorizer {
       expected[embedding] = static_cast<double>(counts[embedding]) + surplus(embedding);
     }
     const std::vector<int32_t> kept =
-        regroup(ranks_, rows_, user_vectors_, expected, random, embeddings_);
+        regroup(ranks_, item_users, user_vectors_, expected, random, embeddings_);
     for (size_t embedding = 0; embedding < kept.size(); ++embedding)
       embedding_moments_[embedding] = embedding_moments_[kept[embedding]];
   }
@@ -134,12 +133,12 @@ class Factorizer {
   }
 
   void lay_out_embeddings() {
-    columns_ = padded(embeddings_.size());
+    columns_ = staggered(embeddings_.size());
     biases_.assign(columns_, -1e4F);
     std::ranges::copy(embeddings_.biases, biases_.begin());
 
-    by_embedding_.assign(embeddings_.vectors.begin(), embeddings_.vectors.end());
-    by_embedding_.resize(columns_ * factor_count_);
+    by_embedding_.assign(columns_ * factor_count_, 0);
+    std::ranges::transform(embeddings_.vectors, by_embedding_.begin(), coarse);
     by_factor_.assign(factor_count_ * columns_, 0);
     for (size_t place = 0; place < by_embedding_.size(); ++place) {
       by_factor_[place % factor_count_ * columns_ + place / factor_count_] = by_embedding_[place];
@@ -153,7 +152,8 @@ class Factorizer {
   void visit(Range users) {
     std::array<float, batch_users * most_factors> user_vectors{};
     float* const own_vectors = &user_vectors_[users.begin * factor_count_];
-    std::copy_n(own_vectors, users.size() * factor_count_, user_vectors.begin());
+    std::transform(own_vectors, own_vectors + users.size() * factor_count_, user_vectors.begin(),
+                   coarse);
     multiply({biases_.data(), user_vectors.data(), by_factor_.data(), residuals_.data(),
               batch_users, factor_count_, columns_});
     for (int64_t line = 0; line < users.size(); ++line) {
@@ -189,7 +189,7 @@ class Factorizer {
         count_unit;
     for (const int32_t item : rows_.row(user)) {
       float& residual = scores[embeddings_.of_item[item]];
-      residual = std::max(residual - count_unit, -max_expected_count * count_unit);
+      residual = coarse(std::max(residual - count_unit, -max_expected_count * count_unit));
     }
     const auto odds = [&](double count) {
       return std::max(count, 0.01) / (std::max(rows_.item_count - count, 0.0) + 0.5);
@@ -238,21 +238,22 @@ class Factorizer {
 
 }  // namespace
 
-Factorization factorize(Collective& ranks, const Reference& reference, int32_t factor_count,
+Factorization factorize(Collective& ranks, const Reference& reference,
+                        std::span<const int64_t> item_counts, int32_t factor_count,
                         const model::FitOptions& options, Log& log) {
-  const std::vector<int64_t> item_counts = count_items(ranks, reference.rows);
+  const ItemUsers item_users(ranks, reference.rows, item_counts);
   Factorization factorization;
   factorization.user_vectors =
-      embed_users(ranks, reference, item_counts, factor_count, options.seed);
+      embed_users(ranks, reference, item_users, factor_count, options.seed);
   RandomStream random(options.seed, Purpose("latent groups"), 0);
-  factorization.embeddings = make_embeddings(ranks, reference.rows, factorization.user_vectors,
+  factorization.embeddings = make_embeddings(ranks, item_users, factorization.user_vectors,
                                              factor_count, item_counts, options.floor, random);
 
   Factorizer factorizer(ranks, reference, factorization);
   for (int32_t step = 1; step <= adam_steps; ++step) {
     factorizer.step(step - 1, first_rate * (1 - rate_decay * step / adam_steps));
     if (step % steps_between_regroupings == 0 && step < adam_steps) {
-      factorizer.move_items(random);
+      factorizer.move_items(item_users, random);
     } else {
       factorizer.move_embeddings();
     }

@@ -69,7 +69,8 @@ cluster::Clustering cluster_users(Collective& ranks, const Reference& reference,
 
 }  // namespace
 
-FactorModel fit_roughly(Collective& ranks, const Reference& reference, int32_t factor_count,
+FactorModel fit_roughly(Collective& ranks, const Reference& reference,
+                        std::span<const int64_t> item_counts, int32_t factor_count,
                         const model::FitOptions& options, model::Fit& so_far, Log& log) {
   const Model& model = so_far.model;
   // A cluster has a square of moments as integers and as reals, and of floats in the model and in
@@ -78,17 +79,30 @@ FactorModel fit_roughly(Collective& ranks, const Reference& reference, int32_t f
   cluster::check_room(ranks, latent_kmeans_options(reference.total_users, options).clusters,
                       reference.rows.users(), {.on_each_rank = 24 * traits * traits});
   log.phase("factorize");
-  Factorization factorization = factorize(ranks, reference, factor_count, options, log);
+  Factorization factorization;
+  const auto factorized = [&](Fields& add) {
+    add("embeddings", factorization.embeddings);
+    add.within("users", [&] { add("vectors", factorization.user_vectors); });
+  };
+  options.resumable("factorize", factorized, [&] {
+    factorization = factorize(ranks, reference, item_counts, factor_count, options, log);
+  });
   RatingFit rating_fit;
   if (model.has_ratings()) {
     log.phase("fit ratings");
-    rating_fit = fit_ratings(ranks, reference, factorization, model, log);
+    const auto rated = [&](Fields& add) {
+      add("ratings", rating_fit.ratings);
+      add.within("users", [&] { add("traits", rating_fit.traits); });
+    };
+    options.resumable("fit ratings", rated, [&] {
+      rating_fit = fit_ratings(ranks, reference, factorization, model, log);
+    });
   }
 
   log.phase("cluster");
-  const cluster::Clustering clustering =
-      cluster_users(ranks, reference, factorization, options, log);
-  record_clusters(ranks, reference, clustering, so_far);
+  const cluster::Clustering clustering = record_clusters(ranks, reference, options, so_far, [&] {
+    return cluster_users(ranks, reference, factorization, options, log);
+  });
   const int32_t more_traits = model.has_ratings() ? rating_traits : 0;
   FactorModel fit;
   fit.traits = fit_gaussians(

@@ -3,7 +3,6 @@
 #include <limits>
 #include <numbers>
 
-#include "ratesynth/methods/factor_format.hpp"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/factors/fit_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -27,7 +26,7 @@ void multiply(const Product& product) {
       for (int64_t step = 0; step < depth; ++step) {
         const auto right = hn::LoadU(tag, product.right + step * columns + column);
         for (int line = 0; line < product_rows; ++line) {
-          sums[line] = hn::Add(sums[line], hn::Mul(hn::Set(tag, left[line * depth + step]), right));
+          sums[line] = hn::MulAdd(hn::Set(tag, left[line * depth + step]), right, sums[line]);
         }
       }
       for (int line = 0; line < product_rows; ++line) {
@@ -69,41 +68,33 @@ void add_gradients(std::span<const double> user_vectors, int32_t factor_count,
   }
 }
 
-// Good to 2e-4, which is far below the noise of the data.
-HWY_INLINE hn::Vec<Floats> rough_exp(hn::Vec<Floats> x) {
-  const Floats tag;
-  const hn::RebindToSigned<Floats> integers;
-  x = hn::Min(hn::Max(x, hn::Set(tag, -40)), hn::Set(tag, 40));
-  const auto biased =
-      hn::Add(hn::Mul(x, hn::Set(tag, std::numbers::log2e_v<float>)), hn::Set(tag, 127));
-  const auto exponent = hn::ConvertTo(integers, biased);
-  const auto fraction = hn::Sub(biased, hn::ConvertTo(tag, exponent));
-  auto power = hn::Set(tag, 0.0781F);
-  for (const float term : {0.2262F, 0.6957F, 1.0F}) {
-    power = hn::Add(hn::Mul(power, fraction), hn::Set(tag, term));
-  }
-  return hn::Mul(power, hn::BitCast(tag, hn::ShiftLeft<23>(exponent)));
-}
-
 int64_t expect_counts(std::span<float> scores, float activity, int32_t head) {
   const Floats tag;
   const hn::RebindToSigned<Floats> integers;
+  // A float's bits rise with its logarithm, which gives e^x to within 3%, as in the sampler.
+  constexpr float bits_for_e = std::numbers::log2e_v<float> * (1 << 23);
+  constexpr auto bits_of_unit = static_cast<float>(std::bit_cast<int32_t>(count_unit * 0.98F));
   // In two halves, since the whole would overflow a lane.
   auto high = hn::Zero(integers);
   auto low = hn::Zero(integers);
   const auto lanes = hn::Iota(integers, 0);
   for (size_t embedding = 0; embedding < scores.size(); embedding += hn::Lanes(tag)) {
-    auto count = rough_exp(hn::Add(hn::LoadU(tag, &scores[embedding]), hn::Set(tag, activity)));
+    auto score = hn::Add(hn::LoadU(tag, &scores[embedding]), hn::Set(tag, activity));
+    score = hn::Min(hn::Max(score, hn::Set(tag, -40)), hn::Set(tag, 40));
+    auto count = hn::BitCast(tag, hn::NearestInt(hn::Add(hn::Mul(score, hn::Set(tag, bits_for_e)),
+                                                         hn::Set(tag, bits_of_unit))));
     if (const int32_t head_left = head - static_cast<int32_t>(embedding); head_left > 0) {
       const auto in_head = hn::RebindMask(tag, hn::Lt(lanes, hn::Set(integers, head_left)));
-      count = hn::IfThenElse(in_head, hn::Div(count, hn::Add(count, hn::Set(tag, 1))), count);
+      const auto odds_and_one = hn::MulAdd(count, hn::Set(tag, 1 / count_unit), hn::Set(tag, 1));
+      count = hn::IfThenElse(in_head, hn::Div(count, odds_and_one), count);
     }
-    count = hn::Min(count, hn::Set(tag, max_expected_count));
-    const auto units = hn::ConvertTo(
-        integers, hn::Add(hn::Mul(count, hn::Set(tag, count_unit)), hn::Set(tag, 0.5F)));
+    count = hn::Min(count, hn::Set(tag, max_expected_count * count_unit));
+    const auto units = hn::NearestInt(count);
     high = hn::Add(high, hn::ShiftRight<16>(units));
     low = hn::Add(low, hn::And(units, hn::Set(integers, 0xFFFF)));
-    hn::StoreU(hn::ConvertTo(tag, units), tag, &scores[embedding]);
+    hn::StoreU(hn::And(hn::ConvertTo(tag, units),
+                       hn::BitCast(tag, hn::Set(integers, static_cast<int32_t>(coarse_bits)))),
+               tag, &scores[embedding]);
   }
   return int64_t{hn::GetLane(hn::SumOfLanes(integers, high))} * 0x10000 +
          hn::GetLane(hn::SumOfLanes(integers, low));
@@ -126,29 +117,19 @@ int32_t place_of_highest(std::span<float> values, const float* noise, float weig
   return 0;
 }
 
-void add_to_items(std::span<const int64_t> vector, std::span<const int32_t> items,
-                  int32_t first_item, int64_t* table) {
-  const hn::CappedTag<int64_t, usual_factors> tag;
-  for (size_t first = 0; first < vector.size(); first += usual_factors) {
-    for (const int32_t item : items) {
-      int64_t* sums = table + (item - first_item) * vector.size() + first;
-      for (size_t factor = 0; factor < usual_factors; factor += hn::Lanes(tag)) {
-        hn::StoreU(hn::Add(hn::LoadU(tag, sums + factor), hn::LoadU(tag, &vector[first + factor])),
-                   tag, sums + factor);
-      }
-    }
-  }
-}
-
-void add_from_items(std::span<float> vector, std::span<const int32_t> items, int32_t first_item,
-                    const float* table) {
+void sum_rows(std::span<const int32_t> rows, const float* table, std::span<float> sum) {
+  // In runs, or the sum over a popular item's users would outgrow its terms.
+  constexpr size_t run_rows = 1024;
   const Floats tag;
-  for (size_t factor = 0; factor < vector.size(); factor += hn::Lanes(tag)) {
-    auto sum = hn::LoadU(tag, &vector[factor]);
-    for (const int32_t item : items) {
-      sum = hn::Add(sum, hn::LoadU(tag, table + (item - first_item) * vector.size() + factor));
+  for (size_t factor = 0; factor < sum.size(); factor += hn::Lanes(tag)) {
+    auto total = hn::Zero(tag);
+    for (size_t first = 0; first < rows.size(); first += run_rows) {
+      auto run = hn::Zero(tag);
+      for (const int32_t row : rows.subspan(first, std::min(run_rows, rows.size() - first)))
+        run = hn::Add(run, hn::LoadU(tag, table + row * sum.size() + factor));
+      total = hn::Add(total, run);
     }
-    hn::StoreU(sum, tag, &vector[factor]);
+    hn::StoreU(total, tag, &sum[factor]);
   }
 }
 
@@ -162,8 +143,7 @@ HWY_EXPORT(multiply);
 HWY_EXPORT(add_gradients);
 HWY_EXPORT(expect_counts);
 HWY_EXPORT(place_of_highest);
-HWY_EXPORT(add_to_items);
-HWY_EXPORT(add_from_items);
+HWY_EXPORT(sum_rows);
 
 void multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(multiply)(product); }
 
@@ -180,14 +160,8 @@ int32_t place_of_highest(std::span<float> values, const float* noise, float weig
   return HWY_DYNAMIC_DISPATCH(place_of_highest)(values, noise, weight);
 }
 
-void add_to_items(std::span<const int64_t> vector, std::span<const int32_t> items,
-                  int32_t first_item, int64_t* table) {
-  HWY_DYNAMIC_DISPATCH(add_to_items)(vector, items, first_item, table);
-}
-
-void add_from_items(std::span<float> vector, std::span<const int32_t> items, int32_t first_item,
-                    const float* table) {
-  HWY_DYNAMIC_DISPATCH(add_from_items)(vector, items, first_item, table);
+void sum_rows(std::span<const int32_t> rows, const float* table, std::span<float> sum) {
+  HWY_DYNAMIC_DISPATCH(sum_rows)(rows, table, sum);
 }
 
 }  // namespace ratesynth::methods::factors

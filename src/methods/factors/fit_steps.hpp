@@ -1,13 +1,15 @@
 #pragma once
 
 #include "methods/factors/tuning.hpp"
+#include "ratesynth/core/node_rows.hpp"
 #include "ratesynth/methods/factor_model.hpp"
 
 // The steps of the fit, which fit.cpp takes in turn.
 namespace ratesynth::methods::factors {
 
 /// Collective. Every step before calibration. Records the clusters.
-FactorModel fit_roughly(Collective& ranks, const Reference& reference, int32_t factor_count,
+FactorModel fit_roughly(Collective& ranks, const Reference& reference,
+                        std::span<const int64_t> item_counts, int32_t factor_count,
                         const model::FitOptions& options, model::Fit& so_far, Log& log);
 
 struct Factorization {
@@ -20,7 +22,8 @@ struct Factorization {
 /// Collective. Matrix factorization of users against embeddings: logistic for an item with its own
 /// embedding, Poisson for a group. There are few enough embeddings to use the whole likelihood,
 /// with no sampled negatives.
-Factorization factorize(Collective& ranks, const Reference& reference, int32_t factor_count,
+Factorization factorize(Collective& ranks, const Reference& reference,
+                        std::span<const int64_t> item_counts, int32_t factor_count,
                         const model::FitOptions& options, Log& log);
 
 struct RatingFit {
@@ -43,14 +46,13 @@ TraitGaussians fit_gaussians(Collective& ranks, const Interactions& rows,
                              int64_t pool_size = least_pool_size);
 
 /// Collective. Sets the sharpness so that synthetic users have as much in common as real ones, and
-/// the biases so that items are as popular. `model` has its clusters, and `cluster_of` is that of
-/// each of this rank's users.
+/// the biases so that items are as popular.
 void calibrate_choices(Collective& ranks, const Reference& reference,
-                       std::span<const int32_t> cluster_of, const Model& model,
+                       const model::FitOptions& options, const model::Fit& so_far,
                        FactorModel& factor_model, Log& log);
 
-// Which embedding each item is in. `user_vectors` has `factor_count` numbers for each of the rows,
-// and `random` is the same on every rank.
+// Which embedding each item is in. `user_vectors` has `factor_count` numbers for each of this
+// rank's users, and `random` is the same on every rank.
 
 /// The share of the interactions whose item would have an embedding of its own.
 double head_share(std::span<const int64_t> item_counts, const model::Floor& floor);
@@ -60,7 +62,7 @@ std::vector<int64_t> embedding_counts(const Embeddings& embeddings);
 
 /// Collective. Gives popular items an embedding each and groups the others by their users' vectors.
 /// The vectors are zero, and the biases follow popularity.
-Embeddings make_embeddings(Collective& ranks, const Interactions& rows,
+Embeddings make_embeddings(Collective& ranks, const ItemUsers& item_users,
                            std::span<const float> user_vectors, int32_t factor_count,
                            std::span<const int64_t> item_counts, const model::Floor& floor,
                            RandomStream& random);
@@ -68,7 +70,7 @@ Embeddings make_embeddings(Collective& ranks, const Interactions& rows,
 /// Collective. Draws each grouped item's group anew, by how likely its users are under each, given
 /// the count that the model expects in each embedding. Drops groups that end up empty, and returns
 /// the old number of each embedding that stays.
-std::vector<int32_t> regroup(Collective& ranks, const Interactions& rows,
+std::vector<int32_t> regroup(Collective& ranks, const ItemUsers& item_users,
                              std::span<const float> user_vectors,
                              std::span<const double> expected_counts, RandomStream& random,
                              Embeddings& embeddings);

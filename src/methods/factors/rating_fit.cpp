@@ -27,6 +27,7 @@ class GibbsSampler {
   GibbsSampler(Collective& ranks, const Reference& reference, const Factorization& factorization,
                const Model& model, RatingFit& fit)
       : ranks_(ranks),
+        node_(ranks),
         reference_(reference),
         rows_(reference.rows),
         embeddings_(factorization.embeddings),
@@ -35,7 +36,7 @@ class GibbsSampler {
         rare_weight_(first_pooled_item(ranks, reference, model.floor) == first_rare_ ? 1 : 0),
         ratings_(fit.ratings),
         traits_(fit.traits) {
-    ratings_.qualities.assign(rows_.item_count, 0);
+    ratings_.qualities = node_.zeros<float>(rows_.item_count);
     ratings_.factors.assign(embeddings_.size() * rating_factors, 0);
     traits_.assign(rows_.users() * rating_traits, 0);
     factor_variances_.fill(first_factor_variance);
@@ -111,9 +112,10 @@ class GibbsSampler {
 
   /// Collective. Renews `count` coefficients that all ranks share. An entry has the feature
   /// `feature(user, entry)` for the one numbered `owner(entry)`, and `renew(number, given)`
-  /// returns how much that one decreased.
+  /// returns how much that one decreased. Those calls are split among the `renewers`.
   template <class Owner, class Feature, class Renew>
-  void renew_shared(int64_t count, Owner owner, Feature feature, Renew renew) {
+  void renew_shared(const NodeTables& renewers, int64_t count, Owner owner, Feature feature,
+                    Renew renew) {
     const auto for_each_entry = [&](auto visit) {
       for (int64_t user = 0; user < rows_.users(); ++user) {
         for (int64_t entry = rows_.offsets[user]; entry < rows_.offsets[user + 1]; ++entry) {
@@ -121,18 +123,17 @@ class GibbsSampler {
         }
       }
     };
-    std::vector<int64_t> sums(2 * count);
+    NodeSums products(ranks_, 2 * count);
     for_each_entry([&](int64_t entry, float value) {
       const float scaled = value * static_cast<float>(RatingSum::scale);
-      sums[2 * owner(entry)] += static_cast<int64_t>(scaled * value);
-      sums[2 * owner(entry) + 1] += static_cast<int64_t>(scaled * residuals_[entry]);
+      products.add(int64_t{2} * owner(entry), static_cast<int64_t>(scaled * value));
+      products.add(int64_t{2} * owner(entry) + 1, static_cast<int64_t>(scaled * residuals_[entry]));
     });
-    ranks_.allreduce(sums, Reduction::sum);
-    std::vector<float> decreases(count);
-    for (int64_t number = 0; number < count; ++number) {
-      decreases[number] = renew(number, Sums{RatingSum::decode(sums[2 * number]),
-                                             RatingSum::decode(sums[2 * number + 1])});
-    }
+    const LookupTable<int64_t> sums = products.finish();
+    const LookupTable<float> decreases = renewers.tabulate(count, [&](int64_t number) {
+      return renew(number, Sums{RatingSum::decode(sums[2 * number]),
+                                RatingSum::decode(sums[2 * number + 1])});
+    });
     for_each_entry(
         [&](int64_t entry, float value) { residuals_[entry] += decreases[owner(entry)] * value; });
   }
@@ -146,7 +147,8 @@ class GibbsSampler {
 
   void fit_affinity() {
     renew_shared(
-        1, [](int64_t) { return 0; }, [&](int64_t, int64_t entry) { return affinities_[entry]; },
+        {}, 1, [](int64_t) { return 0; },
+        [&](int64_t, int64_t entry) { return affinities_[entry]; },
         [&](int64_t, Sums given) {
           auto affinity = static_cast<float>(ratings_.affinity);
           const float decrease = redraw(affinity, given, affinity_variance, 0);
@@ -159,7 +161,7 @@ class GibbsSampler {
     RandomStream random(seed_, Purpose("latent rating factor"), factor, sweeps_);
     double squares = 0;
     renew_shared(
-        embeddings_.size(), [&](int64_t entry) { return entry_embeddings_[entry]; },
+        {}, embeddings_.size(), [&](int64_t entry) { return entry_embeddings_[entry]; },
         [&](int64_t user, int64_t) { return traits_[user * rating_traits + factor]; },
         [&](int64_t embedding, Sums given) {
           float& value = ratings_.factors[embedding * rating_factors + factor];
@@ -171,20 +173,20 @@ class GibbsSampler {
   }
 
   void sample_qualities(bool best) {
-    RandomStream random(seed_, Purpose("latent quality"), 0, sweeps_);
-    double squares = 0;
     const int64_t count = std::min<int64_t>(rows_.item_count, int64_t{first_rare_} + 1);
+    const std::span qualities(ratings_.qualities);
     renew_shared(
-        count, [&](int64_t entry) { return std::min(rows_.items[entry], first_rare_); },
+        node_, count, [&](int64_t entry) { return std::min(rows_.items[entry], first_rare_); },
         [&](int64_t, int64_t entry) { return rows_.items[entry] < first_rare_ ? 1 : rare_weight_; },
         [&](int64_t item, Sums given) {
+          RandomStream random(seed_, Purpose("latent quality"), item, sweeps_);
           const double normal = best && given.xx >= least_raters ? 0 : random.normal();
-          float& value = ratings_.qualities[item];
-          const float decrease = redraw(value, given, quality_variance_, normal);
-          squares += value * value;
+          const float decrease = redraw(qualities[item], given, quality_variance_, normal);
+          if (item + 1 == count) std::ranges::fill(qualities.subspan(count), qualities[item]);
           return decrease;
         });
-    std::ranges::fill(std::span(ratings_.qualities).subspan(count), ratings_.qualities[count - 1]);
+    const double squares =
+        std::inner_product(qualities.begin(), qualities.begin() + count, qualities.begin(), 0.0);
     quality_variance_ = floored(squares / static_cast<double>(count));
   }
 
@@ -204,6 +206,7 @@ class GibbsSampler {
   }
 
   Collective& ranks_;
+  NodeTables node_;
   const Reference& reference_;
   const Interactions& rows_;
   const Embeddings& embeddings_;

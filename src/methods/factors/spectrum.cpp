@@ -5,7 +5,6 @@
 
 #include "methods/factors/cholesky.hpp"
 #include "methods/factors/fit_kernels.hpp"
-#include "methods/factors/item_sums.hpp"
 #include "methods/factors/tuning.hpp"
 #include "ratesynth/core/fixed_point.hpp"
 #include "ratesynth/core/random.hpp"
@@ -16,15 +15,17 @@ namespace {
 /// With A the binary matrix, and R and C diagonal, iterates on R A C A' R.
 class SubspaceIteration {
  public:
-  SubspaceIteration(Collective& ranks, const Interactions& rows, int64_t first_user,
-                    int64_t total_users, int32_t factor_count, uint64_t seed)
+  SubspaceIteration(Collective& ranks, const Interactions& rows, const ItemUsers& item_users,
+                    int32_t factor_count, uint64_t seed)
       : user_weights(rows.users()),
-        item_weights(rows.item_count),
+        item_weights(item_users.items.size()),
         basis(rows.users() * factor_count),
         ranks_(ranks),
         rows_(rows),
+        item_users_(item_users),
         factor_count_(factor_count),
-        total_users_(static_cast<double>(total_users)) {
+        total_users_(item_users.users.item_count) {
+    const int64_t first_user = gather_offsets(ranks, rows.users())[ranks.rank()];
     for (int64_t user = 0; user < rows.users(); ++user) {
       RandomStream random(seed, Purpose("latent subspace"), first_user + user);
       for (int32_t factor = 0; factor < factor_count; ++factor) {
@@ -41,15 +42,18 @@ class SubspaceIteration {
     }
   }
 
-  /// Collective. Every rank adds all the users' terms in one order, so there must be few.
+  /// Collective.
   double sum_of_eigenvalues() const {
-    std::vector<float> terms = multiplied();
-    std::ranges::transform(terms, basis, terms.begin(), std::multiplies());
-    const Buffer<float> all = gather_all(ranks_, terms).values;
-    return std::accumulate(all.begin(), all.end(), 0.0) / total_users_;
+    using Sum = FixedPoint<24>;
+    const std::vector<float> image = multiplied();
+    int64_t sum = 0;
+    for (size_t place = 0; place < basis.size(); ++place)
+      sum += Sum::encode(image[place] * basis[place]);
+    return Sum::decode(reduce(ranks_, sum)) / total_users_;
   }
 
   std::vector<float> user_weights;
+  /// Of this rank's items.
   std::vector<float> item_weights;
   /// A row for each user. The columns are orthogonal, with a mean square of 1.
   std::vector<float> basis;
@@ -62,23 +66,25 @@ class SubspaceIteration {
     }
   }
 
+  /// For each of the `rows`, the sum of its entries' `vectors`, times its weight.
+  void sum_and_weigh(const Interactions& rows, const float* vectors, std::span<const float> weights,
+                     float* sums) const {
+    const std::span all(sums, rows.users() * factor_count_);
+    for (int64_t row = 0; row < rows.users(); ++row)
+      sum_rows(rows.row(row), vectors, all.subspan(row * factor_count_, factor_count_));
+    weigh(all, weights);
+  }
+
   std::vector<float> multiplied() const {
-    std::vector<float> weighted = basis;
-    weigh(weighted, user_weights);
-    std::vector<float> image(basis.size());
-    for (ItemSums sums(ranks_, rows_, weighted, factor_count_); sums.next_chunk();) {
-      const Range owned = sums.owned();
-      for (int64_t item = owned.begin; item < owned.end; ++item) {
-        weigh(sums.of(item), std::span(item_weights).subspan(item));
-      }
-      sums.send_back();
-      const auto first_item = static_cast<int32_t>(sums.chunk().begin);
-      for (int64_t user = 0; user < rows_.users(); ++user) {
-        add_from_items(std::span(image).subspan(user * factor_count_, factor_count_),
-                       sums.row_part(user), first_item, sums.of(first_item).data());
-      }
-    }
+    std::vector<float> image = basis;
     weigh(image, user_weights);
+    const LookupTable<float> of_users = gather_on_node(ranks_, image);
+    const LookupTable<float> of_items =
+        table_from_all<float>(ranks_, int64_t{rows_.item_count} * factor_count_, [&](float* sums) {
+          sum_and_weigh(item_users_.users, of_users.data(), item_weights,
+                        sums + item_users_.items.begin * factor_count_);
+        });
+    sum_and_weigh(rows_, of_items.data(), user_weights, image.data());
     return image;
   }
 
@@ -124,18 +130,31 @@ class SubspaceIteration {
 
   Collective& ranks_;
   const Interactions& rows_;
+  const ItemUsers& item_users_;
   int32_t factor_count_;
   double total_users_;
 };
 
+/// Collective. A sample has only a few of a large catalogue's items.
+Interactions without_unused_items(Collective& ranks, const Interactions& sample) {
+  const LookupTable<int64_t> counts = count_items(ranks, sample);
+  const LookupTable<int32_t> numbers = NodeTables(ranks).build([&] {
+    LookupTable<int32_t> used_before(counts.size() + 1);
+    for (size_t item = 0; item < counts.size(); ++item)
+      used_before[item + 1] = used_before[item] + (counts[item] > 0 ? 1 : 0);
+    return used_before;
+  });
+  Interactions rows = with_new_numbers(sample, numbers);
+  rows.item_count = numbers.back();
+  return rows;
+}
+
 }  // namespace
 
 std::vector<float> embed_users(Collective& ranks, const Reference& reference,
-                               std::span<const int64_t> item_counts, int32_t factor_count,
-                               uint64_t seed) {
+                               const ItemUsers& item_users, int32_t factor_count, uint64_t seed) {
   const Interactions& rows = reference.rows;
-  SubspaceIteration iteration(ranks, rows, reference.first_user, reference.total_users,
-                              factor_count, seed);
+  SubspaceIteration iteration(ranks, rows, item_users, factor_count, seed);
   // Adding the mean to each degree keeps the vectors from settling on tiny islands of the graph.
   const auto interactions = static_cast<double>(reference.total_interactions);
   const double mean_degree = interactions / static_cast<double>(reference.total_users);
@@ -144,9 +163,9 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
     iteration.user_weights[user] =
         static_cast<float>(1 / std::sqrt(rows.degree(user) + mean_degree));
   }
-  for (int32_t item = 0; item < rows.item_count; ++item) {
-    iteration.item_weights[item] =
-        static_cast<float>(4 / (static_cast<double>(item_counts[item]) + mean_count));
+  for (int64_t own = 0; own < item_users.items.size(); ++own) {
+    iteration.item_weights[own] =
+        static_cast<float>(4 / (item_users.users.degree(own) + mean_count));
   }
   iteration.run(subspace_steps + 1 - turns_of(reference.total_users));
 
@@ -159,56 +178,50 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
   return std::move(vectors);
 }
 
-double leading_energy(Collective& ranks, const Interactions& rows, uint64_t seed) {
-  const std::vector<int64_t> firsts = gather_offsets(ranks, rows.users());
-  SubspaceIteration iteration(ranks, rows, firsts[ranks.rank()], firsts.back(), usual_factors,
-                              seed);
+double leading_energy(Collective& ranks, const Interactions& sample, uint64_t seed) {
+  const Interactions rows = without_unused_items(ranks, sample);
+  const ItemUsers item_users(ranks, rows, count_items(ranks, rows));
+  SubspaceIteration iteration(ranks, rows, item_users, usual_factors, seed);
   for (int64_t user = 0; user < rows.users(); ++user) {
     iteration.user_weights[user] = static_cast<float>(1 / std::sqrt(rows.degree(user)));
   }
   // The eigenvalues lie between about 1 and the number of users; this centres them on 1.
-  const double scale = 1 / std::sqrt(firsts.back());
+  const double scale = 1 / std::sqrt(item_users.users.item_count);
   std::ranges::fill(iteration.item_weights, static_cast<float>(scale));
   iteration.run(subspace_steps - 1);
   return iteration.sum_of_eigenvalues() * scale;
 }
 
-double shared_pairs(const Interactions& rows, int64_t users) {
-  const Interactions users_of = transposed(rows);
-  const double mean_degree = static_cast<double>(rows.size()) / static_cast<double>(rows.users());
-  std::vector<float> weights;
-  for (int64_t user = 0; user < users; ++user) {
-    weights.push_back(static_cast<float>(mean_degree / (rows.degree(user) + mean_degree)));
-  }
+double shared_pairs(const model::SharedSample& sample, int64_t stride) {
+  using Sum = FixedPoint<16>;
+  const NodeRows& rows = sample.rows;
+  const double mean_degree =
+      static_cast<double>(rows.entries.size()) / static_cast<double>(rows.size());
+  std::vector<float> weights(rows.size());
+  for (int64_t user = 0; user < rows.size(); ++user)
+    weights[user] =
+        static_cast<float>(mean_degree / (static_cast<double>(rows.length(user)) + mean_degree));
 
-  std::vector<int32_t> overlaps(users);
-  std::vector<int32_t> met(users + 1);
-  double total = 0;
-  for (int32_t user = 0; user < users; ++user) {
+  std::vector<int32_t> overlaps(rows.size());
+  std::vector<int32_t> met(rows.size() + 1);
+  int64_t total = 0;
+  sample.for_own_users(stride, [&](int64_t user) {
     size_t met_count = 0;
-    for (const int32_t item : rows.row(user)) {
-      for (const int32_t other : users_of.row(item)) {
+    for (const int32_t item : rows[user]) {
+      for (const int32_t other : sample.users_of[item]) {
         if (other == user) break;
         met[met_count] = other;
         met_count += overlaps[other]++ == 0;
       }
     }
+    double pairs = 0;
     for (const int32_t other : std::span(met).first(met_count)) {
-      const double overlap = overlaps[other];
-      total += weights[user] * weights[other] * overlap * (overlap - 1) / 2;
-      overlaps[other] = 0;
+      const double overlap = std::exchange(overlaps[other], 0);
+      pairs += weights[other] * overlap * (overlap - 1) / 2;
     }
-  }
-  return total;
-}
-
-int64_t users_for_shared_pairs(const Interactions& rows) {
-  std::vector<int32_t> counts(rows.item_count);
-  int64_t users = 0;
-  for (int64_t overlaps = 0; users < rows.users() && overlaps < most_overlaps; ++users) {
-    for (const int32_t item : rows.row(users)) overlaps += counts[item]++;
-  }
-  return users;
+    total += Sum::encode(weights[user] * pairs);
+  });
+  return Sum::decode(reduce(sample.ranks, total));
 }
 
 }  // namespace ratesynth::methods::factors

@@ -6,21 +6,38 @@
 
 namespace ratesynth::methods::factors {
 
-sampling::AliasRows items_by_embedding(const Embeddings& embeddings, int64_t first) {
-  std::vector<std::vector<sampling::AliasRows::Weighted>> members(embeddings.size());
-  for (int32_t item = 0; item < std::ssize(embeddings.of_item); ++item) {
-    members[embeddings.of_item[item]].push_back({item, embeddings.item_counts[item]});
-  }
-  sampling::AliasRows rows(std::ssize(embeddings.of_item));
-  for (auto& row : std::span(members).subspan(first)) rows.add_row(row);
-  return rows;
+EmbeddingItems items_by_embedding(const Embeddings& embeddings, int64_t first,
+                                  const NodeTables& node) {
+  return node.build([&] {
+    std::vector<int64_t> next(embeddings.size() - first);
+    for (const int32_t embedding : embeddings.of_item) {
+      if (embedding >= first) ++next[embedding - first];
+    }
+    next = offsets_of(next);
+    EmbeddingItems members{{next.begin(), next.end()}, LookupTable<int32_t>(next.back())};
+    for (int32_t item = 0; item < std::ssize(embeddings.of_item); ++item) {
+      if (embeddings.of_item[item] >= first)
+        members.items[next[embeddings.of_item[item] - first]++] = item;
+    }
+    return members;
+  });
+}
+
+void EmbeddingItems::weigh(const Embeddings& embeddings, int64_t row,
+                           std::span<sampling::AliasRows::Weighted> outcomes) const {
+  std::ranges::transform(std::span(items).subspan(offsets[row], outcomes.size()), outcomes.begin(),
+                         [&](int32_t item) {
+                           return sampling::AliasRows::Weighted{item, embeddings.item_counts[item]};
+                         });
 }
 
 Tail::Tail(const Embeddings& embeddings, const NodeTables& node)
-    : members_(node.build([&] { return items_by_embedding(embeddings, embeddings.head); })),
-      limits_(padded(embeddings.size() - embeddings.head)),
+    : limits_(padded(embeddings.size() - embeddings.head)),
       chosen_(divide_up(std::ssize(embeddings.of_item), 64)),
       totals_(limits_.size()) {
+  const EmbeddingItems members = items_by_embedding(embeddings, embeddings.head, node);
+  members_ = {node, members.offsets,
+              [&](int64_t group, auto outcomes) { members.weigh(embeddings, group, outcomes); }};
   std::fill_n(limits_.begin(), embeddings.size() - embeddings.head, int32_limit);
 }
 

@@ -6,8 +6,20 @@
 
 namespace ratesynth::methods::factors {
 
-/// A row for each embedding from `first` on: its items, by their counts.
-sampling::AliasRows items_by_embedding(const Embeddings& embeddings, int64_t first);
+/// A row of items for each embedding.
+struct EmbeddingItems {
+  LookupTable<int64_t> offsets;
+  LookupTable<int32_t> items;
+
+  /// A row's items with their counts.
+  void weigh(const Embeddings& embeddings, int64_t row,
+             std::span<sampling::AliasRows::Weighted> outcomes) const;
+  void list(TableList& add) { add(offsets, items); }
+};
+
+/// Of the embeddings from `first` on.
+EmbeddingItems items_by_embedding(const Embeddings& embeddings, int64_t first,
+                                  const NodeTables& node);
 
 /// Draws the items that are in groups: a group by the user's vector, then an item by popularity.
 class Tail {

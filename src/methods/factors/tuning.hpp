@@ -39,13 +39,14 @@ constexpr int32_t steps_between_regroupings = 6;
 /// lets user vectors memorise their users, and more erases the weaker factors.
 constexpr double penalty_over_noise = 0.16;
 
-/// So many users give gradients that are all but exact.
-constexpr int64_t least_users_in_a_step = 32'000;
-/// A reference with several times as many lets them take turns, each once between two regroupings
-/// or more often. It also gets fewer subspace steps and K-means iterations.
+/// In a large reference users take turns, each once between two regroupings or more often. It also
+/// gets fewer subspace steps and K-means iterations. t turns need t * t times this many users:
+/// gradients from a part of them are exact enough, but each user moves less often.
+constexpr int64_t users_for_turns = 5000;
 constexpr int32_t turns_of(int64_t users) {
-  return static_cast<int32_t>(
-      std::clamp<int64_t>(users / least_users_in_a_step, 1, steps_between_regroupings));
+  int32_t turns = steps_between_regroupings;
+  while (turns > 1 && users < users_for_turns * turns * turns) --turns;
+  return turns;
 }
 
 // ---- Clusters and their Gaussians.
@@ -66,7 +67,7 @@ constexpr double prior_users = 4;
 
 // ---- Calibration.
 
-/// The real users that trials are compared with: few enough for every rank to hold.
+/// The real users that trials are compared with.
 constexpr double most_sampled_users = 20'000;
 constexpr double most_sampled_interactions = 1'000'000;
 constexpr double least_sampled_users = 500;

@@ -10,23 +10,28 @@ namespace {
 std::shared_ptr<model::ItemModel> fit_latent(Collective& ranks, const Reference& reference,
                                              const model::FitOptions& options, model::Fit& so_far,
                                              Log& log) {
-  const auto fitted = std::make_shared<factors::FactorModel>(
-      factors::fit_roughly(ranks, reference, factors::usual_factors, options, so_far, log));
-  log.phase("calibrate");
-  calibrate_choices(ranks, reference, so_far.cluster_of, so_far.model, *fitted, log);
-  if (so_far.model.has_ratings()) {
-    calibrate_ratings(ranks, so_far.model, fitted->ratings, [&](auto levels, uint64_t seed) {
-      return sampler_of(*fitted, levels, seed);
-    });
-  }
-  const factors::Embeddings& embeddings = fitted->embeddings;
-  log.note(fmt::format("{} with a vector of their own, the rest in {}; sharpness {:.2f}",
-                       counted(embeddings.head, "item"),
-                       counted(embeddings.size() - embeddings.head, "group"), fitted->sharpness));
-  return fitted;
+  factors::FactorModel fitted =
+      factors::fit_roughly(ranks, reference, count_items(ranks, reference.rows),
+                           factors::usual_factors, options, so_far, log);
+  calibrate_choices(ranks, reference, options, so_far, fitted, log);
+  return finish(ranks, so_far.model, std::move(fitted), log);
 }
 
 }  // namespace
+
+std::shared_ptr<model::ItemModel> finish(Collective& ranks, const model::Model& model,
+                                         factors::FactorModel fitted, Log& log) {
+  if (model.has_ratings()) {
+    calibrate_ratings(ranks, model, fitted.ratings, [&](auto levels, uint64_t seed) {
+      return sampler_of(fitted, levels, seed, NodeTables(ranks));
+    });
+  }
+  const factors::Embeddings& embeddings = fitted.embeddings;
+  log.note(fmt::format("{} with a vector of their own, the rest in {}; sharpness {:.2f}",
+                       counted(embeddings.head, "item"),
+                       counted(embeddings.size() - embeddings.head, "group"), fitted.sharpness));
+  return std::make_shared<factors::FactorModel>(std::move(fitted));
+}
 
 const model::Method method{.name = "latent",
                            .summary = "a vector for each user, for small and dense catalogues",

@@ -31,37 +31,67 @@ void weaken_further_factors(factors::Embeddings& embeddings) {
 std::shared_ptr<model::ItemModel> fit_links(Collective& ranks, const Reference& reference,
                                             const model::FitOptions& options, model::Fit& so_far,
                                             Log& log) {
+  const auto link_model = fit_background(ranks, reference, options, so_far, log);
+  log.phase("calibrate");
+  add_links(ranks, reference, options, {ranks, reference, options.seed}, so_far.model, *link_model,
+            log);
+  calibrate_ratings(ranks, so_far.model, *link_model);
+  return link_model;
+}
+
+}  // namespace
+
+std::shared_ptr<LinkModel> fit_background(Collective& ranks, const Reference& reference,
+                                          const model::FitOptions& options, model::Fit& so_far,
+                                          Log& log) {
   const Model& model = so_far.model;
-  const std::vector<int64_t> item_counts = count_items(ranks, reference.rows);
+  const LookupTable<int64_t> item_counts = count_items(ranks, reference.rows);
   const double head_share = factors::head_share(item_counts, options.floor);
   const bool is_dense = head_share >= least_dense_head_share;
   const int32_t factors = is_dense ? factors_for_dense(model, head_share) : factors::usual_factors;
   if (options.clusters && !is_dense) {
     const int64_t row_bytes =
         sizeof(sampling::AliasRows::Entry) * std::min(model.items(), factors::max_embeddings);
-    cluster::check_room(ranks, *options.clusters, 0, {.on_each_rank = row_bytes});
+    cluster::check_room(ranks, *options.clusters, 0, {.on_each_node = 2 * row_bytes});
   }
-  const auto link_model = std::make_shared<LinkModel>();
-  link_model->background = factors::fit_roughly(ranks, reference, factors, options, so_far, log);
+  auto link_model = std::make_shared<LinkModel>();
+  link_model->background =
+      factors::fit_roughly(ranks, reference, item_counts, factors, options, so_far, log);
   link_model->has_user_vectors = is_dense;
-  link_model->real_counts.assign(item_counts.begin(), item_counts.end());
+  link_model->real_counts =
+      NodeTables(ranks).build([&] { return link_model->background.embeddings.item_counts; });
   link_model->min_support = options.link_support();
-  log.phase("count links");
-  const CountedLinks links =
-      count_shared_users(ranks, reference, item_counts, link_model->min_support, options.seed, log);
-
-  log.phase("calibrate");
   if (is_dense) {
     weaken_further_factors(link_model->background.embeddings);
-    factors::calibrate_choices(ranks, reference, so_far.cluster_of, model, link_model->background,
-                               log);
+    factors::calibrate_choices(ranks, reference, options, so_far, link_model->background, log);
   }
-  const double follow = calibrate_walk(ranks, reference, links, model, *link_model, log);
-  if (model.has_ratings()) {
-    factors::calibrate_ratings(
-        ranks, model, link_model->background.ratings,
-        [&](auto levels, uint64_t seed) { return sampler_of(model, *link_model, levels, seed); });
-  }
+  return link_model;
+}
+
+void add_links(Collective& ranks, const Reference& reference, const model::FitOptions& options,
+               const model::OverlapBaseline& baseline, const Model& model, LinkModel& link_model,
+               Log& log) {
+  const auto count_links = [&] {
+    log.phase("count links");
+    CountedLinks links;
+    options.resumable(
+        "count links", [&](Fields& add) { links.list(add); },
+        [&] {
+          links = count_shared_users(ranks, reference, count_items(ranks, reference.rows),
+                                     link_model.min_support, options.seed, log);
+        });
+    log.phase("calibrate");
+    return links;
+  };
+  double follow = 0;
+  const auto results = [&](Fields& add) {
+    link_model.list(add);
+    add("follow", follow);
+  };
+  options.resumable("calibrate links", results, [&] {
+    follow = calibrate_walk(ranks, reference, baseline, model, count_links, link_model, log);
+  });
+  const int32_t factors = link_model.background.user_factors();
   log.note(
       follow == 0
           ? fmt::format(
@@ -69,13 +99,18 @@ std::shared_ptr<model::ItemModel> fit_links(Collective& ranks, const Reference& 
                 factors)
           : fmt::format("{}, each behind {} or more; follow {:.2f}, over a vector of {} factors "
                         "for each {}",
-                        counted(std::ssize(links.links), "link"),
-                        counted(link_model->min_support, "user"), follow, factors,
-                        is_dense ? "user" : "cluster"));
-  return link_model;
+                        counted(std::ssize(link_model.links.targets), "link"),
+                        counted(link_model.min_support, "user"), follow, factors,
+                        link_model.has_user_vectors != 0 ? "user" : "cluster"));
 }
 
-}  // namespace
+void calibrate_ratings(Collective& ranks, const Model& model, LinkModel& link_model) {
+  if (!model.has_ratings()) return;
+  factors::calibrate_ratings(
+      ranks, model, link_model.background.ratings, [&](auto levels, uint64_t seed) {
+        return sampler_of(model, link_model, levels, seed, NodeTables(ranks));
+      });
+}
 
 const model::Method method{
     .name = "links",

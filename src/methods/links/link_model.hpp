@@ -19,11 +19,8 @@ struct Links {
   /// For each item, the chance of following one of its links, in 1 / `chance_unit`.
   LookupTable<uint8_t> follow_chances;
 
-  static Links none(int32_t items) {
-    Links links;
-    links.offsets.resize(items + 1);
-    links.follow_chances.resize(items);
-    return links;
+  static Links none(int32_t items, const NodeTables& node) {
+    return {node.zeros<int64_t>(int64_t{items} + 1), {}, {}, node.zeros<uint8_t>(items)};
   }
 
   void list(Fields& add) {

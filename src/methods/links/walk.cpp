@@ -7,6 +7,7 @@
 #include "methods/factors/tail.hpp"
 #include "methods/links/link_model.hpp"
 #include "ratesynth/core/portable_math.hpp"
+#include "ratesynth/sampling/sort_row.hpp"
 
 namespace ratesynth::methods::links {
 namespace {
@@ -35,6 +36,9 @@ AliasRows embeddings_by_cluster(const Model& model, const factors::FactorModel& 
   // The likeliest embedding has a weight of e to this, and those below 1 are left out.
   constexpr float log_weight_range = 12;
   const factors::Embeddings& embeddings = background.embeddings;
+  // Sorted as one number each: by falling weight, and then by embedding.
+  constexpr int32_t above_weights = 1 << 18;
+  std::vector<int32_t> keys(embeddings.size() + sampling::sort_slack);
   AliasRows rows(int64_t{model.clusters()} * embeddings.size());
   std::vector<float> scores(embeddings.size());
   std::vector<AliasRows::Weighted> row;
@@ -46,47 +50,60 @@ AliasRows embeddings_by_cluster(const Model& model, const factors::FactorModel& 
                                              embeddings.biases[embedding]);
     }
     const float highest = std::ranges::max(scores);
-    row.clear();
+    size_t count = 0;
     for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
       const float log_weight = scores[embedding] - highest + log_weight_range;
       if (log_weight < 0) continue;
       const double weight = portable_exp(std::fmin(log_weight, log_weight_range));
-      row.push_back({embedding, static_cast<uint32_t>(std::llround(weight))});
+      keys[count++] =
+          (above_weights - static_cast<int32_t>(std::lround(weight))) * factors::max_embeddings +
+          embedding;
+    }
+    sampling::sort_row(std::span(keys).first(count));
+    row.clear();
+    for (const int32_t key : std::span(keys).first(count)) {
+      row.push_back({key % factors::max_embeddings,
+                     static_cast<uint32_t>(above_weights - key / factors::max_embeddings)});
     }
     rows.add_row(row);
   }
   return rows;
 }
 
-WalkTables walk_tables(const Model& model, const LinkModel& link_model) {
+WalkTables walk_tables(const Model& model, const LinkModel& link_model, const NodeTables& node) {
   const Links& links = link_model.links;
   const factors::Embeddings& embeddings = link_model.background.embeddings;
-  WalkTables tables{AliasRows(narrowed(std::ssize(links.targets) + model.items(), "links")),
-                    LookupTable<WalkTables::Node>(model.items()),
-                    {},
-                    link_model.has_user_vectors != 0
-                        ? AliasRows()
-                        : embeddings_by_cluster(model, link_model.background)};
+  const int64_t items = model.items();
+  narrowed(std::ssize(links.targets) + items, "links");
+  WalkTables tables;
+  if (link_model.has_user_vectors == 0) {
+    tables.embeddings_by_cluster =
+        node.build([&] { return embeddings_by_cluster(model, link_model.background); });
+  }
   // Vector instructions find a word by a signed 32-bit number.
-  narrowed(2 * int64_t{model.items()} + 3 * tables.embeddings_by_cluster.entries(), "table words");
-  std::vector<AliasRows::Weighted> row;
-  for (int32_t item = 0; item < model.items(); ++item) {
-    row.resize(links.offsets[item + 1] - links.offsets[item]);
-    for (int64_t link = links.offsets[item]; AliasRows::Weighted & weighted : row) {
+  narrowed(2 * items + 3 * tables.embeddings_by_cluster.entries(), "table words");
+  const NodeTables makers = node.for_table_of(items * int64_t{sizeof(WalkTables::Node)});
+  tables.nodes = makers.tabulate(items, [&](int64_t item) {
+    const int64_t count = links.offsets[item + 1] - links.offsets[item];
+    return WalkTables::Node{static_cast<uint32_t>(links.offsets[item]),
+                            static_cast<uint32_t>(links.follow_chances[item] | count << 8 |
+                                                  embeddings.of_item[item] << 16)};
+  });
+
+  const factors::EmbeddingItems members = factors::items_by_embedding(embeddings, 0, node);
+  for (const int64_t offset : members.offsets)
+    tables.group_starts.push_back(links.offsets.back() + offset);
+  const auto start_of = [&](int64_t row) -> int64_t {
+    return row < items ? links.offsets[row] : tables.group_starts[row - items];
+  };
+  const auto weigh = [&](int64_t row, std::span<AliasRows::Weighted> outcomes) {
+    if (row >= items) return members.weigh(embeddings, row - items, outcomes);
+    for (int64_t link = links.offsets[row]; AliasRows::Weighted & weighted : outcomes) {
       const uint32_t strength = links.strengths[link];
       weighted = {links.targets[link++], strength * strength};
     }
-    tables.choices.add_row(row);
-    tables.nodes[item] = {static_cast<uint32_t>(links.offsets[item]),
-                          static_cast<uint32_t>(links.follow_chances[item] | row.size() << 8 |
-                                                embeddings.of_item[item] << 16)};
-  }
-  const AliasRows groups = factors::items_by_embedding(embeddings, 0);
-  tables.group_starts.push_back(tables.choices.entries());
-  for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
-    tables.choices.add_row(groups[embedding]);
-    tables.group_starts.push_back(tables.choices.entries());
-  }
+  };
+  tables.choices = {node, makers.tabulate(items + embeddings.size() + 1, start_of), weigh};
   return tables;
 }
 
@@ -95,7 +112,7 @@ class Walk final : public model::ItemSampler {
   Walk(const Model& model, const LinkModel& link_model, std::span<const float> levels,
        uint64_t seed, const NodeTables& node)
       : seed_(seed),
-        tables_(node.build([&] { return walk_tables(model, link_model); })),
+        tables_(walk_tables(model, link_model, node)),
         job_{static_cast<uint32_t>(link_model.stay_chance), LookupTable<WalkerSet>(model.items())},
         next_turns_(model.clusters()) {
     if (link_model.has_user_vectors != 0)

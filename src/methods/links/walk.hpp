@@ -28,8 +28,6 @@ struct WalkTables {
   LookupTable<uint32_t> group_starts;
   /// Empty where users have a vector of their own.
   sampling::AliasRows embeddings_by_cluster;
-
-  void list(TableList& add) { add(choices, nodes, group_starts, embeddings_by_cluster); }
 };
 
 /// A bit for each of the users who grow at one time.

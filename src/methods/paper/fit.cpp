@@ -97,12 +97,13 @@ std::shared_ptr<model::ItemModel> fit_histograms(Collective& ranks, const Refere
   const int32_t wanted = options.clusters
                              ? *options.clusters
                              : default_cluster_count(reference.total_users, min_size, log);
-  const cluster::Clustering clustering = cluster::cluster_rows(
-      ranks, reference, {.clusters = wanted, .min_cluster_size = min_size, .seed = options.seed},
-      log);
+  const cluster::Clustering clustering = record_clusters(ranks, reference, options, so_far, [&] {
+    return cluster::cluster_rows(
+        ranks, reference, {.clusters = wanted, .min_cluster_size = min_size, .seed = options.seed},
+        log);
+  });
 
   log.phase("histograms");
-  record_clusters(ranks, reference, clustering, so_far);
   if (model.clusters() < wanted) {
     log.note(fmt::format("{} of {} clusters remain: {}", model.clusters(), wanted,
                          min_size > 1

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "methods/factors/fit_steps.hpp"
-#include "methods/factors/item_sums.hpp"
 #include "methods/factors/sampler_kernels.hpp"
 #include "methods/factors/spectrum.hpp"
 #include "methods/factors/tail.hpp"
@@ -13,8 +12,6 @@
 
 namespace ratesynth::methods::factors {
 namespace {
-
-using ::testing::ElementsAre;
 
 TEST(LatentSpectrum, HoldsTheEnergyOfTheSixteenLargestCircles) {
   // Circles of identical users: each is one singular value, whose square is its size.
@@ -30,37 +27,10 @@ TEST(LatentSpectrum, HoldsTheEnergyOfTheSixteenLargestCircles) {
 TEST(LatentSharedPairs, CountsPairsOfItemsThatTwoUsersHave) {
   // Every degree is the mean, so every user weighs a half. The overlaps are 3, 2, 2, 1, 1 and 0.
   const auto rows = test::make_rows(6, {{0, 1, 2}, {0, 1, 2}, {0, 1, 3}, {2, 4, 5}});
-  EXPECT_DOUBLE_EQ(shared_pairs(rows, 4), (3 + 1 + 1) / 4.0);
-  EXPECT_DOUBLE_EQ(shared_pairs(rows, 2), 3 / 4.0);
-}
-
-TEST(LatentItemSums, CoverACatalogueOfSeveralChunks) {
-  const auto rows = test::make_rows(200'000, {{5, 65'535, 65'536, 199'999}, {65'536}});
-  std::vector<float> vectors(usual_factors, 1);
-  vectors.resize(2 * usual_factors, 0.25F);
-  std::vector<std::pair<int64_t, float>> found;
-  SingleRank alone;
-  for (ItemSums sums(alone, rows, vectors, usual_factors); sums.next_chunk();) {
-    for (int64_t item = sums.owned().begin; item < sums.owned().end; ++item) {
-      if (sums.of(item)[15] != 0) found.emplace_back(item, sums.of(item)[15]);
-    }
-  }
-  EXPECT_THAT(found, ElementsAre(std::pair(5, 1), std::pair(65'535, 1), std::pair(65'536, 1.25),
-                                 std::pair(199'999, 1)));
-}
-
-TEST(LatentItemSums, SendOnlyTheItemsThatARankHas) {
-  constexpr int32_t items = 100'000;
-  test::on_ranks(3, [](Collective& ranks) {
-    const auto rows = test::make_rows(items, {{7, 50'000 + ranks.rank(), items - 1}});
-    const std::vector<float> vector(usual_factors, static_cast<float>(1 << ranks.rank()));
-    std::vector<float> found;
-    for (ItemSums sums(ranks, rows, vector, usual_factors); sums.next_chunk();) {
-      sums.send_back();
-      for (const int32_t item : sums.row_part(0)) found.push_back(sums.of(item).back());
-    }
-    EXPECT_THAT(found, ElementsAre(7, vector.back(), 7));
-    EXPECT_LT(ranks.traffic().bytes, items / 10);
+  test::on_ranks(3, [&](Collective& ranks) {
+    const model::SharedSample sample(ranks, test::share_of(ranks, rows).rows);
+    EXPECT_DOUBLE_EQ(shared_pairs(sample, 1), (3 + 1 + 1) / 4.0);
+    EXPECT_DOUBLE_EQ(shared_pairs(sample, 2), (1 + 1) / 4.0);
   });
 }
 

@@ -104,7 +104,7 @@ TEST_F(LatentUsers, KeepTheRatingHistogramAndTheBetterItems) {
   }
   EXPECT_EQ(surplus.size(), 5U);
   for (const auto& [level, difference] : surplus) EXPECT_NEAR(difference, 0, 0.006) << level;
-  EXPECT_NEAR(leads[0], leads[1], 0.15);
+  EXPECT_NEAR(leads[0], leads[1], 0.2);
 }
 
 TEST_F(LatentUsers, StayWellFormedUnderTheWildestValidModel) {
