@@ -62,6 +62,13 @@ ExitStatus run_command_line(std::vector<std::string> words, Job& job) {
   session.abort(exit_failed);
 }
 
+/// Not through MPI, which may try to reach the lost rank. The launcher then ends the others.
+[[noreturn]] void leave_job(const std::string& cause) {
+  std::fprintf(stderr, "error: %s\n", cause.c_str());
+  store::remove_pending_file();
+  std::_Exit(exit_failed);
+}
+
 int run_job(comm::Session& session, const std::vector<std::string>& words) {
   Console console(session.ranks());
   Job job{session.ranks(), console};
@@ -87,6 +94,6 @@ int run_job(comm::Session& session, const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
   ratesynth::cli::handle_signals();
   ratesynth::store::start_hdf5();
-  ratesynth::comm::Session session;
+  ratesynth::comm::Session session({.on_silence = ratesynth::cli::leave_job});
   return ratesynth::cli::run_job(session, {argv + 1, argv + argc});
 }

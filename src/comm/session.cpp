@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "comm/mpi_collective.hpp"
+#include "comm/pulse.hpp"
 #include "ratesynth/core/errors.hpp"
 
 namespace ratesynth::comm {
@@ -54,12 +55,20 @@ bool has_a_rank() {
 
 Session::Session(const SessionOptions& options) : announced_ranks_(announced_ranks()) {
   if (announced_ranks_ == 0 || (announced_ranks_ == 1 && !has_a_rank())) return;
-  MPI_Init(nullptr, nullptr);
+  const int64_t silence = options.on_silence ? number_in("RATESYNTH_SILENCE", 300) : 0;
+  int threads = MPI_THREAD_SINGLE;
+  MPI_Init_thread(nullptr, nullptr, silence > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                  &threads);
   mpi_ = mpi_world(options);
+  // A rank that does not beat would be taken for lost.
+  const bool can_beat = silence > 0 && threads == MPI_THREAD_MULTIPLE;
+  if (reduce(*mpi_, can_beat ? 0 : 1) == 0 && mpi_->size() > 1)
+    pulse_ = std::make_unique<Pulse>(silence, options.on_silence);
 }
 
 Session::~Session() {
   if (!mpi_) return;
+  pulse_.reset();
   mpi_.reset();
   MPI_Finalize();
 }

@@ -4,6 +4,7 @@
 
 #include "pipeline/disclosure.hpp"
 #include "pipeline/private_request.hpp"
+#include "pipeline/saved_phases.hpp"
 #include "ratesynth/columns/table.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/store/files.hpp"
@@ -83,6 +84,8 @@ Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& r
   model::FitOptions options = request.options;
   options.floor = protection.floor;
   const model::Method& method = request.method != nullptr ? *request.method : methods::automatic();
+  if (request.model_path)
+    options.resumable = saving_phases(ranks, reference, method, options, *request.model_path, log);
   model::Fit items = fit_items(ranks, reference, method, options, log);
   items.model.hidden_ids = request.privacy.hide_ids ? 1 : 0;
   model::Model model =
@@ -110,6 +113,7 @@ model::Model fit(Collective& ranks, const FitRequest& request, Log& log) {
     if (request.model_path) store::write_model(*request.model_path, model, request.overwrite);
     if (request.ids_path)
       store::replace_file(*request.ids_path, mapping, store::Access::confidential);
+    if (request.model_path) remove_saved_phases(*request.model_path, log);
   });
   log.note(fmt::format("fitted {} in {}", counted(model.clusters(), "cluster"),
                        counted(model.iterations, "iteration")));

@@ -7,12 +7,18 @@
 
 namespace ratesynth::comm {
 
+class Pulse;
+/// Is called on a thread of its own, and should end the process.
+using SilenceHandler = std::function<void(const std::string& message)>;
+
 struct SessionOptions {
   /// MPI counts in `int`, so longer collectives are split. Tests lower this.
   int64_t max_message_bytes = std::numeric_limits<int>::max();
   /// Treat each run of this many ranks on a node as a node of its own; 0 for real nodes. Tests use
   /// it to have several nodes on one machine.
   int ranks_sharing_memory = 0;
+  /// For a rank that has not been heard for RATESYNTH_SILENCE seconds, where 0 means never.
+  SilenceHandler on_silence = {};
 };
 
 /// The process's part in a job. It starts MPI only under a launcher such as mpirun or srun: alone,
@@ -38,6 +44,7 @@ class Session {
  private:
   int64_t announced_ranks_;
   std::unique_ptr<Collective> mpi_;
+  std::unique_ptr<Pulse> pulse_;
   SingleRank alone_;
 };
 

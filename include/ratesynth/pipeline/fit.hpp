@@ -61,7 +61,7 @@ struct Fitted {
   Vocabulary real_ids;
 };
 
-/// Protects the reference and fits it. It writes no file.
+/// Protects the reference and fits it. It writes only the phases that it could resume from.
 Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& request, Log& log);
 
 /// Reads the source, fits it, and saves what the request says.

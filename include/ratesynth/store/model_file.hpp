@@ -26,4 +26,13 @@ void write_model(const std::filesystem::path& path, const model::Model& model, b
 /// The model is checked against its hash and validated.
 model::Model read_model(const std::filesystem::path& path, const model::Registry& registry);
 
+/// Saves the state of a fit under a `key` that says what it is of.
+void write_fields(const std::filesystem::path& path, const std::string& key,
+                  std::span<const model::Field> fields);
+/// False, with the fields as they were, unless the file exists and has this key.
+bool read_fields(const std::filesystem::path& path, const std::string& key,
+                 std::span<const model::Field> fields);
+/// Of a user's items and ratings.
+uint64_t checksum_of_row(const Interactions& rows, int64_t user);
+
 }  // namespace ratesynth::store

@@ -119,14 +119,9 @@ model::Model read_model_contents(const std::filesystem::path& path,
   return model;
 }
 
-void write_model_contents(const std::filesystem::path& path, const model::Model& model) {
-  hdf5::Handle file = hdf5::create_file(path);
-  hdf5::write_number(file, model_version_name, written_format_version);
-  hdf5::write_number(file, "method", model.method->code);
-  hdf5::write_number(file, "hash", model_hash(model));
-  write_value(file, "features", fmt::to_string(fmt::join(features_of(model), " ")));
+void write_values(hid_t file, std::span<const model::Field> fields) {
   std::map<std::filesystem::path, hdf5::Handle> groups;
-  for (const model::Field& field : model.fields()) {
+  for (const model::Field& field : fields) {
     if (!field.is_used) continue;
     const std::filesystem::path place = field.path;
     std::filesystem::path group;
@@ -139,6 +134,24 @@ void write_model_contents(const std::filesystem::path& path, const model::Model&
         field.value);
   }
   for (auto& [name, group] : groups) group.close();
+}
+
+uint64_t hash_fields(Checksum checksum, std::span<const model::Field> fields) {
+  for (const model::Field& field : fields) {
+    if (!field.is_used) continue;
+    if (!field.feature.empty()) checksum.add(field.path);
+    std::visit([&](auto* value) { hash_value(*value, checksum); }, field.value);
+  }
+  return checksum.value();
+}
+
+void write_model_contents(const std::filesystem::path& path, const model::Model& model) {
+  hdf5::Handle file = hdf5::create_file(path);
+  hdf5::write_number(file, model_version_name, written_format_version);
+  hdf5::write_number(file, "method", model.method->code);
+  hdf5::write_number(file, "hash", model_hash(model));
+  write_value(file, "features", fmt::to_string(fmt::join(features_of(model), " ")));
+  write_values(file, model.fields());
   file.close();
 }
 
@@ -169,12 +182,7 @@ int64_t model_format_version(const std::filesystem::path& path) {
 uint64_t model_hash(const model::Model& model) {
   Checksum checksum;
   checksum.add_number(model.method->code);
-  for (const model::Field& field : model.fields()) {
-    if (!field.is_used) continue;
-    if (!field.feature.empty()) checksum.add(field.path);
-    std::visit([&](auto* value) { hash_value(*value, checksum); }, field.value);
-  }
-  return checksum.value();
+  return hash_fields(std::move(checksum), model.fields());
 }
 
 bool looks_like_a_model(const std::filesystem::path& path) {
@@ -207,6 +215,46 @@ void write_model(const std::filesystem::path& path, const model::Model& model, b
 model::Model read_model(const std::filesystem::path& path, const model::Registry& registry) {
   return naming_failures("read the model", path,
                          [&] { return read_model_contents(path, registry); });
+}
+
+void write_fields(const std::filesystem::path& path, const std::string& key,
+                  std::span<const model::Field> fields) {
+  PendingFile pending(path, Access::confidential);
+  naming_failures("write", path, [&] {
+    hdf5::Handle file = hdf5::create_file(pending.path());
+    hdf5::write_number(file, "key", checksum_of(key));
+    hdf5::write_number(file, "hash", hash_fields({}, fields));
+    write_values(file, fields);
+    file.close();
+  });
+  pending.commit();
+}
+
+bool read_fields(const std::filesystem::path& path, const std::string& key,
+                 std::span<const model::Field> fields) {
+  std::optional<hdf5::Handle> opened;
+  try {
+    const hdf5::Handle& file = opened.emplace(hdf5::open_file(path));
+    if (hdf5::read_number<uint64_t>(file, "key") != checksum_of(key)) return false;
+  } catch (const Error&) {
+    return false;
+  }
+  naming_failures("resume from", path, [&] {
+    const hdf5::Handle& file = opened.value();
+    for (const model::Field& field : fields)
+      std::visit([&](auto* value) { read_field(file, field.path, INT64_MAX, *value); },
+                 field.value);
+    require(hdf5::read_number<uint64_t>(file, "hash") == hash_fields({}, fields),
+            "it is damaged; remove it");
+  });
+  return true;
+}
+
+uint64_t checksum_of_row(const Interactions& rows, int64_t user) {
+  const auto bytes_of = [](auto values) {
+    return std::string_view(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  };
+  return checksum_of(bytes_of(rows.row(user))) + 3 * checksum_of(bytes_of(rows.row_values(user)));
 }
 
 }  // namespace ratesynth::store
