@@ -36,6 +36,22 @@ std::map<std::string, ColumnSpan> spans_of(const Columns& columns,
   return spans;
 }
 
+Rows rows_of(const store::DatasetPlan& plan, const UserBlock& made, BlockPart part) {
+  Rows rows;
+  if (!plan.has(part)) return rows;
+  const std::vector<ColumnSpec> columns = plan.columns_of(part);
+  const Entries entries = made.entries(part, columns);
+  rows.offsets = entries.offsets;
+  rows.items = entries.items;
+  rows.users = entries.owners;
+  for (size_t place = 0; place < columns.size(); ++place) {
+    const ColumnView& values = rows.columns[columns[place].name] = entries.columns[place];
+    if (columns[place] == rating_column) rows.ratings = std::get<0>(values);
+    if (columns[place] == time_column) rows.times = std::get<1>(values);
+  }
+  return rows;
+}
+
 }  // namespace
 
 struct Model::State : model::Model {};
@@ -74,23 +90,23 @@ std::string_view Model::item_id(int32_t item) const {
 }
 
 struct Users::State {
-  State(std::shared_ptr<const model::Model> fitted, store::DatasetPlan planned)
-      : model(std::move(fitted)), plan(std::move(planned)) {}
+  State(std::shared_ptr<const model::Model> fitted, const pipeline::DatasetRequest& request)
+      : model(std::move(fitted)), source(pipeline::drawn_users(model, request, silent)) {}
+  Log silent;
   std::shared_ptr<const model::Model> model;
-  store::DatasetPlan plan;
+  pipeline::UserSource source;
+  const store::DatasetPlan& plan = source.plan;
   generate::Generator generator{*model, pipeline::generator_options(plan)};
   UserBlock block = {};
   ItemTable item_table = generator.item_table();
   Columns item_rows = {};
+  std::array<store::EventStream, 2> streams = {};
+  UserBlock by_time = {};
 };
 
 Users::Users(const Model& model, const std::map<std::string, std::string>& options) {
-  with_standard_errors([&] {
-    Log silent;
-    const auto target =
-        pipeline::plan_dataset(flags::dataset_request(options), *model.state_, silent);
-    state_ = std::make_unique<State>(model.state_, target.plan);
-  });
+  with_standard_errors(
+      [&] { state_ = std::make_unique<State>(model.state_, flags::dataset_request(options)); });
 }
 
 Users::Users(Users&&) noexcept = default;
@@ -105,24 +121,12 @@ Block Users::fill(int64_t start, int64_t stop) {
   check_within(start, stop, plan.users);
   UserBlock& made = state_->block;
   with_standard_errors([&] {
+    require(!plan.by_time, "with " + option("sort", "time") + ", read by next_events");
     const Range users{plan.first_user + start, plan.first_user + stop};
     pipeline::check_room(users.size(), generate::entries_for_each_user(*state_->model));
     users.empty() ? void(made = {}) : state_->generator.generate(users, made);
   });
-  const auto view = [&](BlockPart part) {
-    Rows rows;
-    if (!plan.has(part)) return rows;
-    const std::vector<ColumnSpec> columns = plan.columns_of(part);
-    const Entries entries = made.entries(part, columns);
-    rows.offsets = entries.offsets;
-    rows.items = entries.items;
-    for (size_t place = 0; place < columns.size(); ++place) {
-      const ColumnView& values = rows.columns[columns[place].name] = entries.columns[place];
-      if (columns[place] == rating_column) rows.ratings = std::get<0>(values);
-      if (columns[place] == time_column) rows.times = std::get<1>(values);
-    }
-    return rows;
-  };
+  const auto view = [&](BlockPart part) { return rows_of(plan, made, part); };
   return {view({false, false}), view({false, true}), view({true, false}), view({true, true}),
           spans_of(made.attributes, plan.schema.user_columns)};
 }
@@ -131,6 +135,16 @@ std::map<std::string, ColumnSpan> Users::item_attributes(int32_t start, int32_t 
   check_within(start, stop, items());
   if (state_->item_table.rows) state_->item_rows = state_->item_table.rows({start, stop});
   return spans_of(state_->item_rows, state_->item_table.columns);
+}
+
+Rows Users::next_events(bool held_out) {
+  store::EventStream& next = state_->streams[held_out];
+  Events& events = held_out ? state_->by_time.held_out_events : state_->by_time.events;
+  with_standard_errors([&] {
+    if (!next) next = pipeline::events_by_time(state_->source, held_out, state_->silent);
+    if (!next(events)) events.clear();
+  });
+  return rows_of(state_->plan, state_->by_time, {true, held_out});
 }
 
 std::span<const std::string> Users::labels(Scope scope, std::string_view name) const {

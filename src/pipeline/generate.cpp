@@ -180,9 +180,9 @@ void stream_dataset(const model::Model& model, const store::DatasetTarget& targe
     });
   };
   if (!plan.by_time) return store::stream_text(plan, model.item_ids, users, drawn);
-  store::EventStream next =
-      store::sort_by_time(plan, users, drawn, generate::entries_for_each_user(model), false);
-  if (pace) next = paced(std::move(next), *pace, log);
+  const store::EventStream next =
+      paced(store::sort_by_time(plan, users, drawn, generate::entries_for_each_user(model), false),
+            pace, log);
   log.phase("merge");
   store::stream_text(plan, model.item_ids, users, [&](const TakeBlock& take) {
     for (UserBlock block; next(block.events);) take(block);

@@ -32,7 +32,9 @@ struct Pacer {
       log.progress(0, 0, "events");
     }
     const auto is_due = [&, now = elapsed()](int64_t time) { return due_at(time) <= now; };
-    const int64_t end = std::ranges::partition_point(times, is_due) - times.begin();
+    // Few at once, so that a slow reader is soon noticed.
+    const int64_t end =
+        std::min(next + 1024, std::ranges::partition_point(times, is_due) - times.begin());
     due.clear();
     due.add_users(waiting, {next, end});
     due.owners.assign(waiting.owners.begin() + next, waiting.owners.begin() + end);
@@ -69,8 +71,8 @@ struct Pacer {
 
 }  // namespace
 
-store::EventStream paced(store::EventStream source, double pace, Log& log) {
-  return Pacer{std::move(source), pace, log};
+store::EventStream paced(store::EventStream source, std::optional<double> pace, Log& log) {
+  return pace ? Pacer{std::move(source), *pace, log} : std::move(source);
 }
 
 }  // namespace ratesynth::pipeline

@@ -4,7 +4,7 @@
 
 #include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/text.hpp"
-#include "ratesynth/store/dataset_reader.hpp"
+#include "ratesynth/pipeline/pace.hpp"
 
 namespace ratesynth::pipeline {
 
@@ -34,7 +34,8 @@ UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
               [model, plan] {
                 return generate::Generator(*model, generator_options(plan)).item_table();
               },
-          .open = open};
+          .open = open,
+          .pace = request.pace};
 }
 
 UserSource stored_users(const std::filesystem::path& folder) {
@@ -43,9 +44,10 @@ UserSource stored_users(const std::filesystem::path& folder) {
   const store::ShardRecord totals = dataset->manifest().totals();
   const auto open = [dataset]() -> UserSource::Reader {
     return [dataset, bookmark = store::Bookmark()](Range users, const auto& take) mutable {
-      dataset->read_blocks(users, take, &bookmark);
+      dataset->read_users(users, take, &bookmark);
     };
   };
+  const auto by_time = [dataset](bool held_out) { return dataset->read_by_time(held_out); };
   return {
       .plan = plan,
       .entries_for_each_user = static_cast<double>(std::max(totals.interactions, totals.events)) /
@@ -53,7 +55,23 @@ UserSource stored_users(const std::filesystem::path& folder) {
       .uses_hdf5 = plan.format->is_container(),
       .item_ids = [dataset] { return dataset->item_ids(); },
       .item_table = [dataset] { return dataset->item_table(); },
-      .open = open};
+      .open = open,
+      .read_by_time = plan.by_time ? std::function(by_time) : nullptr};
+}
+
+store::EventStream events_by_time(const UserSource& source, bool held_out, Log& log) {
+  const store::DatasetPlan& plan = source.plan;
+  require(plan.schema.has(time_column), "there are no times: fit with " + option("keep_times"));
+  if (source.read_by_time) return source.read_by_time(held_out);
+  const auto by_user = [&](const TakeBlock& take) {
+    source.open()(plan.all_users(), [&](const UserBlock& block) {
+      log.progress(block.first_user - plan.first_user, plan.users, "users");
+      take(block);
+    });
+  };
+  return paced(
+      store::sort_by_time(plan, plan.all_users(), by_user, source.entries_for_each_user, held_out),
+      source.pace, log);
 }
 
 }  // namespace ratesynth::pipeline

@@ -75,8 +75,12 @@ std::string check_own_files(const Collective& ranks, const VerifyRequest& reques
   const int64_t shards = std::ssize(result.manifest.shards);
   for (int64_t done = 0; const store::ShardRecord& record : manifest.shards) {
     check(plan.files_of(record.shard), [&] {
-      store::read_shard(request.folder, plan, names, record, plan.all_users(),
-                        [](const UserBlock&) {});
+      if (!plan.by_time) {
+        return store::read_shard(request.folder, plan, names, record, plan.all_users(),
+                                 [](const UserBlock&) {});
+      }
+      const auto read_next = store::open_by_time(request.folder, plan, names, record);
+      for (UserBlock block; read_next(block);) continue;
     });
     log.progress(++done * shards / std::ssize(manifest.shards), shards, "shards");
   }

@@ -206,7 +206,8 @@ py::dict source_facts(const UserSource& source) {
   const store::DatasetPlan& plan = source.plan;
   return py::dict("users"_a = plan.users, "items"_a = plan.items, "first_user"_a = plan.first_user,
                   "catalog_scale"_a = plan.catalog_scale, "has_split"_a = plan.splits(),
-                  "has_item_ids"_a = plan.item_ids, **schema_facts(plan.schema));
+                  "has_item_ids"_a = plan.item_ids, "is_by_time"_a = plan.by_time,
+                  **schema_facts(plan.schema));
 }
 
 Vocabulary item_ids(const UserSource& source) {
@@ -254,6 +255,26 @@ py::tuple read(const Reader& reader, int64_t first_user, int64_t end_user,
   return py::make_tuple(parts, as_arrays(std::move(all.attributes), plan.schema.user_columns));
 }
 
+struct EventReader {
+  EventReader(const UserSource& users, bool held_out) : source(users) {
+    const Unlocked unlocked(source.uses_hdf5);
+    stream = pipeline::events_by_time(source, held_out, log);
+  }
+
+  /// Users, items and columns, or None at the end.
+  py::object next() const {
+    Events events;
+    if (const Unlocked unlocked(source.uses_hdf5); !stream(events)) events.clear();
+    if (events.size() == 0) return py::none();
+    return py::make_tuple(as_array(std::move(events.owners)), as_array(std::move(events.items)),
+                          as_arrays(std::move(events.columns), source.plan.schema.columns));
+  }
+
+  const UserSource& source;
+  PythonLog log;
+  store::EventStream stream;
+};
+
 ItemTable item_table(const UserSource& source) {
   const Unlocked unlocked(true);
   return source.item_table();
@@ -292,6 +313,9 @@ void bind(py::module_& native) {
   py::class_<ItemTable>(native, "ItemTable")
       .def("rows", item_rows)
       .def("labels", [](const ItemTable& table) { return labels_of(table.columns); });
+  py::class_<EventReader>(native, "EventReader")
+      .def(py::init<const UserSource&, bool>(), py::keep_alive<1, 2>())
+      .def("next", &EventReader::next);
   py::class_<Reader>(native, "Reader").def("read", read);
   py::class_<UserSource, std::shared_ptr<UserSource>>(native, "Source")
       .def("facts", source_facts)

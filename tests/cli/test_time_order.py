@@ -14,7 +14,7 @@ import pytest
 
 from datasets import contents_of, manifest_of
 from harness import PUBLISHED, finish, run, start
-from shop import make_shop, read
+from shop import read
 
 USERS = ("--users", 300, "--shard-users", 70, "--first-user", "5B")
 BY_TIME = ("--sort", "time")
@@ -84,12 +84,8 @@ def test_the_shards_are_stretches_of_the_same_events(ratesynth, timed_model, tmp
     assert max(shard["events"] for shard in manifest["shards"]) < 1.1 * totals["events"] / 5
 
 
-def test_kept_columns_and_attributes_stay_as_they_are(ratesynth, tmp_path):
-    make_shop(tmp_path)
-    ratesynth("fit", tmp_path / "log.csv", *PUBLISHED, "--clusters", 4, "--keep-times",
-              "--keep-columns", "price,type,dwell", "--user-table", tmp_path / "users.csv",
-              "--item-table", tmp_path / "items.csv", "--out", tmp_path / "model.h5")
-    command = ("generate", tmp_path / "model.h5", *USERS, "--leave-one-out", "--out")
+def test_kept_columns_and_attributes_stay_as_they_are(ratesynth, shop_model, tmp_path):
+    command = ("generate", shop_model, *USERS, "--leave-one-out", "--out")
     ratesynth(*command, tmp_path / "user", "--format", "csv")
     checksums = set()
     for name in set(ratesynth.formats()) - {"adjacency", "sequences"}:

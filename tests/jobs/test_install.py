@@ -79,6 +79,25 @@ def test_a_program_finds_the_library_and_gets_the_commands_users(ratesynth, pref
     assert "user,item\n" + rows == (tmp_path / "csv/shard-00000.csv").read_text()
 
 
+def test_a_program_gets_the_events_in_time_order(ratesynth, prefix, timed_model, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(block("docs/libraries.md", "cmake"))
+    (tmp_path / "example.cpp").write_text("""#include <cstdio>
+        #include <ratesynth/ratesynth.hpp>
+        int main(int, char** words) {
+          ratesynth::Users users(ratesynth::Model(words[1]), {{"users", "200"}, {"pace", "1e12"}});
+          for (ratesynth::Rows rows; !(rows = users.next_events()).items.empty();) {
+            for (size_t row = 0; row < rows.items.size(); ++row) {
+              std::printf("%ld,%d,%g,%ld\\n", rows.users[row], rows.items[row], rows.ratings[row],
+                          rows.times[row]);
+            }
+          }
+        }""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    piped = ratesynth("generate", timed_model, "--users", 200, "--sort", "time", "--out", "-")
+    assert run(tmp_path / "build/example", timed_model).stdout == piped.stdout.split("\n", 1)[1]
+
+
 def test_a_program_fits_privately(ratesynth, prefix, sample, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(block("docs/libraries.md", "cmake"))
     (tmp_path / "example.cpp").write_text("""#include <ratesynth/ratesynth.hpp>

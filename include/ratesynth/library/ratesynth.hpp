@@ -30,6 +30,8 @@ struct Rows {
   std::span<const std::int64_t> times;
   /// Every column beside the items, those two included, under its name in a table.
   std::map<std::string, ColumnSpan> columns;
+  /// Only in time order, where each event is a row: the user's number.
+  std::span<const std::int64_t> users = {};
 };
 
 /// Views of consecutive users.
@@ -87,6 +89,10 @@ class Users {
   Block fill(std::int64_t start, std::int64_t stop);
   /// Likewise the attributes of these items, whose views last until the next call of this.
   std::map<std::string, ColumnSpan> item_attributes(std::int32_t start, std::int32_t stop);
+  /// The next training events, or held-out ones, in time order, and none at the end. The first call
+  /// sorts them in $TMPDIR, and with "pace" each waits until some are due. The views last until the
+  /// next call of this. With "sort" as "time", `fill` is refused.
+  Rows next_events(bool held_out = false);
   /// Of a category or a set. Any other name throws `std::out_of_range`.
   std::span<const std::string> labels(Scope scope, std::string_view name) const;
 

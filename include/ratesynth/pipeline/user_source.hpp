@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ratesynth/pipeline/plan.hpp"
+#include "ratesynth/store/dataset_reader.hpp"
 
 namespace ratesynth::pipeline {
 
@@ -21,6 +22,9 @@ struct UserSource {
   std::function<ItemTable()> item_table;
   /// A reader keeps what it needs alive, and perhaps a shard open.
   std::function<Reader()> open;
+  /// Only a folder in time order has this.
+  std::function<store::EventStream(bool held_out)> read_by_time = {};
+  std::optional<double> pace = {};
 };
 
 /// Refuses to hold more users, or items, at once than memory has room for.
@@ -29,5 +33,9 @@ void check_room(int64_t users, double entries_for_each_user, std::string_view no
 UserSource drawn_users(const std::shared_ptr<const model::Model>& model,
                        const DatasetRequest& request, Log& log);
 UserSource stored_users(const std::filesystem::path& folder);
+
+/// It first sorts them, unless they are stored so. The stream keeps references to the source and
+/// the log.
+store::EventStream events_by_time(const UserSource& source, bool held_out, Log& log);
 
 }  // namespace ratesynth::pipeline

@@ -35,6 +35,8 @@ class DatasetReader {
   void read_blocks(Range wanted, const TakeBlock& take, Bookmark* bookmark = nullptr) const;
   /// Refuses a dataset in time order, as those three do.
   void check_is_by_user() const;
+  /// `read_blocks`, except that a dataset in time order gives just the users' attributes.
+  void read_users(Range wanted, const TakeBlock& take, Bookmark* bookmark) const;
   /// Of a dataset in time order. The stream keeps a reference to this.
   EventStream read_by_time(bool held_out) const;
 
@@ -46,6 +48,7 @@ class DatasetReader {
 
 /// Passes the `wanted` users of one shard to `take`, in blocks of bounded size whose structure has
 /// been checked. Once all of the shard is read, its checksums are checked after the last block.
+/// In time order it gives just their attributes, and checks no checksum of those.
 /// An `Error` is of the kind missing, truncated or altered, and does not name the shard.
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                 const ItemNames& names, const ShardRecord& record, Range wanted,

@@ -67,6 +67,7 @@ class Dataset:
     has_times: bool
     has_repeats: bool
     has_item_ids: bool
+    is_by_time: bool
     # The kind of each column beside user and item, by its name.
     columns: Dict[str, str]
     user_columns: Dict[str, str]
@@ -143,6 +144,11 @@ class Dataset:
         dataset's option, `item` has the reference's ids in place of numbers: as integers if
         they all are, with negative numbers for anonymous and new items.
         """
+        if self.is_by_time and (start, stop) == (0, None):
+            import pandas
+
+            empty = self._frame_of(b"", b"", dict.fromkeys(self.columns, b""), item_ids)
+            return pandas.concat([*self.by_time(split, item_ids)] or [empty], ignore_index=True)
         if self.has_order:
             events = self.events(start, stop, split)
             offsets, items, arrays = events.offsets, events.items, events.columns
@@ -152,6 +158,32 @@ class Dataset:
         users = np.arange(len(offsets) - 1) + (self.first_user + int(start))
         keys = {"user": np.repeat(users, np.diff(offsets)), "item": self._named(items, item_ids)}
         return _frames.frame_of(keys, arrays, self.columns, self.labels)
+
+    def by_time(
+        self, split: str = "train", item_ids: Optional[bool] = None
+    ) -> Iterator["pandas.DataFrame"]:
+        """All events in time order, as tables like `frame`'s, in flat memory.
+
+        Unless they are stored so, they are first sorted in $TMPDIR. With the option `pace`, each
+        table comes when it is due.
+        """
+        self._check_split(split)
+        reader = _native.EventReader(self._source, split == "test")
+        return (self._frame_of(*buffers, item_ids) for buffers in iter(reader.next, None))
+
+    def _frame_of(
+        self, users: Any, items: Any, columns: Any, item_ids: Optional[bool]
+    ) -> "pandas.DataFrame":
+        keys = {"user": np.frombuffer(users, np.int64),
+                "item": self._named(np.frombuffer(items, np.int32), item_ids)}
+        return _frames.frame_of(keys, _typed(columns, self.columns), self.columns, self.labels)
+
+    def _check_split(self, split: str) -> None:
+        if split not in SPLITS:
+            raise OptionError(f'split must be "train" or "test", not {split!r}')
+        if split == "test" and not self.has_split:
+            raise OptionError("there are no held-out items: make the dataset with test_fraction, "
+                              "leave_one_out or test_after")
 
     def attributes(self, start: int = 0, stop: Optional[int] = None) -> Dict[str, np.ndarray]:
         """An array of these rows' users for each of `user_columns`: numbers, or else codes."""
@@ -266,11 +298,10 @@ class Cursor:
         return _typed(self._take(start, stop, None, "users"), self._dataset.user_columns)
 
     def _arrays(self, start: int, stop: int, as_events: bool, split: str) -> Arrays:
-        if split not in SPLITS:
-            raise OptionError(f'split must be "train" or "test", not {split!r}')
-        if split == "test" and not self._dataset.has_split:
-            raise OptionError("there are no held-out items: make the dataset with test_fraction, "
-                              "leave_one_out or test_after")
+        if self._dataset.is_by_time:
+            raise OptionError('a dataset made with sort="time" cannot be read by user; '
+                              "by_time() and a whole frame() give its events")
+        self._dataset._check_split(split)
         return tuple(self._take(start, stop, as_events, split))
 
     def _take(self, start: int, stop: int, as_events: Optional[bool], part: str) -> Any:

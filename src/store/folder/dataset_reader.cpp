@@ -40,6 +40,10 @@ void DatasetReader::read_events(Range wanted,
 
 void DatasetReader::read_blocks(Range wanted, const TakeBlock& take, Bookmark* bookmark) const {
   check_is_by_user();
+  read_users(wanted, take, bookmark);
+}
+
+void DatasetReader::read_users(Range wanted, const TakeBlock& take, Bookmark* bookmark) const {
   const DatasetPlan& plan = manifest_.plan;
   wanted = overlap(wanted, plan.all_users());
   for (int64_t user = wanted.begin; user < wanted.end;) {

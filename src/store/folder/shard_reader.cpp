@@ -18,6 +18,12 @@ struct OpenShard {
   std::unique_ptr<ShardDecoder> attributes = {};
   int64_t next_user = users.begin;
   int64_t users_read = 0;
+
+  void read_users(const DatasetPlan& plan, Range some, UserBlock& block) const {
+    if (!attributes) return;
+    if (plan.format->is_container()) return attributes->read(some, block);
+    block.attributes = read_attributes(*attributes, some);
+  }
 };
 
 namespace {
@@ -122,11 +128,8 @@ struct ReaderByTime {
 
   bool read_users(UserBlock& block) {
     const Range users = next_of(shard->users);
-    if (users.empty() || !shard->attributes) return false;
-    plan.format->is_container()
-        ? shard->attributes->read(users, block)
-        : void(block.attributes = read_attributes(*shard->attributes, users));
-    return true;
+    if (!users.empty()) shard->read_users(plan, users, block);
+    return !users.empty();
   }
 
   bool read_events(bool held_out, UserBlock& block) {
@@ -168,11 +171,6 @@ std::function<bool(UserBlock&)> open_by_time(const std::filesystem::path& folder
 void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
                 const ItemNames& names, const ShardRecord& record, Range wanted,
                 const TakeBlock& take, Bookmark* bookmark) {
-  if (plan.by_time) {
-    UserBlock block;
-    for (const auto next = open_by_time(folder, plan, names, record); next(block);) take(block);
-    return;
-  }
   const Range users = plan.users_of(record.shard);
   wanted = overlap(wanted, users);
   // It is put back only after a read that went well.
@@ -188,8 +186,9 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   for (block.first_user = wanted.begin; block.first_user < wanted.end; block.first_user += step) {
     as_alteration([&] {
       const Range some = overlap({block.first_user, block.first_user + step}, wanted);
+      shard->read_users(plan, some, block);
+      if (plan.by_time) return;
       for (const auto& decoder : shard->decoders) decoder->read(some, block);
-      if (shard->attributes) block.attributes = read_attributes(*shard->attributes, some);
       if (!plan.format->is_container()) rows_from_entries(plan.schema, block);
       check_rows(block.rows, plan.test_after.has_value());
       check_rows(block.held_out, true);
@@ -201,7 +200,7 @@ void read_shard(const std::filesystem::path& folder, const DatasetPlan& plan,
   }
   shard->next_user = wanted.end;
   shard->users_read += wanted.size();
-  if (shard->users_read == users.size() &&
+  if (shard->users_read == users.size() && !plan.by_time &&
       !record.has_users_of(shard->digest.record(record.shard))) {
     throw Error(checksum_mismatch, ErrorKind::altered);
   }
