@@ -305,6 +305,25 @@ TEST_F(Dataset, CarriesNumbersCategoriesAndAttributes) {
   EXPECT_EQ(checksums.size(), 1);
 }
 
+TEST_F(Dataset, HasATitleForEachOfManyItems) {
+  ItemTable items{{{"title", Kind::category}}};
+  for (int title = 0; title < 70'000; ++title)
+    items.columns[0].labels.push_back(std::to_string(title));
+  items.rows = [&](Range some) {
+    Columns titles;
+    for (int64_t item = some.begin; item < some.end; ++item) add_row(items.columns, item, titles);
+    return titles;
+  };
+  target.plan.schema.item_columns = {{"title", Kind::category}};
+  target.plan.items = target.plan.grown_items = 70'010;
+  target.plan.format =
+      built_formats().back()->is_parquet() ? built_formats().back() : formats().front();
+  DatasetJob(target, ids, silent, items).finish();
+  run_job();
+  EXPECT_TRUE(DatasetReader(target.folder).item_table().rows({0, 70'010}) ==
+              items.rows({0, 70'010}));
+}
+
 TEST_F(Dataset, RefusesByNameWhatAFormatOrAPipeCannotCarry) {
   using testing::HasSubstr;
   const Schema of_users{.order = true, .user_columns = {genres_column}};

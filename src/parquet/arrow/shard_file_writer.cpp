@@ -1,3 +1,5 @@
+#include <arrow/array.h>
+#include <arrow/builder.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
 #include <parquet/column_writer.h>
@@ -9,6 +11,9 @@
 
 namespace ratesynth::parquet {
 namespace {
+
+/// Each row group repeats a whole dictionary.
+constexpr size_t most_dictionary_labels = 1 << 16;
 
 std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout, bool compress) {
   pq::WriterProperties::Builder properties;
@@ -22,7 +27,8 @@ std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout,
     if (is_time) properties.enable_statistics(name);
     if (is_time && compress) properties.encoding(name, pq::Encoding::DELTA_BINARY_PACKED);
     // Looking numbers up in a dictionary would halve the speed.
-    if (is_time || !(compress || labels != nullptr || std::holds_alternative<Vocabulary>(values))) {
+    if (labels != nullptr ? labels->size() > most_dictionary_labels
+                          : is_time || !(compress || std::holds_alternative<Vocabulary>(values))) {
       properties.disable_dictionary(name);
     }
   }
@@ -43,7 +49,13 @@ class ArrowShardWriter final : public ShardFileWriter {
   ArrowShardWriter(const std::filesystem::path& path, const ShardRows& layout, bool compress)
       : sink_(open_sink(path)),
         file_(pq::ParquetFileWriter::Open(sink_, shard_schema(layout),
-                                          writer_properties(layout, compress))) {}
+                                          writer_properties(layout, compress))) {
+    for (const ShardColumn& column : layout.columns) {
+      arrow::StringBuilder labels;
+      if (column.labels != nullptr) PARQUET_THROW_NOT_OK(labels.AppendValues(*column.labels));
+      PARQUET_THROW_NOT_OK(labels.Finish(&labels_.emplace_back()));
+    }
+  }
 
   void write(const ShardRows& rows) override {
     calling_arrow([&] {
@@ -51,7 +63,7 @@ class ArrowShardWriter final : public ShardFileWriter {
       for (int place = 0; const ShardColumn& column : rows.columns) {
         pq::ColumnWriter& writer = *group_->column(place++);
         if (column.labels != nullptr) {
-          write_labels(writer, std::get<Buffer<int32_t>>(column.values), *column.labels);
+          write_labels(writer, std::get<Buffer<int32_t>>(column.values), labels_[place - 1]);
         } else {
           std::visit([&](const auto& values) { write_values(writer, values); }, column.values);
         }
@@ -93,16 +105,20 @@ class ArrowShardWriter final : public ShardFileWriter {
                                      numbers_.data());
   }
 
+  /// As positions in a dictionary, which spares looking up each row's text.
   void write_labels(pq::ColumnWriter& column, const Buffer<int32_t>& codes,
-                    const std::vector<std::string>& labels) {
+                    const std::shared_ptr<arrow::Array>& labels) {
+    Buffer<uint8_t> is_valid(codes.size());
+    std::ranges::transform(codes, is_valid.begin(), [](int32_t code) { return code >= 0; });
     is_present_.resize(codes.size());
-    texts_.clear();
-    for (size_t row = 0; row < codes.size(); ++row) {
-      is_present_[row] = codes[row] < 0 ? 0 : 1;
-      if (is_present_[row] != 0) texts_.emplace_back(labels[codes[row]]);
-    }
-    typed<pq::ByteArray>(column).WriteBatch(std::ssize(codes), is_present_.data(), nullptr,
-                                            texts_.data());
+    std::ranges::copy(is_valid, is_present_.begin());
+    arrow::Int32Builder positions;
+    PARQUET_THROW_NOT_OK(positions.AppendValues(codes.data(), std::ssize(codes), is_valid.data()));
+    PARQUET_ASSIGN_OR_THROW(const auto indices, positions.Finish());
+    const arrow::DictionaryArray array(arrow::dictionary(arrow::int32(), arrow::utf8()), indices,
+                                       labels);
+    PARQUET_THROW_NOT_OK(
+        column.WriteArrow(is_present_.data(), nullptr, array.length(), array, &context_, true));
   }
 
   void write_values(pq::ColumnWriter& column, const Vocabulary& texts) {
@@ -114,6 +130,9 @@ class ArrowShardWriter final : public ShardFileWriter {
   std::shared_ptr<arrow::io::OutputStream> sink_;
   std::unique_ptr<pq::ParquetFileWriter> file_;
   pq::RowGroupWriter* group_ = nullptr;
+  std::vector<std::shared_ptr<arrow::Array>> labels_;
+  pq::ArrowWriteContext context_{arrow::default_memory_pool(),
+                                 pq::default_arrow_writer_properties().get()};
   Buffer<pq::ByteArray> texts_;
   Buffer<double> numbers_;
   Buffer<int16_t> is_present_;
