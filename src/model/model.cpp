@@ -21,12 +21,6 @@ void validate_rating_scale(const RatingScale& scale) {
 
 }  // namespace
 
-bool is_well_formed(const Vocabulary& words) {
-  const std::span<const int64_t> ends = words.offsets;
-  return !ends.empty() && ends.front() == 0 && ends.back() == std::ssize(words.bytes) &&
-         std::ranges::is_sorted(ends);
-}
-
 std::vector<Field> Model::fields() const {
   auto& self = const_cast<Model&>(*this);
   Fields add;
@@ -85,7 +79,7 @@ bool Model::operator==(const Model& other) const {
 
 void validate(const Model& model) {
   require(model.item_ids.size() > 0 && model.item_ids.size() <= int32_limit, "it has no items");
-  require(is_well_formed(model.item_ids), "its item ids are malformed");
+  require(model.item_ids.is_well_formed(), "its item ids are malformed");
   require(narrowed(std::ssize(model.cluster_sizes), "clusters") > 0 && model.users <= int32_limit,
           "it has no clusters");
   validate(model.degrees, "degree", model.clusters(), {1, int64_t{model.items()} + 1});
@@ -122,7 +116,7 @@ void validate(const Model& model) {
           "its privacy floor is malformed");
 
   const Vocabulary& steps = model.guarantee.steps;
-  require(is_well_formed(steps) && steps.size() == std::ssize(model.guarantee.mus),
+  require(steps.is_well_formed() && steps.size() == std::ssize(model.guarantee.mus),
           "its ledger is malformed");
 
   validate_rating_scale(model.rating_scale);

@@ -36,6 +36,9 @@ struct ColumnSpec {
 inline const ColumnSpec rating_column{"rating", Kind::real};
 inline const ColumnSpec time_column{"timestamp", Kind::time};
 
+/// Of events, of users and of items. Each has a place in a model's file.
+inline constexpr size_t most_kept_columns = 64;
+
 /// What a log, a model or a dataset holds beyond who has which item.
 struct Schema {
   /// Each user's entries are events, oldest first. Repeats, and all columns but ratings, need that.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -32,6 +33,10 @@ struct Vocabulary {
   void clear() {
     bytes.clear();
     offsets.resize(1);
+  }
+  bool is_well_formed() const {
+    return !offsets.empty() && offsets.front() == 0 && offsets.back() == std::ssize(bytes) &&
+           std::ranges::is_sorted(offsets);
   }
   bool operator==(const Vocabulary&) const = default;
 };

@@ -12,8 +12,6 @@ namespace ratesynth::input {
 
 constexpr int64_t max_line_bytes = 16'000'000;
 constexpr int64_t max_id_bytes = 1000;
-/// Of a log, and of each table. A model has room for as many.
-constexpr size_t most_kept_columns = 64;
 
 enum class Layout { triples, adjacency, matrix, blocks };
 

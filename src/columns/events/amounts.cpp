@@ -277,7 +277,7 @@ void draw_amounts(const AmountModel& model, const Levels& sizes, const UserBlock
     const float own_noise = user_weight * bell_noise(random);
     for (int64_t at = events.offsets[user]; at < events.offsets[user + 1]; ++at) {
       cells[at] = signs[at] == missing_category ? missing_cell : 0;
-      if (!has_size(signs[at])) continue;
+      if (!has_size(signs[at]) || sizes.size() == 1) continue;
       size_t group = group_of(signs[at], category, at);
       if (model.first_levels[group] == model.first_levels[group + 1])
         group = model.noises.size() - 1;

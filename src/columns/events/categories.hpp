@@ -57,9 +57,9 @@ class Factors {
     item_class,
     done_before,
     coarse,
-    user_visits = coarse,
+    previous = coarse,
+    user_visits,
     item_visits,
-    previous,
     last_on_item,
     done_visits,
     count
@@ -72,9 +72,9 @@ class Factors {
                                            classes(),
                                            classes(),
                                            masks,
-                                           classes() * visit_counts,
-                                           classes() * visit_counts,
                                            2 * (levels + 1),
+                                           classes() * visit_counts,
+                                           classes() * visit_counts,
                                            2 * (levels + 1),
                                            masks * visit_counts};
     for (const int32_t size : sizes) starts_.push_back(starts_.back() + size);
@@ -82,6 +82,9 @@ class Factors {
       starts_.push_back(starts_.back() + category.levels);
   }
 
+  static bool is_history(int32_t factor) {
+    return factor == done_before || factor == last_on_item || factor == done_visits;
+  }
   int32_t levels() const { return levels_; }
   int32_t classes() const { return std::max(levels_, 24); }
   int32_t size() const { return static_cast<int32_t>(rows_.size()); }

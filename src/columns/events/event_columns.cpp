@@ -57,17 +57,17 @@ bool are_finite(std::span<const float> values, float least = -INFINITY) {
 void validate_amounts(const AmountModel& amounts, int32_t levels,
                       std::span<const EarlierCategory> categories, int32_t items) {
   const std::vector<int64_t>& firsts = amounts.first_levels;
-  require(amounts.category >= -1 && amounts.category < std::ssize(categories) &&
-              std::ssize(amounts.noises) ==
-                  1 + 2 * (amounts.category < 0 ? 1 : categories[amounts.category].levels) &&
-              firsts.size() == amounts.noises.size() + 1 && std::ranges::is_sorted(firsts) &&
-              firsts[0] == 1 && firsts.back() == levels && firsts.end()[-2] < levels &&
-              std::ssize(amounts.item_effects) == items &&
-              std::ssize(amounts.lowest_scores) == levels &&
-              std::ssize(amounts.highest_scores) == levels && amounts.user_share >= 0 &&
-              amounts.user_share <= 1 && are_finite(amounts.noises) &&
-              are_finite(amounts.item_effects),
-          "a column of numbers is malformed");
+  require(
+      amounts.category >= -1 && amounts.category < std::ssize(categories) &&
+          std::ssize(amounts.noises) ==
+              1 + 2 * (amounts.category < 0 ? 1 : categories[amounts.category].levels) &&
+          firsts.size() == amounts.noises.size() + 1 && std::ranges::is_sorted(firsts) &&
+          firsts[0] == 1 && firsts.back() == levels && (levels == 1 || firsts.end()[-2] < levels) &&
+          std::ssize(amounts.item_effects) == items &&
+          std::ssize(amounts.lowest_scores) == levels &&
+          std::ssize(amounts.highest_scores) == levels && amounts.user_share >= 0 &&
+          amounts.user_share <= 1 && are_finite(amounts.noises) && are_finite(amounts.item_effects),
+      "a column of numbers is malformed");
 }
 
 }  // namespace
@@ -100,12 +100,15 @@ void EventColumns::fit(Collective& ranks, const Reference& reference, const mode
       const Coding coding = code_cells(spec, cells, users, fit.model.floor.min_users,
                                        does_categories ? most_event_levels : 4096);
       const std::string remark = fmt::format("the column {:?} {}", spec.name, coding.remark);
-      if (coding.is_empty()) {
+      const auto is_zero = [](int32_t sign) { return sign == zero_code; };
+      if (coding.is_empty() && std::ranges::none_of(signs.sampled, is_zero)) {
         log.warn(remark);
         continue;
       }
-      if (!coding.remark.empty()) log.note(remark);
+      if (does_categories && !coding.remark.empty()) log.note(remark);
       column.levels = coding.levels;
+      // A column of zeros has a size that is never drawn.
+      if (coding.is_empty()) column.levels.lows = column.levels.highs = {missing_cell, 1};
       Buffer<int32_t>& trial_codes = fit.trial.events.values<int32_t>({spec.name, Kind::category});
       if (!does_categories) {
         column.categories = fit_categories(fit, sign_levels, signs, trial_codes);

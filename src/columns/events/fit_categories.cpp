@@ -75,7 +75,7 @@ class WeightFit {
         if (sweep > 0) expect(factor);
         const Range rows = factors_.rows_of(factor);
         for (int64_t row = rows.begin; row < rows.end; ++row)
-          sweep > 0 ? update(row) : rule_out(row);
+          sweep > 0 ? update(row) : rule_out(row, Factors::is_history(factor));
       }
     }
     factors_.fold(weights_);
@@ -97,7 +97,8 @@ class WeightFit {
   float& weight_of(const Cell& cell) { return weights_[&cell - cells_.data()]; }
   bool is_rare(const Cell& cell) const { return cell.users < min_users_; }
 
-  void rule_out(int64_t row) {
+  /// Outside an item's history, a single level that is missing may be a matter of taste.
+  void rule_out(int64_t row, bool is_history) {
     const std::span<Cell> cells = cells_in(row);
     const bool is_unknown =
         std::ranges::all_of(cells, [&](const Cell& cell) { return is_rare(cell); });
@@ -111,8 +112,9 @@ class WeightFit {
       pool.expected += cells[level].expected;
     }
     for (Cell& cell : cells) {
-      const bool is_avoided =
-          is_rare(cell) && (is_rare(pool) ? pool : cell).expected >= telling_events;
+      const bool is_avoided = is_rare(cell) && (is_rare(pool) ? pool.expected
+                                                : is_history  ? cell.expected
+                                                              : 0) >= telling_events;
       const bool is_unused = shares_[&cell - cells.data()] == 0;
       cell.is_fixed = is_unknown || is_avoided || is_unused;
       if ((is_avoided && !is_unknown) || is_unused) weight_of(cell) = 0;

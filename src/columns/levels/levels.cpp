@@ -2,10 +2,6 @@
 
 #include <cmath>
 
-namespace ratesynth::model {
-bool is_well_formed(const Vocabulary& words);
-}
-
 namespace ratesynth::columns {
 
 Cells cells_of(const Columns& columns, const ColumnSpec& spec) {
@@ -49,9 +45,9 @@ void Levels::validate() const {
   const bool has_labels = unlabelled_spec().has_labels();
   require((has_labels || kind == static_cast<int64_t>(Kind::whole) ||
            kind == static_cast<int64_t>(Kind::number)) &&
-              model::is_well_formed(labels) && step >= 1 && scale >= 1 &&
-              std::isfinite(step * scale) && lows.size() == highs.size() &&
-              (!has_labels || lows == highs) && std::ranges::count(lows, missing_cell) == 1 &&
+              labels.is_well_formed() && step >= 1 && scale >= 1 && std::isfinite(step * scale) &&
+              lows.size() == highs.size() && (!has_labels || lows == highs) &&
+              std::ranges::count(lows, missing_cell) == 1 &&
               std::ranges::equal(lows, highs, std::less_equal()) && highs[0] == missing_cell &&
               std::ranges::all_of(lows, is_cell) && std::ranges::all_of(highs, is_cell),
           "the levels of a column are malformed");

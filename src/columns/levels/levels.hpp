@@ -9,9 +9,6 @@
 // learnt of them can hold a rare value.
 namespace ratesynth::columns {
 
-/// Of events, of users and of items. Each has a place in a model's file.
-constexpr size_t most_columns = 64;
-
 /// A column of any kind: numbers, or positions among labels.
 using Cells = std::vector<double>;
 /// Unlike NaN it sorts, and equals itself.
@@ -76,7 +73,7 @@ Coding code_cells(const ColumnSpec& spec, std::span<const double> cells,
 /// The places for columns in a model. Those in use come first, and have `levels`.
 template <class Column>
 struct Places {
-  std::vector<Column> all = std::vector<Column>(most_columns);
+  std::vector<Column> all = std::vector<Column>(most_kept_columns);
 
   std::span<const Column> used() const {
     return {all.begin(),
