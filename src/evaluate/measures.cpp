@@ -365,14 +365,16 @@ Topic time_topic(const Users& real) {
     t.scores = run_top_n(algorithms, split_of(t.trained_on), t.seed);
     return true;
   };
-  const auto mean_precision = [=](const Users& users) {
+  const auto summed_precision = [=](const Users& users) {
     const Split split = split_of(users);
     const Values wanted = degrees_of({split.test});
     const int64_t tested = std::ssize(wanted) - std::ranges::count(wanted, 0);
     // One hit more, so that none is not infinitely far from a few.
     double sum = share_of(1, list_length * tested);
-    for (const TopNScores& scores : run_top_n(algorithms, split, 0)) sum += scores.precision;
-    return tested < 50 ? Figure() : sum / algorithms.size();
+    // Item KNN would take most of the time.
+    for (const auto& scores : run_top_n(std::span(algorithms).first(2), split, 0))
+      sum += scores.precision;
+    return tested < 50 ? Figure() : sum;
   };
   const Keys keys = mapped(algorithms, [](auto algorithm) {
     return entry_key("times/split", "recommender", algorithm.key);
@@ -387,7 +389,7 @@ Topic time_topic(const Users& real) {
                 item_time_correlation, {0.7, -unbounded});
   topic.add("times/split_time", "Split at", Unit::date, [=](const Trial&) { return moment; });
   topic.compare("times/split_factor", "Factor in precision after it", Unit::number,
-                factor_in(mean_precision), {1.5, 3});
+                factor_in(summed_precision), {1.5, 3});
   add_traffic(topic, tick_of(real));
   topic.chart("times/gap_curve", "Gaps", {"Time to the user's next event", Scale::duration},
               {"Gaps of at most that", Scale::percent}, applied(cumulative_curve, gaps_of));

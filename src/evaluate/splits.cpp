@@ -61,7 +61,7 @@ Halves split_users(const Users& users, uint64_t seed) {
 }
 
 std::vector<Halves> halvings_of(const Users& users, uint64_t seed) {
-  const int64_t room = 2'000'000 / std::max(users.rows.size(), users.events.size());
+  const int64_t room = 1'000'000 / std::max(users.rows.size(), users.events.size());
   std::vector<Halves> halvings(users.count() < 2 ? 0 : std::clamp<int64_t>(room, 2, 16));
   for (Halves& halves : halvings) halves = split_users(users, seed++);
   return halvings;
