@@ -74,46 +74,15 @@ void draw_triples(const Interactions& rows, std::span<const int32_t> users, Rand
   }
 }
 
-constexpr int wrmf_sweeps = 15;
-constexpr double regularization = 0.015;
-// A positive has confidence 1 + surplus, and every other pair 1.
-constexpr double surplus = 1;
-
-/// One half of a sweep: the best `solved` factors for the `fixed` ones.
-void solve_least_squares(const Interactions& rows, const Factors& fixed, Factors& solved) {
-  using Square = Eigen::Matrix<double, factor_count, factor_count>;
-  using Column = Eigen::Matrix<double, factor_count, 1>;
-
-  Square shared = regularization * Square::Identity();
-  for (const auto& factor : fixed.colwise()) {
-    const Column wide = factor.head<factor_count>().cast<double>();
-    shared.noalias() += wide * wide.transpose();
-  }
-  for (int64_t row = 0; row < rows.users(); ++row) {
-    Eigen::Matrix<float, padded_count, factor_count> products;
-    products.setZero();
-    Factor sum = Factor::Zero();
-    for (const int32_t other : rows.row(row)) {
-      const Factor factor = fixed.col(other);
-      sum += factor;
-      for (int place = 0; place < factor_count; ++place) {
-        products.col(place) += factor[place] * factor;
-      }
-    }
-    solved.col(row).setZero();
-    if (rows.degree(row) == 0) continue;
-    const Square normal = shared + surplus * products.topRows<factor_count>().cast<double>();
-    const Column target = (1 + surplus) * sum.head<factor_count>().cast<double>();
-    solved.col(row).head<factor_count>() = normal.llt().solve(target).cast<float>();
-  }
-}
-
-/// A step towards what `solve_least_squares` finds, without its cost of factors^3 for each row.
-/// Every row's matrix lies between the shared one and 1 + surplus times that, so the shared one's
-/// inverse serves them all, and a damped step takes off most of the error.
+/// A step towards the best `solved` factors for the `fixed` ones, without the cost of factors^3 for
+/// each row. Every row's matrix lies between the shared one and 1 + surplus times that, so the
+/// shared one's inverse serves them all, and a damped step takes off most of the error.
 void approach_least_squares(const Interactions& rows, const Eigen::MatrixXf& fixed,
                             Eigen::MatrixXf& solved) {
   constexpr float step = 0.8F;
+  constexpr double regularization = 0.015;
+  // A positive has confidence 1 + surplus, and every other pair 1.
+  constexpr double surplus = 1;
   Eigen::MatrixXf shared = regularization * Eigen::MatrixXf::Identity(fixed.rows(), fixed.rows());
   shared.selfadjointView<Eigen::Lower>().rankUpdate(fixed);
   Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(fixed.rows(), fixed.rows());
@@ -172,25 +141,18 @@ Recommender train_bprmf(const Interactions& training, uint64_t seed) {
 }
 
 Recommender train_wrmf(const Interactions& training, uint64_t seed) {
-  RandomStream random(seed, Purpose("wrmf"), 0);
-  Factors users(padded_count, training.users());
-  Factors items = initial_factors(padded_count, factor_count, training.item_count, random);
-  const Interactions columns = transposed(training);
-  for (int sweep = 0; sweep < wrmf_sweeps; ++sweep) {
-    solve_least_squares(training, items, users);
-    solve_least_squares(columns, users, items);
-  }
-  return by_dot_product(training, users, items);
+  return train_sized_wrmf(training, factor_count, seed, 4);
 }
 
-Recommender train_sized_wrmf(const Interactions& training, int32_t factors, uint64_t seed) {
+Recommender train_sized_wrmf(const Interactions& training, int32_t factors, uint64_t seed,
+                             int steps) {
   RandomStream random(seed, Purpose("wrmf"), 0);
   Eigen::MatrixXf users = Eigen::MatrixXf::Zero(factors, training.users());
   Eigen::MatrixXf items = initial_factors(factors, factors, training.item_count, random);
   const Interactions columns = transposed(training);
-  for (int sweep = 0; sweep < wrmf_sweeps; ++sweep) {
-    approach_least_squares(training, items, users);
-    approach_least_squares(columns, users, items);
+  for (int sweep = 0; sweep < 15; ++sweep) {
+    for (int step = 0; step < steps; ++step) approach_least_squares(training, items, users);
+    for (int step = 0; step < steps; ++step) approach_least_squares(columns, users, items);
   }
   return by_dot_product(training, std::move(users), items);
 }

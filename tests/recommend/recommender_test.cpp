@@ -129,7 +129,7 @@ TEST(ItemKnn, RanksAsItsDefinitionDoes) {
   }
 }
 
-TEST(SizedWrmf, AgreesWithTheExactSolutionAtTenFactors) {
+TEST(SizedWrmf, GetsAsFarWithOneStepInASweepAsWithSeveral) {
   const Interactions rows = test::planted_rows({.users = 600, .items = 200, .groups = 10});
   const auto exact = train_wrmf(rows, 1);
   const auto sized = train_sized_wrmf(rows, 10, 1);

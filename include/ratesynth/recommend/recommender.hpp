@@ -28,8 +28,9 @@ Recommender train_item_knn(const Interactions& training, uint64_t seed);
 Recommender train_bprmf(const Interactions& training, uint64_t seed);
 /// Weighted regularised factorization (Hu, Koren and Volinsky 2008), by alternating least squares.
 Recommender train_wrmf(const Interactions& training, uint64_t seed);
-/// WRMF with any number of factors. Each sweep takes one step in place of an exact solve.
-Recommender train_sized_wrmf(const Interactions& training, int32_t factors, uint64_t seed);
+/// WRMF with any number of factors. Four `steps` in each sweep come close to an exact solve.
+Recommender train_sized_wrmf(const Interactions& training, int32_t factors, uint64_t seed,
+                             int steps = 1);
 
 /// As a `Recommender`, but it offers only items that have followed one of the history's last 3.
 using NextItem =
