@@ -86,7 +86,7 @@ std::string as_table(const Facts& facts) {
     if (value.is_boolean()) text = value ? "yes" : "no";
     if (value.is_number_float()) text = fmt::format("{:.7g}", value.get<double>());
     if (value.is_number_integer() && key != "seed" && !key.ends_with("_time") &&
-        key != "test_after")
+        key != "test_after" && key != "from" && key != "to")
       text = with_commas(value);
     lines.push_back(fmt::format("{:<22}{}", name, text));
   }

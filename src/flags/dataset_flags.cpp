@@ -73,6 +73,10 @@ FlagGroup dataset_flags() {
         "(csv by default) to standard output"},
        seed_flag(),
        {"format", "NAME", formats},
+       {"from", "TIME",
+        "the start of the events' period, a date or Unix seconds; weekdays stay in place"},
+       {"to", "TIME",
+        "its end, which is left out; a period longer than the log's gets further items"},
        {"sort", "user|time", "the order of the rows; with time, each shard is a stretch of time"},
        {"pace", "X", "stream the events in time order, at X times real time"},
        {"compress", "", "compress the shards; smaller, and slower to write"},
@@ -130,6 +134,8 @@ pipeline::DatasetRequest dataset_request(const Arguments& arguments) {
   request.target.part = part_of(arguments).value_or(store::Part());
   request.target.overwrite = arguments.has("overwrite");
   request.test_after = arguments.text("test-after");
+  request.from = arguments.text("from");
+  request.to = arguments.text("to");
   plan.row_group_rows =
       arguments.count("row-group-rows", 1, int32_limit).value_or(plan.row_group_rows);
   request.shard_users = arguments.count("shard-users", 1, most_users);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "generate/period.hpp"
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
@@ -11,6 +12,11 @@
 namespace ratesynth::generate {
 
 int32_t item_count(const model::Model& model, const GeneratorOptions& options) {
+  if (options.period) {
+    const Period period(model, options);
+    if (period.copies() > 1)
+      return std::max(options.items, static_cast<int32_t>(period.items_for(model.items())));
+  }
   if (options.items > 0) {
     require(options.items >= model.items(),
             fmt::format("{} is too few: the model has {}, and they all keep their place",
@@ -28,6 +34,14 @@ int32_t item_count(const model::Model& model, const GeneratorOptions& options) {
 }
 
 model::OriginOf origins(const model::Model& model, const GeneratorOptions& options) {
+  if (options.period) {
+    const Period period(model, options);
+    return [period, origin_of = origins(model, period.first_catalogue())](int32_t item) {
+      const int32_t original = period.original_of(item);
+      const model::ItemOrigin origin = origin_of(original);
+      return model::ItemOrigin{origin.parent, origin.is_parent && original == item};
+    };
+  }
   if (options.items <= model.items()) {
     return [scale = options.catalog_scale](int32_t item) {
       return model::ItemOrigin{item / scale, item % scale == 0};

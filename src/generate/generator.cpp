@@ -1,6 +1,7 @@
 #include "ratesynth/generate/generator.hpp"
 
 #include "generate/catalogue.hpp"
+#include "generate/period.hpp"
 #include "generate/stages.hpp"
 #include "ratesynth/model/column_model.hpp"
 
@@ -18,11 +19,27 @@ struct Generator::Stages {
   std::unique_ptr<model::ItemSampler> items = {};
   std::optional<Catalogue> catalogue = {};
   Splitter splitter{options};
+  std::optional<Period> period = {};
   UserBlock block = {};
+
+  /// With the model's own items and times, and `row_slack`.
+  void draw(Range users, UserBlock& drawn) {
+    profiles.draw(users, drawn);
+    drawn.rows.item_count = item_count;
+    if (!schema.order) drawn.events.clear();
+    resize_rows(drawn, model::row_slack);
+    items->fill(drawn);
+  }
+  void resize_rows(UserBlock& drawn, int64_t slack) const {
+    drawn.rows.items.resize(drawn.rows.size() + slack);
+    drawn.rows.values.resize(model.has_ratings() ? drawn.rows.items.size() : 0);
+  }
 };
 
 Generator::Generator(const model::Model& model, const GeneratorOptions& options)
-    : stages_(new Stages{model, options}) {}
+    : stages_(new Stages{model, options}) {
+  if (options.period) stages_->period.emplace(model, options);
+}
 
 Generator::~Generator() = default;
 
@@ -35,22 +52,22 @@ void Generator::generate(Range users, UserBlock& block) {
   const model::Model& model = stages_->model;
   const GeneratorOptions& options = stages_->options;
   if (!stages_->items) build_tables({});
-  if (!stages_->catalogue) stages_->catalogue.emplace(model, options);
+  std::optional<Period>& period = stages_->period;
+  if (!stages_->catalogue)
+    stages_->catalogue.emplace(model, period ? period->first_catalogue() : options);
 
-  stages_->profiles.draw(users, block);
-  block.rows.item_count = stages_->item_count;
   block.held_out.item_count = options.splits() ? stages_->item_count : 0;
   block.held_out.clear();
   block.held_out_events.clear();
-  if (!stages_->schema.order) block.events.clear();
-  const auto resize = [&](int64_t slack) {
-    block.rows.items.resize(block.rows.size() + slack);
-    block.rows.values.resize(model.has_ratings() ? block.rows.items.size() : 0);
-  };
-  resize(model::row_slack);
-  stages_->items->fill(block);
+  if (period) {
+    period->fill(users, std::bind_front(&Stages::draw, stages_.get()), block);
+    stages_->resize_rows(block, model::row_slack);
+  } else {
+    stages_->draw(users, block);
+  }
   stages_->catalogue->spread(block);
-  resize(0);
+  stages_->resize_rows(block, 0);
+  if (period) period->renew_items(block);
   if (!options.splits()) return;
   stages_->schema.order ? stages_->splitter.split_events(block) : stages_->splitter.split(block);
 }
@@ -68,7 +85,7 @@ InteractionCounts Generator::count(Range users) {
   const GeneratorOptions& options = stages_->options;
   const Schema& schema = stages_->schema;
   InteractionCounts counts;
-  if ((schema.repeats && options.splits()) || options.test_after) {
+  if ((schema.repeats && options.splits()) || options.test_after || options.period) {
     for_each_block(users, [&](const UserBlock& block) { counts.add(block); });
     return counts;
   }

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "generate/catalogue.hpp"
+#include "generate/period.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/model/method.hpp"
 
@@ -127,6 +128,12 @@ double implied_items(const model::Model& model, int64_t users) {
       1.0, static_cast<double>(users) / static_cast<double>(model.users + model.left_out_users));
   return std::reduce(model.left_out_items.begin(), model.left_out_items.end(), 0.0) +
          model.items() + law_of(model, model.item_model->item_users(model)).new_items(size);
+}
+
+double implied_items(const model::Model& model, int64_t users, Range period) {
+  const Period copies(model, {.period = period});
+  const double first = std::min<double>(int32_limit, implied_items(model, users / copies.copies()));
+  return static_cast<double>(copies.items_for(std::llround(first)));
 }
 
 std::string sign_of_filtering(const model::Model& model) {

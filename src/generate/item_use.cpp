@@ -1,5 +1,6 @@
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 #include "generate/catalogue.hpp"
 #include "ratesynth/generate/growth.hpp"
@@ -8,11 +9,12 @@
 namespace ratesynth::generate {
 namespace {
 
+constexpr double trial_interactions = 1'000'000;
+
 /// The users that each item is expected to have in a dataset of the reference's size.
 /// A method may flatten the head, so a trial gives the rates of the items that it sees often. The
 /// others share the rest as they do in the reference.
 std::vector<double> real_item_rates(const model::Model& model, uint64_t seed) {
-  constexpr double trial_interactions = 1'000'000;
   constexpr double least_telling_count = 200;
   const auto users = 1 + static_cast<int64_t>(trial_interactions / model.mean_degree());
   std::vector<double> rates(model.items());
@@ -37,6 +39,23 @@ std::vector<double> real_item_rates(const model::Model& model, uint64_t seed) {
       rates[item] = static_cast<double>(item_users[item]) * rare_seen / std::max(rare_real, 1.0);
   }
   return rates;
+}
+
+/// How many items come at each rate. A period decides which items are met at all, so a trial counts
+/// them, and misses some of the rarest.
+std::map<double, double> items_by_rate(const model::Model& model, const GeneratorOptions& options) {
+  if (!options.period)
+    return Catalogue(model, options).items_by_rate(real_item_rates(model, options.seed));
+  const auto users = 1 + static_cast<int64_t>(4 * trial_interactions *
+                                              active_share(model, options) / model.mean_degree());
+  std::unordered_map<int32_t, double> counts;
+  Generator(model, options).for_each_block({0, users}, [&](const UserBlock& block) {
+    for (const int32_t item : block.rows.items) ++counts[item];
+  });
+  std::map<double, double> items;
+  for (const auto& [item, count] : counts)
+    ++items[count * static_cast<double>(model.users) / static_cast<double>(users)];
+  return items;
 }
 
 }  // namespace
@@ -66,8 +85,7 @@ ItemUse expected_use(const model::Model& model, const GeneratorOptions& options,
   constexpr int most_spread_count = 100;
   std::vector<LikeItems> catalogue;
   for (int count = 0; count <= most_spread_count; ++count) catalogue.push_back({1.0 * count, 0});
-  for (const auto& [rate, items] :
-       Catalogue(model, options).items_by_rate(real_item_rates(model, options.seed))) {
+  for (const auto& [rate, items] : items_by_rate(model, options)) {
     const double mean = rate * static_cast<double>(users) / static_cast<double>(model.users);
     if (mean > most_spread_mean) {
       catalogue.push_back({mean, items});

@@ -29,6 +29,15 @@ std::vector<std::string> split_options(const DatasetRequest& request) {
   return given;
 }
 
+/// Those that are given, by name.
+std::map<std::string, std::string> time_options(const DatasetRequest& request) {
+  std::map<std::string, std::string> given;
+  if (request.test_after) given["test_after"] = *request.test_after;
+  if (request.from) given["from"] = *request.from;
+  if (request.to) given["to"] = *request.to;
+  return given;
+}
+
 /// The path as seen from `folder`, with links followed. Empty if it lies outside.
 std::filesystem::path way_within(const std::filesystem::path& folder,
                                  const std::filesystem::path& path) {
@@ -51,10 +60,11 @@ void check(const DatasetRequest& request) {
   for (const std::string& split : split_options(request)) {
     check_format(plan, split, std::not_fn(&store::Format::has_histories));
   }
-  if (request.test_after && !input::parse_time(*request.test_after)) {
+  for (const auto& [name, text] : time_options(request)) {
+    if (input::parse_time(text)) continue;
     throw UsageError(fmt::format(
         "{} takes a time such as 2014-01-31, 2014-01-31T12:00:00Z or Unix seconds, not '{}'",
-        option("test_after"), *request.test_after));
+        option(name), text));
   }
   if (plan.catalog_scale > 1 && (plan.grown_items > 0 || request.has_implied_items)) {
     throw UsageError(
@@ -79,7 +89,7 @@ void check(const DatasetRequest& request, const Schema& schema) {
     require(!is_given || schema.has(time_column),
             fmt::format("{} needs a model with times; fit with {}", given, option("keep_times")));
   };
-  check_times(request.test_after.has_value(), option("test_after"));
+  for (const auto& [name, text] : time_options(request)) check_times(true, option(name));
   check_times(request.target.plan.by_time, request.pace ? option("pace") : option("sort", "time"));
 }
 
@@ -121,6 +131,7 @@ void check_folder(const DatasetRequest& request, std::span<const std::filesystem
     plan.schema = found.schema;
     plan.grown_items = found.grown_items;
     plan.test_after = found.test_after;
+    plan.period = found.period;
     if (request.bytes || request.users_factor) plan.users = found.users;
     plan.shard_users = std::min(plan.users, request.shard_users.value_or(found.shard_users));
   }

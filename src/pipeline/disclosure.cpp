@@ -152,7 +152,8 @@ store::Disclosure disclosure_of(const model::Model& model, const store::DatasetP
   if (!plan.schema.item_columns.empty())
     say("An item with a real id has its real attributes. Those of the others are drawn.");
   if (plan.schema.has(time_column)) {
-    say("Times show the real log's span, its busy periods and when each item was in use.");
+    say("Times show the real log's span, its busy periods and hours, and when each common item was "
+        "in use.");
   }
   return reveals;
 }

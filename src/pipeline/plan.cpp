@@ -15,14 +15,38 @@
 namespace ratesynth::pipeline {
 namespace {
 
-int64_t moment_within_span(const std::string& text, const model::Model& model) {
-  const Range span{model.time_span.front(), model.time_span.back()};
+/// The request has been checked, so the text is a time.
+std::optional<int64_t> moment_of(const std::optional<std::string>& text, Range span) {
+  if (!text) return {};
   // Seconds from the start of a log can look like yyyymmdd.
-  const int64_t seconds = std::strtoll(text.c_str(), nullptr, 10);
-  if (std::to_string(seconds) == text && span.contains(seconds)) return seconds;
-  const int64_t moment = input::parse_time(text).value_or(span.end);
+  const int64_t seconds = std::strtoll(text->c_str(), nullptr, 10);
+  return std::to_string(seconds) == text && span.contains(seconds) ? seconds
+                                                                   : input::parse_time(*text);
+}
+
+void set_period(store::DatasetPlan& plan, const DatasetRequest& request,
+                const model::Model& model) {
+  const Range span{model.time_span.front(), model.time_span.back() + 1};
+  const Range period =
+      generate::whole_period(model, moment_of(request.from, span), moment_of(request.to, span));
+  const std::string given = fmt::format("{} {}", option("from", input::time_text(period.begin)),
+                                        option("to", input::time_text(period.end)));
+  if (period.empty())
+    throw UsageError(given + " leaves no time: the period must end after it starts");
+  plan.period = period;
+  require(
+      generate::active_share(model, generator_options(plan)) >= generate::least_active_share,
+      fmt::format(
+          "{} is too short or too quiet: under 1 in {:.0f} of the model's users are active then",
+          given, 1 / generate::least_active_share));
+}
+
+int64_t moment_within_span(const std::string& text, const store::DatasetPlan& plan,
+                           const model::Model& model) {
+  const Range span = plan.period.value_or(Range{model.time_span.front(), model.time_span.back()});
+  const int64_t moment = moment_of(text, span).value_or(span.end);
   require(span.contains(moment),
-          fmt::format("{} would hold out {}: the model's events run from {} to {}",
+          fmt::format("{} would hold out {}: the events run from {} to {}",
                       option("test_after", text), moment < span.begin ? "everything" : "nothing",
                       input::time_text(span.begin), input::time_text(span.end)));
   return moment;
@@ -80,11 +104,13 @@ void set_users(store::DatasetPlan& plan, int64_t users, const DatasetRequest& re
   plan.shard_users =
       std::min(users, request.shard_users.value_or(generate::default_shard_users(model, users)));
   if (request.has_implied_items) {
-    plan.grown_items = static_cast<int32_t>(std::min<double>(
-        int32_limit, std::round(generate::implied_items(model, plan.all_users().end))));
+    const int64_t all = plan.all_users().end;
+    const double items = plan.period ? generate::implied_items(model, all, *plan.period)
+                                     : generate::implied_items(model, all);
+    plan.grown_items = static_cast<int32_t>(std::min<double>(int32_limit, std::round(items)));
   }
-  if (plan.grown_items == model.items()) plan.grown_items = 0;
   plan.items = generate::item_count(model, generator_options(plan));
+  plan.grown_items = plan.catalog_scale == 1 && plan.items > model.items() ? plan.items : 0;
 }
 
 /// A user's bytes depend a little on how many users there are, so each guess corrects the last. One
@@ -177,7 +203,8 @@ store::DatasetTarget plan_dataset(const DatasetRequest& request, const model::Mo
   require(
       !plan.format->has_histories || std::ranges::max(model.degrees.keys) > 1,
       option("format", plan.format->name) + " needs users with two items, and the model has none");
-  if (request.test_after) plan.test_after = moment_within_span(*request.test_after, model);
+  if (request.from || request.to) set_period(plan, request, model);
+  if (request.test_after) plan.test_after = moment_within_span(*request.test_after, plan, model);
   set_users(plan, request.bytes ? users_filling(plan, request, model) : users_asked(request, model),
             request, model);
   if (request.bytes)
@@ -216,6 +243,7 @@ generate::GeneratorOptions generator_options(const store::DatasetPlan& plan) {
           .test_fraction = plan.test_fraction,
           .leave_one_out = plan.leave_one_out,
           .test_after = plan.test_after,
+          .period = plan.period,
           .least_items = plan.format->has_histories ? 2 : 1};
 }
 

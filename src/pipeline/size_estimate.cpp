@@ -1,5 +1,7 @@
 #include "pipeline/size_estimate.hpp"
 
+#include <cmath>
+
 #include "ratesynth/pipeline/plan.hpp"
 #include "ratesynth/store/shard_writer.hpp"
 
@@ -49,9 +51,15 @@ double bytes_beside_shards(const model::Model& model, const store::DatasetPlan& 
 
 SizeEstimate estimate_size(const model::Model& model, generate::Generator& generator,
                            const store::DatasetPlan& plan, bool is_thorough) {
-  const std::vector<Range> runs = probe_runs(model, plan, is_thorough ? 20'000'000 : 200'000);
-  generate::Generator unsplit(
-      model, {.seed = plan.seed, .least_items = generator_options(plan).least_items});
+  const generate::GeneratorOptions whole{
+      .seed = plan.seed, .period = plan.period, .least_items = generator_options(plan).least_items};
+  // With a period, to count users is to draw them.
+  const int64_t most_counted =
+      plan.period   ? 1 + std::llround(200'000 * generate::active_share(model, whole))
+      : is_thorough ? 20'000'000
+                    : 200'000;
+  const std::vector<Range> runs = probe_runs(model, plan, most_counted);
+  generate::Generator unsplit(model, whole);
   // Running totals of the events, or else of the interactions.
   std::vector<int64_t> entries{0};
   int64_t interactions = 0;

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "ratesynth/pipeline/plan.hpp"
+
 namespace ratesynth::pipeline {
 namespace {
 
@@ -58,7 +60,9 @@ EventRates event_rates(const model::Model& model, generate::Generator& generator
   int64_t sampled = 0;
   int64_t grain = 0;
   Range span{std::numeric_limits<int64_t>::max(), std::numeric_limits<int64_t>::min()};
-  sample_times(generator, plan, users_with(1e7, model), [&](int64_t time) {
+  // The users of a short period take longer to draw.
+  const double share = plan.period ? generate::active_share(model, generator_options(plan)) : 1;
+  sample_times(generator, plan, users_with(1e7 * share, model), [&](int64_t time) {
     if (sampled++ > 0 && grain != 1) grain = std::gcd(grain, time - span.begin);
     span = {std::min(span.begin, time), std::max(span.end, time)};
     ++by_hour[time / hour - (time % hour < 0 ? 1 : 0)];

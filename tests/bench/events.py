@@ -29,7 +29,7 @@ def read(path: Path, repeats: bool) -> pd.DataFrame:
     if path.suffix == ".data":
         log = pd.read_csv(path, sep="\t", names=["user", "item", "rating", "timestamp"])
     else:
-        log = pd.read_csv(path)
+        log = pd.read_csv(path).rename(columns={"personId": "user", "contentId": "item"})
     log = log[["user", "item", "timestamp"]].sort_values(["user", "timestamp"], kind="stable")
     log["item"] = pd.factorize(log["item"], sort=True)[0]
     return log if repeats else log.drop_duplicates(["user", "item"])

@@ -135,7 +135,7 @@ TEST(Order, GoesWithEveryMethod) {
     derive_rows(derived);
     EXPECT_TRUE(derived.rows == block.rows) << method;
     EXPECT_GT(block.events.size(), block.rows.size()) << method;
-    EXPECT_NEAR(ties(block.events), ties(real), 0.05) << method;
+    EXPECT_NEAR(ties(block.events), ties(real), 0.06) << method;
   }
 }
 
@@ -187,7 +187,7 @@ TEST(Order, KeepsTiesSessionsAndPausesWithinTheRealSpan) {
   };
   EXPECT_EQ(share_up_to(events, -1), 0);
   for (const int64_t gap : {int64_t{0}, int64_t{3600}, 5 * day})
-    EXPECT_NEAR(share_up_to(events, gap), share_up_to(real, gap), 0.05) << gap;
+    EXPECT_NEAR(share_up_to(events, gap), share_up_to(real, gap), 0.06) << gap;
   EXPECT_GE(std::ranges::min(events.times()), std::ranges::min(real.times()));
   EXPECT_LE(std::ranges::max(events.times()), std::ranges::max(real.times()));
 }

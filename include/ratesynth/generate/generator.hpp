@@ -9,7 +9,7 @@ namespace ratesynth::generate {
 
 /// Raise it with any change to the users that a model and its options give. A dataset records it,
 /// and no other revision adds to that dataset. tests/cli/test_fixtures.py notices such a change.
-constexpr int64_t revision = 1;
+constexpr int64_t revision = 2;
 
 /// With the model, these decide every user.
 struct GeneratorOptions {
@@ -24,13 +24,27 @@ struct GeneratorOptions {
   bool leave_one_out = false;
   /// Hold out the events later than this instead, which may be all of a user's. It needs times.
   std::optional<int64_t> test_after = {};
-  /// A user who would have fewer items is drawn again. Some of the model's must have so many.
+  /// The times that events have in place of the model's span. Its `active_share` must not be 0.
+  std::optional<Range> period = {};
+  /// 1 or 2. A user who would have fewer items is drawn again. Some of the model's must have so
+  /// many.
   int32_t least_items = 1;
 
   bool splits() const { return test_fraction > 0 || leave_one_out || test_after; }
 };
 
-/// With variants or new items. Throws an `Error` past 2^31 - 1, or below the model's.
+/// A missing end is that of the model's span, which is first moved to the other if it lies beyond.
+Range whole_period(const model::Model& model, std::optional<int64_t> from,
+                   std::optional<int64_t> to);
+
+/// From a short trial: the share of the model's users who have events in the options' period. Each
+/// of a dataset's users takes as long to draw as the inverse of that.
+double active_share(const model::Model& model, const GeneratorOptions& options);
+/// The trial tells no smaller one from 0.
+constexpr double least_active_share = 1e-4;
+
+/// With variants, new items and those of a longer period. Throws an `Error` past 2^31 - 1, or below
+/// the model's.
 int32_t item_count(const model::Model& model, const GeneratorOptions& options);
 
 /// Makes any synthetic user from their number alone. It has no communicator, keeps a reference to
@@ -47,7 +61,7 @@ class Generator {
   void generate(Range users, UserBlock& block);
   /// Passes `users` to `take` in order, in blocks of `block_users`.
   void for_each_block(Range users, const TakeBlock& take);
-  /// What `generate` would make. It costs little, unless a split depends on repeats or times.
+  /// What `generate` would make. It costs little, unless a period or a split depends on the events.
   InteractionCounts count(Range users);
   /// Of all the dataset's items. It keeps a reference to the model, and none to this.
   ItemTable item_table() const;

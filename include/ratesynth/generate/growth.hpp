@@ -9,6 +9,8 @@ namespace ratesynth::generate {
 
 /// The items that so many real users would have, and never fewer than the reference had.
 double implied_items(const model::Model& model, int64_t users);
+/// Likewise over a period, whose users are shared among its copies of the span.
+double implied_items(const model::Model& model, int64_t users, Range period);
 
 /// Why the reference seems to have lost its rare items or users; empty if it does not.
 std::string sign_of_filtering(const model::Model& model);

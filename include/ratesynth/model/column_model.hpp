@@ -42,6 +42,9 @@ class ColumnModel {
                                const UserBlock& /*block*/) const {
     return 0;
   }
+  /// Whether the item comes or goes within the model's span, so that a later span would have
+  /// another.
+  virtual bool is_dated(int32_t /*item*/) const { return false; }
   /// At most one kind has any. It keeps references like a sampler, and a copy of `origin_of`.
   virtual ItemTable item_table(const Model& /*model*/, uint64_t /*seed*/,
                                const OriginOf& /*origin_of*/) const {

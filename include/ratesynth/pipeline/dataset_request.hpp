@@ -12,8 +12,10 @@ struct DatasetRequest {
   /// are not stored, and the limits of shards do not apply.
   store::DatasetTarget target;
   std::optional<int64_t> shard_users;
-  /// A date and time as a ratings file might have it.
+  // Dates and times as a ratings file might have them.
   std::optional<std::string> test_after = {};
+  std::optional<std::string> from = {};
+  std::optional<std::string> to = {};
   /// In place of the plan's users: so many for each real one, or as many as fill so many bytes.
   std::optional<double> users_factor = {};
   std::optional<double> bytes = {};

@@ -48,6 +48,8 @@ struct DatasetPlan {
   bool leave_one_out = false;
   /// In Unix seconds.
   std::optional<int64_t> test_after = {};
+  /// In place of the model's span.
+  std::optional<Range> period = {};
   int32_t catalog_scale = 1;
   /// `items` if new ones follow the real ones, and otherwise 0.
   int32_t grown_items = 0;

@@ -30,18 +30,63 @@ double share_of_repeats_at_once(const Events& events, Range users, int32_t /*ite
   return repeats / static_cast<double>(events.offsets[users.end] - events.offsets[users.begin]);
 }
 
-/// The share of events that are not of their user's favourite item.
-double variety(const Events& events, Range users, int32_t items) {
-  std::vector<int32_t> visits(items);
-  double favourites = 0;
+/// The mean of a figure of the gaps that have one.
+double mean_over_gaps(const Events& events, Range users, std::optional<double> (*figure)(int64_t)) {
+  const std::span<const int64_t> times = events.times();
+  double sum = 0;
+  double count = 0;
   for (int64_t user = users.begin; user < users.end; ++user) {
-    int32_t most = 0;
-    for (const int32_t item : events.items_of(user)) most = std::max(most, ++visits[item]);
-    for (const int32_t item : events.items_of(user)) visits[item] = 0;
-    favourites += most;
+    for (int64_t entry = events.offsets[user] + 1; entry < events.offsets[user + 1]; ++entry) {
+      const std::optional<double> value = figure(times[entry] - times[entry - 1]);
+      sum += value.value_or(0);
+      count += value ? 1 : 0;
+    }
   }
-  return 1 -
-         favourites / static_cast<double>(events.offsets[users.end] - events.offsets[users.begin]);
+  return sum / std::max(count, 1.0);
+}
+
+double share_within_sessions(const Events& events, Range users, int32_t /*items*/) {
+  return mean_over_gaps(
+      events, users, [](int64_t gap) { return std::optional(gap < session_seconds ? 1.0 : 0.0); });
+}
+
+double stay(const Events& events, Range users, int32_t /*items*/) {
+  double sum = 0;
+  const std::span<const int64_t> times = events.times();
+  for (int64_t user = users.begin; user < users.end; ++user)
+    sum += static_cast<double>(times[events.offsets[user + 1] - 1] - times[events.offsets[user]]);
+  return sum;
+}
+
+double brevity(const Events& events, Range users, int32_t items) {
+  return -stay(events, users, items);
+}
+
+/// What a cache gains from: the mean logarithm of how few events part each from its item's last.
+double locality(const Events& events, Range users, int32_t items) {
+  const std::span<const int64_t> times = events.times();
+  std::vector<std::pair<int64_t, int32_t>> in_time_order;
+  for (int64_t entry = events.offsets[users.begin]; entry < events.offsets[users.end]; ++entry)
+    in_time_order.emplace_back(times[entry], events.items[entry]);
+  std::ranges::stable_sort(in_time_order, {}, &std::pair<int64_t, int32_t>::first);
+  std::vector<int64_t> lasts(items, -1);
+  double sum = 0;
+  double count = 0;
+  for (int64_t place = 0; place < std::ssize(in_time_order); ++place) {
+    const int64_t last = std::exchange(lasts[in_time_order[place].second], place);
+    sum -= last >= 0 ? log_code(place - last) : 0;
+    count += last >= 0 ? 1 : 0;
+  }
+  return sum / std::max(count, 1.0);
+}
+
+/// How near to the same time of day users come back, days later.
+double punctuality(const Events& events, Range users, int32_t /*items*/) {
+  return mean_over_gaps(events, users, [](int64_t gap) -> std::optional<double> {
+    if (gap < 3 * day_seconds / 2) return {};
+    const auto from_opposite = static_cast<double>(gap % day_seconds - day_seconds / 2);
+    return from_opposite * from_opposite;
+  });
 }
 
 /// Compares the first users of the sample with equally many matched users at a time.
@@ -57,13 +102,13 @@ class Trials {
     const int64_t copies =
         std::clamp<int64_t>(most_compared_events / ends.back(), 1, most_matched_copies);
     matched_.rows.add_rows(sample.matched.rows, {0, copies * users_});
-    matched_.rows.items.resize(matched_.rows.size() + model::row_slack);
   }
 
-  /// Sets a chance of the order so that a measure which rises with it is as in the sample.
-  void match(int64_t& chance, Measure measure, bool of_first_visits) {
-    const double real =
-        measure(of_first_visits ? sample_.first_visits : sample_.events, {0, users_}, items_);
+  /// Sets a chance of the order so that a measure which rises with it is `factor` times the
+  /// sample's.
+  void match(int64_t& chance, Measure measure, bool of_first_visits, double factor = 1) {
+    const double real = factor * measure(of_first_visits ? sample_.first_visits : sample_.events,
+                                         {0, users_}, items_);
     Range chances{0, 256};
     for (int32_t halving = 0; halving < chance_halvings; ++halving) {
       chance = std::midpoint(chances.begin, chances.end);
@@ -75,32 +120,6 @@ class Trials {
       (surplus < 0 ? chances.begin : chances.end) = chance;
     }
     chance = chances.begin == 0 ? 0 : std::midpoint(chances.begin, chances.end);
-  }
-
-  /// Moves each of the matched users' times to the real one of the same rank.
-  void match_times(const model::Model& model, Timing& timing) {
-    UserBlock matched = sample_.matched;
-    matched.rows.items.resize(matched.rows.size() + model::row_slack);
-    sequencer_.arrange(matched);
-    std::vector<int64_t> counts(shift_cells);
-    for (const int64_t time : matched.events.times()) {
-      const int64_t ticks = (time - model.time_span.front()) / timing.tick;
-      const float cell = static_cast<float>(ticks) * timing.shift_cells_in_a_tick();
-      ++counts[std::min(static_cast<int64_t>(cell), shift_cells - 1)];
-    }
-    const std::vector<int64_t> before = offsets_of(counts);
-    const std::vector<int32_t>& ends = timing.period_ends;
-    for (int64_t cell = 0; cell < shift_cells; ++cell) {
-      const double rank = 127.5 * static_cast<double>(before[cell] + before[cell + 1]) /
-                          static_cast<double>(before.back());
-      const auto period = std::min<int64_t>(static_cast<int64_t>(rank), 254);
-      const double real =
-          std::lerp(static_cast<double>(ends[period]), static_cast<double>(ends[period + 1]),
-                    rank - static_cast<double>(period));
-      const double middle =
-          (static_cast<double>(cell) + 0.5) * (ends.back() + 1.0) / shift_cells - 0.5;
-      timing.shifts[cell] = std::lround(real - middle);
-    }
   }
 
  private:
@@ -115,14 +134,30 @@ class Trials {
 
 void calibrate_order(const EventSample& sample, const model::Model& model, Order& order) {
   Trials trials(sample, model, order);
-  if (!model.time_span.empty()) trials.match_times(model, order.timing);
+  const auto match_times = [&] {
+    if (!order.rhythm.hours.empty()) trials.match(order.rhythm.habit, punctuality, false);
+    if (!model.time_span.empty()) trials.match(order.lives.haste, share_within_sessions, false);
+  };
+  const auto match_returns = [&] {
+    if (model.has_repeats())
+      trials.match(order.returns.again_chance, share_of_repeats_at_once, false);
+  };
+  // Each sways the others a little.
+  match_returns();
+  if (!model.time_span.empty()) {
+    const int64_t least = order.lives.firmness;
+    trials.match(order.lives.firmness, stay, false, most_overstay);
+    order.lives.firmness = std::max(order.lives.firmness, least);
+    trials.match(order.lives.brevity, brevity, false);
+  }
+  match_times();
   Succession& succession = order.succession;
   trials.match(succession.follow_chance, whole_next_item_score, true);
   trials.match(succession.branch_chance, far_share_of_next_item_score, true);
   trials.match(succession.follow_chance, whole_next_item_score, true);
-  if (!model.has_repeats()) return;
-  trials.match(order.returns.any_chance, variety, false);
-  trials.match(order.returns.again_chance, share_of_repeats_at_once, false);
+  match_times();
+  match_returns();
+  if (!model.time_span.empty()) trials.match(order.lives.sharpness, locality, true, most_dispersal);
 }
 
 }  // namespace ratesynth::columns

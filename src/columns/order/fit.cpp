@@ -78,6 +78,19 @@ void append_code_rows(std::vector<std::vector<uint8_t>> groups, CodeRows& rows) 
   }
 }
 
+std::vector<std::vector<uint8_t>> pooled(std::vector<std::vector<uint8_t>> groups,
+                                         size_t family_size) {
+  std::vector<std::vector<uint8_t>> families(groups.size() / family_size);
+  for (size_t group = 0; group < groups.size(); ++group)
+    std::ranges::copy(groups[group], std::back_inserter(families[group / family_size]));
+  fill_empty_groups(families);
+  for (size_t group = 0; group < groups.size(); ++group) {
+    if (std::ssize(groups[group]) < least_context_codes)
+      groups[group] = families[group / family_size];
+  }
+  return groups;
+}
+
 std::vector<uint8_t> ItemMeans::means(double prior, const Support& support) const {
   const auto mean_of = [&](int64_t sum, int64_t count) {
     const double mean = count < support.min_users
@@ -112,9 +125,15 @@ void Order::fit(Collective& ranks, const Reference& reference, const model::FitO
   const bool has_repeats = model.has_repeats();
   const Events distinct = has_repeats ? first_visits_of(reference.events, model.items()) : Events();
   const Events& first_visits = has_repeats ? distinct : reference.events;
-  if (reference.schema.has(time_column))
-    timing = fit_timing(ranks, first_visits, sample, support, model);
-  if (has_repeats) returns = fit_returns(ranks, reference, sample, support, model);
+  if (reference.schema.has(time_column)) {
+    fit_calendar(sample.events, model, *this);
+    fit_lives(ranks, reference, support, model, *this);
+    fit_lifetimes_and_gaps(sample, model, *this);
+  }
+  if (has_repeats) {
+    returns = fit_returns(ranks, reference, sample, support, model);
+    pair_returns = fit_pair_returns(sample.events, returns);
+  }
   succession = fit_succession(ranks, first_visits, support, model.items());
   calibrate_order(sample, model, *this);
 }

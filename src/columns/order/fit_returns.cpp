@@ -15,7 +15,8 @@ std::vector<uint8_t> stickiness_of(Collective& ranks, const Reference& reference
   for (int64_t user = 0; user < reference.rows.users(); ++user) {
     for (const int32_t item : reference.events.items_of(user)) ++visits[item];
     for (const int32_t item : reference.rows.row(user)) {
-      const int64_t came_back = std::exchange(visits[item], 0) > 1 ? 255 : 0;
+      const int64_t came_back = std::min(std::exchange(visits[item], 0) - 1, most_counted_returns) *
+                                255 / most_counted_returns;
       means.add(item, came_back);
       total += came_back;
     }
@@ -48,6 +49,23 @@ Returns fit_returns(Collective& ranks, const Reference& reference, const EventSa
     returns.most_events = reduce(ranks, returns.most_events, Reduction::max);
   }
   return returns;
+}
+
+CodeRows fit_pair_returns(const Events& sample, const Returns& returns) {
+  std::vector<std::vector<uint8_t>> rows(return_classes * return_classes);
+  std::vector<int64_t> visits(returns.stickiness.size());
+  for (int64_t user = 0; user < sample.users(); ++user) {
+    int64_t degree = 0;
+    for (const int32_t item : sample.items_of(user)) degree += visits[item]++ == 0 ? 1 : 0;
+    for (const int32_t item : sample.items_of(user)) {
+      if (visits[item] == 0) continue;
+      rows[Returns::row_of(sample.length(user), degree, returns.stickiness[item])].push_back(
+          log_code(std::exchange(visits[item], 0) - 1));
+    }
+  }
+  CodeRows codes;
+  append_code_rows(pooled(std::move(rows), return_classes), codes);
+  return codes;
 }
 
 }  // namespace ratesynth::columns

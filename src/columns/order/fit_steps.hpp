@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "columns/order/order.hpp"
+#include "columns/order/clock.hpp"
 #include "columns/order/tuning.hpp"
 
 // The steps of `Order::fit`. Those that take `ranks` are collective.
@@ -32,17 +32,26 @@ Events first_visits_of(const Events& events, int32_t item_count);
 /// Appends the row of each group of codes. An empty group takes the row of the nearest that is not.
 void append_code_rows(std::vector<std::vector<uint8_t>> groups, CodeRows& rows);
 
-/// `first_visits` are those of this rank's users. Sets the model's span of time.
-Timing fit_timing(Collective& ranks, const Events& first_visits, const EventSample& sample,
-                  const Support& support, model::Model& model);
+/// Gives each small group the codes of its whole family: of so many groups in a row.
+std::vector<std::vector<uint8_t>> pooled(std::vector<std::vector<uint8_t>> groups,
+                                         size_t family_size);
 
+/// Sets the model's span of time, the order's rhythm, and the periods of its timing.
+void fit_calendar(const Events& sample, model::Model& model, Order& order);
+/// Also sets the items' seasons and debuts.
+void fit_lives(Collective& ranks, const Reference& reference, const Support& support,
+               const model::Model& model, Order& order);
+/// Sets the rest of the timing.
+void fit_lifetimes_and_gaps(const EventSample& sample, const model::Model& model, Order& order);
+
+CodeRows fit_pair_returns(const Events& sample, const Returns& returns);
 Returns fit_returns(Collective& ranks, const Reference& reference, const EventSample& sample,
                     const Support& support, const model::Model& model);
 
 Succession fit_succession(Collective& ranks, const Events& first_visits, const Support& support,
                           int32_t items);
 
-/// Sets the chances and shifts, which the steps above leave at 0, so that matched users are like
+/// Sets the chances, which the steps above leave at 0, so that matched users are like
 /// the sample.
 void calibrate_order(const EventSample& sample, const model::Model& model, Order& order);
 

@@ -6,14 +6,6 @@
 namespace ratesynth::columns {
 namespace {
 
-/// `lower_bound` among all but the last of 256 ends, without branches.
-uint8_t period_of(int64_t time, std::span<const int64_t> ends) {
-  int64_t period = 0;
-  for (int64_t step = 128; step > 0; step /= 2)
-    period += step & -int64_t{ends[period + step - 1] < time};
-  return static_cast<uint8_t>(period);
-}
-
 int64_t rounding_unit_of(const Events& events) {
   for (const int64_t unit : {86'400, 3600, 60}) {
     double gaps = 0;
@@ -52,43 +44,72 @@ std::vector<int64_t> period_ends_of(const Events& events, int64_t tick) {
   return ends;
 }
 
-/// Collective.
-void fit_seasons(Collective& ranks, const Events& first_visits, std::span<const int64_t> ends,
-                 const Support& support, int32_t items, Timing& timing) {
-  const std::span<const int64_t> times = first_visits.times();
-  std::vector<uint8_t> periods(first_visits.size());
-  ItemMeans means(items);
-  for (int64_t entry = 0; entry < first_visits.size(); ++entry) {
-    periods[entry] = period_of(times[entry], ends);
-    means.add(first_visits.items[entry], periods[entry]);
-  }
-  means.sum_over(ranks);
-  timing.seasons = means.means(127.5, support);
-
-  // The last period by whose end an item still had too few users, found a bit at a time.
-  timing.debuts.resize(items);
-  for (uint8_t bit = 128; bit != 0; bit /= 2) {
-    std::vector<int64_t> users(items);
-    for (int64_t entry = 0; entry < first_visits.size(); ++entry) {
-      const int32_t item = first_visits.items[entry];
-      users[item] += periods[entry] <= (timing.debuts[item] | bit) ? 1 : 0;
-    }
-    ranks.allreduce(users, Reduction::sum);
-    for (int32_t item = 0; item < support.first_rare; ++item) {
-      if (users[item] < support.min_users && means.users(item) >= support.min_users)
-        timing.debuts[item] |= bit;
+/// The hours that fewer than `min_users` have share their mean.
+Rhythm rhythm_of(const Events& events, int64_t origin, int64_t grain, int64_t min_users) {
+  const auto into_week = [](int64_t time) {
+    return (time % week_seconds + week_seconds) % week_seconds;
+  };
+  std::vector<int64_t> counts(week_hours), users(week_hours), last_users(week_hours, -1);
+  RandomStream random(0, Purpose("within a grain"), 0);
+  for (int64_t user = 0; user < events.users(); ++user) {
+    for (const int64_t time : events.times_of(user)) {
+      const int64_t hour = into_week(time + random.below(grain)) / 3600;
+      ++counts[hour];
+      users[hour] += std::exchange(last_users[hour], user) != user ? 1 : 0;
     }
   }
+  int64_t pooled_events = 0;
+  int64_t pooled_hours = 0;
+  for (int64_t hour = 0; hour < week_hours; ++hour) {
+    pooled_events += users[hour] < min_users ? counts[hour] : 0;
+    pooled_hours += users[hour] < min_users ? 1 : 0;
+  }
+  Rhythm rhythm{.hours = {}, .grain = grain};
+  std::array<int64_t, 24> of_day{};
+  for (int64_t hour = 0; hour < week_hours; ++hour) {
+    const int64_t weight =
+        users[hour] < min_users ? (pooled_events << 20) / pooled_hours : counts[hour] << 20;
+    of_day[hour % 24] += rhythm.hours.emplace_back(1 + weight / events.size());
+  }
+  const int64_t quietest = std::ranges::min_element(of_day) - of_day.begin();
+  std::ranges::rotate(rhythm.hours, rhythm.hours.begin() + quietest);
+  rhythm.lead = into_week(origin - 3600 * quietest);
+  return rhythm;
 }
 
-int64_t ticks_in(int64_t seconds, const Timing& timing) {
-  return std::min<int64_t>((seconds + timing.tick / 2) / timing.tick, timing.period_ends.back());
+/// The events with their times as the sampler draws them. Each user's first and last are in even
+/// time, the sessions between go by their moments, and a session keeps its gaps.
+Events in_even_time(Events events, const Clock& clock, int64_t origin, int64_t tick) {
+  const auto ticks = [&](int64_t time) {
+    return static_cast<double>(std::clamp<int64_t>((time - origin) / tick, 0, clock.last_tick));
+  };
+  Buffer<int64_t>& times = events.times();
+  for (int64_t user = 0; user < events.users(); ++user) {
+    const std::span<int64_t> own(&times[events.offsets[user]], events.length(user));
+    const double start = clock.even_time_at(ticks(own.front()));
+    const int32_t first_moment = clock.moment_at(ticks(own.front()));
+    const double ticks_in_a_moment = (clock.even_time_at(ticks(own.back())) - start) /
+                                     std::max(clock.moment_at(ticks(own.back())) - first_moment, 1);
+    int64_t before = std::exchange(own.front(), std::llround(start));
+    for (size_t place = 1; place < own.size(); ++place) {
+      const int64_t gap = (own[place] - before + tick / 2) / tick;
+      before = std::exchange(own[place], own[place - 1] + std::min(gap, clock.session_gap));
+      if (gap < clock.session_gap) continue;
+      const double elapsed = (clock.moment_at(ticks(before)) - first_moment) * ticks_in_a_moment;
+      own[place] = std::max<int64_t>(own[place], std::llround(start + elapsed));
+    }
+  }
+  return events;
+}
+
+int64_t ticks_between(int64_t first, int64_t last, const Timing& timing) {
+  return std::min<int64_t>(last - first, timing.period_ends.back());
 }
 
 // Real and synthetic users are each ranked among their own kind, since a real user's score leans
 // towards their own times. So every era is drawn equally often, whatever the scores are worth.
-void fit_lifetimes(const EventSample& sample, std::span<const int64_t> ends, int64_t classes,
-                   Timing& timing) {
+void fit_lifetimes(const EventSample& sample, const Events& events, const Clock& clock,
+                   int64_t classes, Timing& timing) {
   std::vector<std::vector<float>> matched_scores(classes);
   const Interactions& matched = sample.matched.rows;
   for (int64_t user = 0; user < matched.users(); ++user) {
@@ -109,11 +130,12 @@ void fit_lifetimes(const EventSample& sample, std::span<const int64_t> ends, int
   std::vector<std::vector<Lifetime>> groups(classes);
   for (int64_t user = 0; user < sample.events.users(); ++user) {
     const std::span<const int32_t> items = sample.first_visits.items_of(user);
-    const std::span<const int64_t> times = sample.events.times_of(user);
+    const std::span<const int64_t> times = events.times_of(user);
+    const auto period = std::lower_bound(clock.ends.begin(), clock.ends.end() - 1, times.front());
     groups[degree_class(std::ssize(items))].push_back(
         {timing.era_score(items),
-         {period_of(times.front(), ends),
-          log_code(ticks_in(times.back() - times.front(), timing))}});
+         {period - clock.ends.begin(),
+          log_code(ticks_between(times.front(), times.back(), timing))}});
   }
   fill_empty_groups(groups);
   for (std::vector<Lifetime>& group : groups) {
@@ -128,45 +150,52 @@ void fit_lifetimes(const EventSample& sample, std::span<const int64_t> ends, int
 }
 
 void fit_gaps(const Events& events, Timing& timing) {
-  const int64_t paces = GapContext::pace_of(timing.period_ends.back(), 1) + 1;
-  std::vector<std::vector<uint8_t>> by_pace(paces);
+  const int64_t paces = timing.paces();
+  std::vector<std::vector<uint8_t>> again_by_pace(paces);
   std::vector<std::vector<uint8_t>> by_context(paces * contexts_for_a_pace);
   for (int64_t user = 0; user < events.users(); ++user) {
     const std::span<const int64_t> times = events.times_of(user);
-    const int64_t duration = ticks_in(times.back() - times.front(), timing);
-    if (duration == 0) continue;
-    const GapContext context(duration, std::ssize(times) - 1);
-    for (int64_t place = 0, gap = 0; place + 1 < std::ssize(times); ++place) {
-      const int64_t row = context.row(place, gap);
-      gap = ticks_in(times[place + 1] - times[place], timing);
+    const std::span<const int32_t> items = events.items_of(user);
+    const int64_t gaps = std::ssize(times) - 1;
+    const int64_t duration = ticks_between(times.front(), times.back(), timing);
+    for (int64_t place = 0, gap = 0; place < gaps; ++place) {
+      const int64_t pace = pace_of(static_cast<double>(duration) / static_cast<double>(gaps));
+      const int64_t row = pace * contexts_for_a_pace + place * history_parts / gaps * gap_kinds +
+                          (gap > 0 ? 1 : 0) + (gap > divide_up(duration, gaps) ? 1 : 0);
+      gap = ticks_between(times[place], times[place + 1], timing);
+      if (items[place] == items[place + 1]) {
+        // A pace of 0 is drawn for users of any length, though few real ones who repeat have it.
+        if (duration > 0) again_by_pace[pace].push_back(log_code(gap));
+        continue;
+      }
       by_context[row].push_back(log_code(gap));
-      by_pace[row / contexts_for_a_pace].push_back(log_code(gap));
     }
   }
-  fill_empty_groups(by_pace);
-  for (int64_t row = 0; row < std::ssize(by_context); ++row) {
-    if (std::ssize(by_context[row]) < least_context_gaps)
-      by_context[row] = by_pace[row / contexts_for_a_pace];
-  }
-  append_code_rows(std::move(by_context), timing.gaps);
+  append_code_rows(pooled(std::move(by_context), contexts_for_a_pace), timing.gaps);
+  append_code_rows(std::move(again_by_pace), timing.gaps);
 }
 
 }  // namespace
 
-Timing fit_timing(Collective& ranks, const Events& first_visits, const EventSample& sample,
-                  const Support& support, model::Model& model) {
-  Timing timing;
-  const int64_t unit = rounding_unit_of(sample.events);
-  const auto [earliest, latest] = std::ranges::minmax(sample.events.times());
-  timing.tick = unit * (1 + (latest - earliest) / unit / most_ticks);
-  const std::vector<int64_t> ends = period_ends_of(sample.events, timing.tick);
+void fit_calendar(const Events& sample, model::Model& model, Order& order) {
+  const int64_t unit = rounding_unit_of(sample);
+  const auto [earliest, latest] = std::ranges::minmax(sample.times());
+  const int64_t grain = unit * (1 + (latest - earliest) / unit / most_ticks);
+  const std::vector<int64_t> ends = period_ends_of(sample, grain);
   model.time_span = {ends.front(), ends.back()};
-  for (const int64_t end : ends) timing.period_ends.push_back((end - ends.front()) / timing.tick);
-  fit_seasons(ranks, first_visits, ends, support, model.items(), timing);
-  fit_lifetimes(sample, ends, degree_classes(model), timing);
-  fit_gaps(sample.events, timing);
-  timing.shifts.resize(shift_cells);
-  return timing;
+  const bool has_rhythm = latest - earliest <= most_rhythmic_seconds;
+  if (has_rhythm) order.rhythm = rhythm_of(sample, ends.front(), grain, model.floor.min_users);
+  order.timing.tick = has_rhythm ? 1 : grain;
+  for (const int64_t end : ends)
+    order.timing.period_ends.push_back((end - ends.front()) / order.timing.tick);
+}
+
+void fit_lifetimes_and_gaps(const EventSample& sample, const model::Model& model, Order& order) {
+  const Clock clock(order.timing, order.rhythm);
+  const Events events =
+      in_even_time(sample.events, clock, model.time_span.front(), order.timing.tick);
+  fit_lifetimes(sample, events, clock, degree_classes(model), order.timing);
+  fit_gaps(events, order.timing);
 }
 
 }  // namespace ratesynth::columns

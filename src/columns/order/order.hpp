@@ -51,25 +51,33 @@ struct Succession {
   }
 };
 
+constexpr int64_t gap_kinds = 3;
+constexpr int64_t contexts_for_a_pace = history_parts * gap_kinds;
+
+/// Users whose mean gaps are within a factor of 2 share their rows of gaps.
+inline int64_t pace_of(double mean_gap) {
+  return std::bit_width<uint64_t>(static_cast<int64_t>(16 * mean_gap));
+}
+
 /// When things happen. Times are in ticks from the start of the model's span. A period is the
 /// stretch up to one of `period_ends`, and all periods have equally many events.
 struct Timing {
-  /// In seconds: the day, hour or minute to which the reference's times are rounded.
+  /// In seconds. 1 with a rhythm, and otherwise a multiple of the reference's grain.
   int64_t tick = 0;
   std::vector<int32_t> period_ends;
-  /// For each item, the mean period of its events, and the period in which it had enough users.
+  /// For each item, the mean period of its events, and the period in which it arrived.
   std::vector<uint8_t> seasons;
   std::vector<uint8_t> debuts;
   /// For each degree class, the `era_score`s that part its users into `eras` of equal size.
   std::vector<float> era_limits;
   /// For each degree class and era, pairs: the period of a user's first event, and the code of the
-  /// ticks to their last.
+  /// even time to their last.
   CodeRows starts;
   CodeRows durations;
-  /// For each `gap_context`.
+  /// For each pace, part of a history, and kind of gap before: a tie, short or long for the user.
+  /// Then, except in format 2, for each pace the gaps before the same item comes again.
   CodeRows gaps;
-  /// For each of `shift_cells` equal parts of the span, the ticks by which a session that starts in
-  /// it moves. These put the busy and the quiet times where they really were.
+  /// Only format 2 has any, and they are not used.
   std::vector<int32_t> shifts;
 
   bool operator==(const Timing&) const = default;
@@ -85,9 +93,7 @@ struct Timing {
     add("shifts", shifts);
   }
 
-  float shift_cells_in_a_tick() const {
-    return shift_cells / (static_cast<float>(period_ends.back()) + 1);
-  }
+  int64_t paces() const { return pace_of(period_ends.back()) + 1; }
 
   /// How late a user with these distinct items is likely to be.
   float era_score(std::span<const int32_t> items) const {
@@ -102,45 +108,72 @@ struct Timing {
   }
 };
 
-constexpr int64_t gap_kinds = 3;
-constexpr int64_t contexts_for_a_pace = history_parts * gap_kinds;
+/// How busy each hour of the week is. Without `hours`, all are alike.
+struct Rhythm {
+  /// In proportion to their events. A week and its days start at the quietest hour.
+  std::vector<int32_t> hours;
+  /// The seconds from the start of a week to that of the model's span.
+  int64_t lead = 0;
+  /// In ticks: the day, hour or minute to which the reference's times are rounded.
+  int64_t grain = 1;
+  /// Out of 256: how far users keep to hours of their own.
+  int64_t habit = 0;
 
-/// What a gap depends on: the user's mean gap, how far through their history they are, and whether
-/// the gap before was a tie, short or long for them.
-struct GapContext {
-  static constexpr int part_bits = 28;
-
-  GapContext(uint32_t duration, uint32_t gap_count)
-      : mean_gap(std::max(1U, (duration + gap_count - 1) / gap_count)),
-        first_row(pace_of(duration, gap_count) * contexts_for_a_pace),
-        parts_for_a_gap(static_cast<uint32_t>(history_parts << part_bits) / gap_count) {}
-
-  static int64_t pace_of(double duration, double gap_count) {
-    return std::bit_width<uint64_t>(static_cast<int64_t>(16 * duration / gap_count));
+  bool operator==(const Rhythm&) const = default;
+  void list(model::Fields& add) {
+    add("hours", hours);
+    add("lead", lead);
+    add("grain", grain);
+    add("habit", habit);
   }
-  int64_t row(int64_t place, int64_t gap_before) const {
-    return first_row + (place * parts_for_a_gap >> part_bits) * gap_kinds +
-           (gap_before > 0 ? 1 : 0) + (gap_before > mean_gap ? 1 : 0);
-  }
+};
 
-  /// Rounded up.
-  uint32_t mean_gap;
-  uint32_t first_row;
-  uint32_t parts_for_a_gap;
+/// When items are in use. Each user can meet an item within a window from its debut on, so it fades
+/// as their windows close.
+struct Lives {
+  /// For each item: the cell of its debut times 256, plus its kind. 0 is a classic.
+  LookupTable<int32_t> of_item;
+  /// For each kind: how often the rest of the span is halved to give a window.
+  CodeRows halvings;
+  /// Out of 256: that the window of an item without `firm_mark` holds, and is not waived to
+  /// keep its user's sessions and lifetime.
+  int64_t firmness = 0;
+  /// Out of 256: that a narrow window is halved again, since other steps blur lives.
+  int64_t sharpness = 0;
+  /// Events that leave for a window break sessions and lengthen lifetimes. Out of 256: that a gap
+  /// between sessions is therefore drawn again, and how much of half of a lifetime is cut.
+  int64_t haste = 0;
+  int64_t brevity = 0;
+
+  bool operator==(const Lives&) const = default;
+  void list(model::Fields& add) {
+    add("of_item", of_item);
+    add("halvings", halvings);
+    add("firmness", firmness);
+    add("sharpness", sharpness);
+    add("haste", haste);
+    add("brevity", brevity);
+  }
 };
 
 /// Who returns to what.
 struct Returns {
   /// For each degree class: a user's returns for each `return_rate_unit` of their items.
   CodeRows rates;
-  /// For each item, the share of its users who come back to it, out of 255.
+  /// For each item, out of 255, in proportion to how often its users come back to it.
   std::vector<uint8_t> stickiness;
-  /// Out of 256: that a return is to the item just before, and that another is to any of the
-  /// user's items alike. The rest go by how often the user has had each.
+  /// Out of 256: that a return comes right after another event of its item.
   int64_t again_chance = 0;
+  /// Only format 2 has it, and it is not used.
   int64_t any_chance = 0;
   /// Of a user, or 0 for no limit.
   int64_t most_events = 0;
+
+  /// Of `Order::pair_returns`, for a user of so many events and items.
+  static int64_t row_of(int64_t length, int64_t degree, uint8_t stickiness) {
+    const int64_t rate = std::bit_width<uint64_t>(8 * (length - degree) / degree);
+    return std::min(rate, return_classes - 1) * return_classes + std::bit_width(stickiness);
+  }
 
   bool operator==(const Returns&) const = default;
   void list(model::Fields& add) {
@@ -158,7 +191,11 @@ struct Returns {
 struct Order final : model::ColumnModel {
   Succession succession;
   Timing timing;
+  Rhythm rhythm;
+  Lives lives;
   Returns returns;
+  /// For each `Returns::row_of`: one user's returns to one item. Format 2 has none.
+  CodeRows pair_returns;
 
   /// Also sets the model's events and span of time.
   void fit(Collective& ranks, const Reference& reference, const model::FitOptions& options,
@@ -168,6 +205,9 @@ struct Order final : model::ColumnModel {
       add.optional("succession", succession);
       add.optional("timing", timing);
       add.optional("returns", returns);
+      add.optional("pair_returns", pair_returns);
+      add.optional("rhythm", rhythm);
+      add.optional("lives", lives);
     });
   }
   void validate(const model::Model& model) const override;
@@ -175,6 +215,9 @@ struct Order final : model::ColumnModel {
     schema.order = model.events > 0;
     schema.repeats = model.has_repeats();
     if (!model.time_span.empty()) schema.columns.push_back(time_column);
+  }
+  bool is_dated(int32_t item) const override {
+    return !lives.of_item.empty() && lives.of_item[item] != 0;
   }
   model::ColumnSampler make_sampler(const model::Model& model, uint64_t seed) const override;
   int64_t count_events(const model::Model& model, uint64_t seed,

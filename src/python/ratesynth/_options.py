@@ -24,6 +24,8 @@ def as_text(value: Any) -> str:
 
 
 def encoded(caller: str, options: Mapping[str, Any], known: Mapping[str, str]) -> Dict[str, bytes]:
+    # Python reserves "from".
+    options = {"from" if name == "from_" else name: value for name, value in options.items()}
     for name in options:
         if name not in known:
             hint = "".join(f"; did you mean {close!r}?"
@@ -38,7 +40,8 @@ def listing(known: Mapping[str, str]) -> Callable[[Function], Function]:
 
     def add(function: Function) -> Function:
         first, _, rest = (function.__doc__ or "").partition("\n")
-        lines = [textwrap.fill(f"{name}={text}", 92, initial_indent=" " * 4,
+        lines = [textwrap.fill(f"{name}{'_' * (name == 'from')}={text}", 92,
+                               initial_indent=" " * 4,
                                subsequent_indent=" " * 8) for name, text in known.items()]
         function.__doc__ = "\n".join([first, textwrap.dedent(rest), "Options:", *lines])
         return function

@@ -28,6 +28,8 @@ Json options_json(const DatasetPlan& plan) {
           {"test_fraction", plan.test_fraction},
           {"leave_one_out", plan.leave_one_out},
           {"test_after", plan.test_after ? Json(*plan.test_after) : Json()},
+          {"from", plan.period ? Json(plan.period->begin) : Json()},
+          {"to", plan.period ? Json(plan.period->end) : Json()},
           {"catalog_scale", plan.catalog_scale},
           {"items", plan.grown_items}};
 }
@@ -210,6 +212,7 @@ DatasetPlan plan_from(const Json& manifest) {
                    .schema = schema_from(manifest),
                    .items_checksum = hash_from(manifest.at("items_checksum"))};
   if (!options["test_after"].is_null()) plan.test_after = options["test_after"].get<int64_t>();
+  if (!options["from"].is_null()) plan.period = Range{options["from"], options["to"]};
   if (manifest.contains("reveals")) {
     plan.reveals = nlohmann::json(manifest["reveals"]).get<Disclosure>();
   }
