@@ -120,7 +120,7 @@ class RealTexts {
     Snippet<64> text{{'0'}, 1};
   };
 
-  static void spell(Real real, Entry& entry) {
+  [[gnu::noinline]] static void spell(Real real, Entry& entry) {
     entry.bits = std::bit_cast<Bits>(real);
     auto& letters = entry.text.letters;
     auto text = std::to_chars(letters.begin(), letters.end(), real, std::chars_format::fixed);
@@ -181,22 +181,30 @@ class TextEncoder final : public ShardEncoder {
       const Range own = entries.of(user);
       // LightGCN crashes on a user with no items, so they get no line.
       if (own.empty()) continue;
-      Snippet<32> number;
+      // What comes before each item.
+      Snippet<32> lead;
       const int64_t owner = entries.owners.empty() ? first_user + user : entries.owners[user];
-      if (has_users) number.end_at(put(owner, number.letters.data()));
-      if (is_adjacency) out = number.put(out);
+      char* end = has_users ? put(owner, lead.letters.data()) : lead.letters.data();
+      if (is_adjacency)
+        out = std::copy(lead.letters.data(), std::exchange(end, lead.letters.data()), out);
+      if (has_users && has_items) *end++ = separator;
+      lead.end_at(end);
       for (int64_t entry = own.begin; entry < own.end; ++entry) {
-        if (!is_adjacency) out = number.put(out);
-        *out = separator;
-        out += has_users && has_items ? 1 : 0;
+        out = lead.put(out);
         if (has_items)
           out = names != nullptr ? names->put(items[entry], out) : put(items[entry], out);
-        for (size_t place = 0; place < columns.size(); ++place) {
+        for (const ColumnView& column : columns) {
           *out++ = separator;
-          const auto* codes = std::get_if<std::span<const int32_t>>(&columns[place]);
-          out = codes != nullptr ? std::ranges::copy(labels[place][(*codes)[entry]], out).out
-                                 : std::visit([&](auto values) { return put(values[entry], out); },
-                                              columns[place]);
+          // Not `visit`, which would be a call for each cell.
+          if (const auto* reals = std::get_if<std::span<const float>>(&column)) {
+            out = put((*reals)[entry], out);
+          } else if (const auto* wholes = std::get_if<std::span<const int64_t>>(&column)) {
+            out = put((*wholes)[entry], out);
+          } else if (const auto* codes = std::get_if<std::span<const int32_t>>(&column)) {
+            out = std::ranges::copy(labels[&column - columns.data()][(*codes)[entry]], out).out;
+          } else {
+            out = put(std::get<std::span<const double>>(column)[entry], out);
+          }
         }
         if (!is_adjacency) *out++ = '\n';
         if (out - start >= buffer_bytes) sink_.write({start, std::exchange(out, start)});
