@@ -382,7 +382,7 @@ Topic time_topic(const Users& real) {
   add_scores(topic, keys, mapped(algorithms, &recommend::Algorithm::title), " after the split");
   topic.table("Times");
   topic.compare("times/gap_distance", "Gap distance", Unit::number, distance_between(gaps_of),
-                {0.05, 0.10, "", "The dataset has no times."});
+                {0.05, 0.10, "", "The dataset has no times of the real period."});
   topic.compare("times/time_distance", "Time distance", Unit::number, distance_between(times_of),
                 {0.05, 0.10});
   topic.compare("times/item_time_correlation", "Item-time correlation", Unit::number,

@@ -87,7 +87,9 @@ void study_folder(Collective& ranks, const store::DatasetReader& reader, const V
   const Range all = plan.all_users();
   const auto read = [&](Range users, const evaluate::TakeUsers& take) {
     const auto join = [&](const UserBlock& block) {
-      take({whole_rows(block), whole_events(block), block.attributes, legend});
+      evaluate::Users whole{whole_rows(block), whole_events(block), block.attributes, legend};
+      if (plan.period) whole.events.columns.erase(time_column.name);
+      take(whole);
     };
     reader.read_blocks({all.begin + users.begin, all.begin + users.end}, join);
   };
@@ -98,6 +100,8 @@ void study_folder(Collective& ranks, const store::DatasetReader& reader, const V
   report.study.synthetic.front().method = plan.method;
   report.provenance.folder_users = all.size();
   note_folder_study(plan.catalog_scale, report);
+  if (plan.period)
+    report.note("To judge the times, generate without {} and {}.", option("from"), option("to"));
   note_schemas(sample.users.schema(), plan.schema, report);
 }
 

@@ -1,4 +1,4 @@
-"""`ratesynth evaluate` on kept columns and attributes."""
+"""`ratesynth evaluate` on kept columns, attributes and traffic."""
 import json
 
 import pytest
@@ -57,7 +57,20 @@ def test_a_folder_is_poor_if_its_tables_were_shuffled(ratesynth, shop, tmp_path)
         table[column] = table[column].sample(frac=1, random_state=1).to_numpy()
         table.replace("home", "<img src=x>").to_csv(tmp_path / f"{name}.csv", index=False)
     shuffled = [tmp_path / word.name if hasattr(word, "name") else word for word in shop]
-    faithful = judged("faithful", shop, "--format", "csv", "--items", 900, "--leave-one-out")
+    faithful = judged("faithful", shop, "--format", "csv", "--items", 2000, "--leave-one-out")
     assert set(faithful) <= {"good", "fair"}
     assert judged("shuffled", shuffled) == ["poor"] * 3
     assert judged("bare", shop[:1]) == ["unknown"] * 3
+
+
+def test_a_folder_of_another_period_or_in_time_order_is_not_condemned(ratesynth, shop, tmp_path):
+    log = [shop[0], "--keep-times"]
+    ratesynth("run", *log, "--method", "paper", "--users", 200, "--from", "2030-01-01",
+              "--to", "2030-03-01", "--save-model", tmp_path / "m.h5", "--out", tmp_path / "later")
+    report = evaluate(ratesynth, tmp_path, *log, "--synthetic", tmp_path / "later")
+    assert report["verdict"]["times"]["grade"] == "unknown"
+    assert any("without --from and --to" in note for note in report["notes"])
+    ratesynth("generate", tmp_path / "m.h5", "--users", 200, "--sort", "time",
+              "--out", tmp_path / "sorted")
+    assert "--sort time" in ratesynth("evaluate", "absent.csv", "--synthetic", tmp_path / "sorted",
+                                      "--out", tmp_path, status=1).stderr
