@@ -51,7 +51,7 @@ figcaption { font-weight: 600; }
 .legend { display: flex; flex-wrap: wrap; gap: 0 14px; font-size: 13px; color: var(--soft); }
 .legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px;
   background: var(--colour); }
-svg { display: block; width: 100%; margin-top: 6px; }
+svg { display: block; width: 100%; margin-top: 6px; overflow: visible; }
 text { fill: var(--soft); font-size: 11.5px; }
 .grid { stroke: var(--rule); } .whisker { stroke: var(--ink); }
 rect, circle { fill: var(--colour); }

@@ -72,7 +72,7 @@ def test_a_mistake_is_named_before_anything_is_submitted(tmp_path, arguments, me
 
 def test_tables_are_sought_at_once_and_the_flags_of_a_whole_log_are_passed_on(tmp_path):
     fit = [*write_guilds(tmp_path), "--keep-columns", "type"]
-    generate = ["--users", "5", "--sort", "time"]
+    generate = ["--users", "5", "--sort", "time", "--from", "2030-01-01", "--to", "2031-01-01"]
     command = ["--dry-run", *SLURM, "--out", "x", "--fit", *fit, "--generate", *generate]
     lines = [shlex.split(line) for line in submit(tmp_path, *command).stdout.splitlines()]
     assert lines[0][-len(fit):] == fit and lines[1][-len(generate):] == generate
