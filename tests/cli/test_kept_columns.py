@@ -113,6 +113,19 @@ def test_new_and_hidden_items_get_drawn_attributes(ratesynth, shop, tmp_path):
     assert b"Thing no." not in (tmp_path / "model.h5").read_bytes()
 
 
+def test_a_category_of_the_item_or_of_the_user_stays_with_them(ratesynth, shop, tmp_path):
+    log = shop.log.assign(shelf="s" + (shop.log["item_id"] % 60).astype(str),
+                          town="t" + (shop.log["user_id"] % 30).astype(str), nothing=0)
+    log.to_csv(tmp_path / "log.csv", index=False)
+    ratesynth("run", tmp_path / "log.csv", "--keep-columns", "shelf,town,nothing", "--method", "paper",
+              "--users", USERS, "--format", "csv", "--item-ids", "--out", tmp_path / "out")
+    made = read(tmp_path / "out", "shard")
+    item = pandas.to_numeric(made["item"], errors="coerce").dropna().astype(int)
+    assert (made["shelf"][item.index] == "s" + (item % 60).astype(str)).mean() > 0.99
+    assert (made["town"] == made.groupby("user")["town"].transform("first")).mean() > 0.99
+    assert (made["nothing"] == 0).all()
+
+
 def test_the_model_is_the_same_on_three_ranks(ratesynth, shop, tmp_path):
     ratesynth("fit", shop.folder / "log.csv", *KEPT, *tables(shop.folder), "--out",
               tmp_path / "model.h5", ranks=3)

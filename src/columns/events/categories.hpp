@@ -14,7 +14,8 @@ constexpr int32_t most_event_levels = 255;
 using Codes = std::span<const int32_t>;
 
 /// A log-linear model of an event's category: a level's weight is the product of its weights in
-/// several rows, one for each factor. A weight of 0 is a step that no funnel has.
+/// several rows, one for each factor. A negative weight vetoes a step that no funnel has,
+/// the more firmly the nearer it is to 0.
 struct CategoryModel {
   /// Users of one class have like rates, as do items.
   LookupTable<uint8_t> item_classes;
@@ -49,7 +50,7 @@ inline int32_t activity_of(const UserBlock& block, int64_t user) {
 /// Finds each event's rows of weights. Repeats are drawn first, so it knows what follows too.
 class Factors {
  public:
-  /// Where they rule out every level between them, the earlier give way. The `coarse` ones serve
+  /// The `coarse` ones serve
   /// where the finer, which know the visits left to the item as well, have too few events.
   enum Factor {
     everyone,
@@ -99,18 +100,7 @@ class Factors {
             row(done_before, done_visits)};
   }
   /// Moves the coarse factors' weights into the finer ones', which alone are then drawn from.
-  void fold(std::vector<float>& weights) const {
-    for (const auto& [parent, child] : {std::pair(user_class, user_visits),
-                                        {item_class, item_visits},
-                                        {done_before, done_visits}}) {
-      for (int32_t at = 0; at < (starts_[child + 1] - starts_[child]) * levels_; ++at) {
-        const int32_t level = at % levels_;
-        weights[starts_[child] * levels_ + at] *=
-            weights[(starts_[parent] + at / levels_ / visit_counts) * levels_ + level] *
-            (parent == user_class ? weights[level] : 1);
-      }
-    }
-  }
+  void fold(std::vector<float>& weights) const;
 
   /// `choose(event, rows)` returns the level of each of the user's events in turn. It gets the rows
   /// of the finer factors.
@@ -176,33 +166,36 @@ class Factors {
 /// Weighs the levels of one event after another.
 class Chances {
  public:
-  /// Levels are taken so many at a time, and so the weights end in as many spare ones.
-  static constexpr int32_t stride = 8;
-
-  Chances(const std::vector<float>& weights, int32_t levels)
-      : weights_(weights.data()), levels_(levels) {}
+  Chances(std::span<const float> weights, int32_t levels)
+      : weights_(weights), firm_(weights.size() + stride), levels_(levels) {
+    std::ranges::transform(weights, firm_.begin(),
+                           [](float weight) { return std::max(weight, 0.0F); });
+  }
 
   /// Returns their sum.
   float weigh(std::span<const int32_t> rows) {
-    while (true) {
-      for (int32_t first = 0; first < levels_; first += stride) {
-        std::array<float, stride> product;
-        std::copy_n(weights_ + first + rows[0] * levels_, stride, product.begin());
-        for (const int32_t row : rows.subspan(1)) {
-          const float* weights = weights_ + first + row * levels_;
-          for (int32_t at = 0; at < stride; ++at) product[at] *= weights[at];
-        }
-        std::ranges::copy(product, &values_[first]);
+    for (int32_t first = 0; first < levels_; first += stride) {
+      std::array<float, stride> product;
+      std::copy_n(&firm_[first + rows[0] * levels_], stride, product.begin());
+      for (const int32_t row : rows.subspan(1)) {
+        const float* weights = &firm_[first + row * levels_];
+        for (int32_t at = 0; at < stride; ++at) product[at] *= weights[at];
       }
-      const float sum = std::accumulate(values_.begin(), values_.begin() + levels_, 0.0F);
-      if (sum > 0 || rows.size() == 1) return sum;
-      rows = rows.subspan(1);
+      std::ranges::copy(product, &values_[first]);
     }
+    const float sum = std::accumulate(values_.begin(), values_.begin() + levels_, 0.0F);
+    return sum > 0 ? sum : weigh_vetoes(rows);
   }
   float operator[](int64_t level) const { return values_[level]; }
 
  private:
-  const float* weights_;
+  static constexpr int32_t stride = 8;
+
+  /// Every level has one, so the weakest give way.
+  float weigh_vetoes(std::span<const int32_t> rows);
+
+  std::span<const float> weights_;
+  std::vector<float> firm_;
   int32_t levels_;
   std::array<float, most_event_levels + stride> values_{};
 };

@@ -2,6 +2,18 @@
 
 namespace ratesynth::columns {
 
+float Chances::weigh_vetoes(std::span<const int32_t> rows) {
+  std::vector<double> products(levels_, 1);
+  for (const int32_t row : rows) {
+    for (int32_t level = 0; level < levels_; ++level)
+      products[level] *= std::abs(weights_[row * levels_ + level]);
+  }
+  const double sum = std::accumulate(products.begin(), products.end(), 1e-300);
+  for (int32_t level = 0; level < levels_; ++level)
+    values_[level] = static_cast<float>(products[level] / sum);
+  return std::accumulate(values_.begin(), values_.begin() + levels_, 0.0F);
+}
+
 void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
                      uint64_t seed, Buffer<int32_t>& codes) {
   codes.resize(block.events.size());

@@ -49,9 +49,8 @@ RealCodes common_signs(const EventFit& fit, const ColumnSpec& spec,
   });
 }
 
-bool are_finite(std::span<const float> values, float least = -INFINITY) {
-  return std::ranges::all_of(values,
-                             [&](float value) { return std::isfinite(value) && value >= least; });
+bool are_finite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
 void validate_amounts(const AmountModel& amounts, int32_t levels,
@@ -144,8 +143,7 @@ void EventColumns::validate(const model::Model& model) const {
       require(std::ssize(own.item_classes) == model.items() &&
                   std::ranges::max(own.item_classes) < factors.classes() &&
                   std::ssize(own.class_chances) == int64_t{activities} * factors.classes() &&
-                  std::ssize(own.weights) == factors.weights() + Chances::stride &&
-                  are_finite(own.weights, 0),
+                  std::ssize(own.weights) == factors.weights() && are_finite(own.weights),
               "a column of categories is malformed");
       if (does_categories) earlier.push_back({levels, {}});
       if (!does_categories)

@@ -68,7 +68,7 @@ class WeightFit {
   }
 
   std::vector<float> weights() {
-    weights_.assign(cells_.size() + Chances::stride, 1);
+    weights_.assign(cells_.size(), 1);
     std::ranges::copy(shares_, weights_.begin());
     for (int sweep = 0; sweep <= sweeps; ++sweep) {
       for (int32_t factor = 1; factor < factors_.size(); ++factor) {
@@ -112,12 +112,12 @@ class WeightFit {
       pool.expected += cells[level].expected;
     }
     for (Cell& cell : cells) {
-      const bool is_avoided = is_rare(cell) && (is_rare(pool) ? pool.expected
-                                                : is_history  ? cell.expected
-                                                              : 0) >= telling_events;
+      const double evidence = is_rare(pool) ? pool.expected : is_history ? cell.expected : 0;
+      const bool is_avoided = !is_unknown && is_rare(cell) && evidence >= telling_events;
       const bool is_unused = shares_[&cell - cells.data()] == 0;
       cell.is_fixed = is_unknown || is_avoided || is_unused;
-      if ((is_avoided && !is_unknown) || is_unused) weight_of(cell) = 0;
+      if (is_avoided) weight_of(cell) = static_cast<float>(-1 / (evidence * evidence * evidence));
+      if (is_unused) weight_of(cell) = 0;
       if (is_rare(cell) && is_rare(pool)) cell.events = 0;
     }
   }
@@ -159,6 +159,20 @@ class WeightFit {
 };
 
 }  // namespace
+
+void Factors::fold(std::vector<float>& weights) const {
+  for (const auto& [parent, child] : {std::pair(user_class, user_visits),
+                                      {item_class, item_visits},
+                                      {done_before, done_visits}}) {
+    for (int32_t at = 0; at < (starts_[child + 1] - starts_[child]) * levels_; ++at) {
+      const int32_t level = at % levels_;
+      float& fine = weights[starts_[child] * levels_ + at];
+      const float own = weights[(starts_[parent] + at / levels_ / visit_counts) * levels_ + level];
+      fine = (fine < 0 && own < 0 ? std::max(fine, own) : fine * own) *
+             (parent == user_class ? weights[level] : 1);
+    }
+  }
+}
 
 CategoryModel fit_categories(const EventFit& fit, int32_t levels, const RealCodes& real,
                              Buffer<int32_t>& trial_codes) {
