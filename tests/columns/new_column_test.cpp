@@ -47,8 +47,8 @@ struct Sizes final : model::ColumnModel {
 };
 
 TEST(NewColumn, IsFittedStoredDrawnAndSplitThroughTheTableAlone) {
-  std::vector<model::ColumnMaker> table(all().begin(), all().end());
-  table.push_back(model::blank_column<Sizes>);
+  // Order, and this one in the place of the general model of kept columns.
+  const std::array<model::ColumnMaker, 2> table{all().front(), model::blank_column<Sizes>};
   const model::Model fitted = test::result_on_ranks(2, [&](Collective& ranks) {
     Reference reference = test::share_of(ranks, test::planted_rows({}));
     reference.schema = {.order = true, .columns = {size_column}};

@@ -109,13 +109,16 @@ class Factors {
             Choose choose) {
     const std::span<const int32_t> items = events.items_of(user);
     count_visits(items);
-    const int32_t* const starts = starts_.data();
+    // A copy, which no store in the loop can touch.
+    std::array<int32_t, count> starts;
+    std::copy_n(starts_.begin(), count, starts.begin());
+    const int64_t first_event = events.offsets[user];
     int32_t* const rows = rows_.data();
     int32_t level = levels_;
     bool is_same = false;
     for (size_t at = 0; at < items.size(); ++at) {
-      const int64_t event = events.offsets[user] + static_cast<int64_t>(at);
-      Visits& visits = visits_[slots_[at]];
+      const int64_t event = first_event + static_cast<int64_t>(at);
+      Visits& visits = *slots_[at];
       rows[previous] = starts[previous] + 2 * level + (is_same ? 1 : 0);
       is_same = at + 1 < items.size() && items[at + 1] == items[at];
       const int32_t left = std::min(--visits.left, visit_counts - 1);
@@ -124,8 +127,9 @@ class Factors {
       rows[done_visits] = starts[done_visits] + visit_counts * visits.mask + left;
       rows[last_on_item] = starts[last_on_item] + 2 * visits.last + (is_same ? 1 : 0);
       for (size_t other = 0; other < earlier_.size(); ++other)
-        rows[count + other] = starts[count + other] + earlier_[other].codes[event] + 1;
-      visits.last = level = choose(event, std::span<const int32_t>(rows_).subspan(coarse));
+        rows[count + other] = starts_[count + other] + earlier_[other].codes[event] + 1;
+      level = choose(event, std::span<const int32_t>(rows_).subspan(coarse));
+      visits.last = static_cast<uint8_t>(level);
       visits.mask |= (1 << std::min(level, 8) >> 1) & (masks - 1);
     }
   }
@@ -134,23 +138,27 @@ class Factors {
   /// A bit for each of the commonest levels.
   static constexpr int32_t masks = 64;
   struct Visits {
-    int32_t item;
-    int32_t left;
-    int32_t mask;
-    int32_t last;
+    int32_t item = 0;
+    /// A place is free again after the item's last visit.
+    int32_t left = 0;
+    uint8_t mask = 0;
+    uint8_t last = 0;
   };
 
   void count_visits(std::span<const int32_t> items) {
-    const int bits = static_cast<int>(std::bit_width(items.size())) + 1;
-    visits_.assign(size_t{1} << bits, {-1, 0, 0, levels_});
+    const int bits = std::max(static_cast<int>(std::bit_width(items.size())) + 1, 11);
+    const size_t places = size_t{1} << bits;
+    visits_.resize(std::max(visits_.size(), places));
     slots_.resize(items.size());
-    for (size_t at = 0; at < items.size(); ++at) {
-      size_t slot = items[at] * 0x9e3779b97f4a7c15 >> (64 - bits);
-      while (visits_[slot].item != items[at] && visits_[slot].left != 0)
-        slot = (slot + 1) & (visits_.size() - 1);
-      visits_[slot].item = items[at];
-      ++visits_[slot].left;
-      slots_[at] = slot;
+    const auto none = static_cast<uint8_t>(levels_);
+    for (Visits* const table = visits_.data(); Visits * &slot : slots_) {
+      const int32_t item = items[&slot - slots_.data()];
+      size_t place = item * 0x9e3779b97f4a7c15 >> (64 - bits);
+      // One test, since whether an item repeats cannot be predicted.
+      while (int64_t{table[place].item ^ item} * table[place].left != 0)
+        place = (place + 1) & (places - 1);
+      slot = &table[place];
+      *slot = {item, slot->left + 1, 0, none};
     }
   }
 
@@ -160,44 +168,45 @@ class Factors {
   std::vector<int32_t> rows_;
   /// A hash table of one user's items, which stays in the cache whatever the catalogue.
   std::vector<Visits> visits_;
-  Buffer<size_t> slots_;
+  Buffer<Visits*> slots_;
 };
 
 /// Weighs the levels of one event after another.
 class Chances {
  public:
-  Chances(std::span<const float> weights, int32_t levels)
-      : weights_(weights), firm_(weights.size() + stride), levels_(levels) {
-    std::ranges::transform(weights, firm_.begin(),
-                           [](float weight) { return std::max(weight, 0.0F); });
-  }
+  Chances(std::span<const float> weights, int32_t levels);
 
   /// Returns their sum.
   float weigh(std::span<const int32_t> rows) {
-    for (int32_t first = 0; first < levels_; first += stride) {
-      std::array<float, stride> product;
-      std::copy_n(&firm_[first + rows[0] * levels_], stride, product.begin());
-      for (const int32_t row : rows.subspan(1)) {
-        const float* weights = &firm_[first + row * levels_];
-        for (int32_t at = 0; at < stride; ++at) product[at] *= weights[at];
-      }
-      std::ranges::copy(product, &values_[first]);
+    constexpr size_t least_rows = Factors::count - Factors::coarse;
+    Lanes sums{};
+    for (size_t part = 0; part < parts_; ++part) {
+      Lanes product = firm_[rows[0] * parts_ + part];
+      const auto multiply = [&](const Lanes& weights) {
+        for (size_t at = 0; at < lanes; ++at) product[at] *= weights[at];
+      };
+      for (size_t row = 1; row < least_rows; ++row) multiply(firm_[rows[row] * parts_ + part]);
+      for (const int32_t row : rows.subspan(least_rows)) multiply(firm_[row * parts_ + part]);
+      for (size_t at = 0; at < lanes; ++at) sums[at] += values_[part * lanes + at] = product[at];
     }
-    const float sum = std::accumulate(values_.begin(), values_.begin() + levels_, 0.0F);
+    const float sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
     return sum > 0 ? sum : weigh_vetoes(rows);
   }
   float operator[](int64_t level) const { return values_[level]; }
 
  private:
-  static constexpr int32_t stride = 8;
+  static constexpr size_t lanes = 4;
+  using Lanes = std::array<float, lanes>;
 
   /// Every level has one, so the weakest give way.
   float weigh_vetoes(std::span<const int32_t> rows);
 
   std::span<const float> weights_;
-  std::vector<float> firm_;
   int32_t levels_;
-  std::array<float, most_event_levels + stride> values_{};
+  /// Of a row of `firm_`, where a veto is 0.
+  size_t parts_;
+  std::vector<Lanes> firm_;
+  std::array<float, most_event_levels + lanes> values_{};
 };
 
 void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,

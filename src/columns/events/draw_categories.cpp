@@ -2,6 +2,18 @@
 
 namespace ratesynth::columns {
 
+Chances::Chances(std::span<const float> weights, int32_t levels)
+    : weights_(weights),
+      levels_(levels),
+      parts_(divide_up(levels, lanes)),
+      firm_(weights.size() / levels * parts_) {
+  for (size_t row = 0; row < weights.size() / levels; ++row) {
+    for (int32_t level = 0; level < levels; ++level)
+      firm_[row * parts_ + level / lanes][level % lanes] =
+          std::max(weights[row * levels + level], 0.0F);
+  }
+}
+
 float Chances::weigh_vetoes(std::span<const int32_t> rows) {
   std::vector<double> products(levels_, 1);
   for (const int32_t row : rows) {
@@ -17,7 +29,8 @@ float Chances::weigh_vetoes(std::span<const int32_t> rows) {
 void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
                      uint64_t seed, Buffer<int32_t>& codes) {
   codes.resize(block.events.size());
-  Chances chances(model.weights, factors.levels());
+  const int32_t levels = factors.levels();
+  Chances chances(model.weights, levels);
   for (int64_t user = 0; user < block.events.users(); ++user) {
     RandomStream random(seed, Purpose("categories"), block.first_user + user);
     const auto uniform = [&] {
@@ -30,9 +43,12 @@ void draw_categories(const CategoryModel& model, Factors& factors, const UserBlo
     factors.walk(block.events, user, static_cast<int32_t>(own_class), model.item_classes.data(),
                  [&](int64_t event, auto rows) {
                    const float lot = uniform() * chances.weigh(rows);
+                   // Rounding may leave the lot beyond all sums, and then it goes to the last level
+                   // that can be.
                    int32_t level = 0;
-                   for (float sum = chances[0]; sum <= lot && level + 1 < factors.levels();)
+                   for (float sum = chances[0]; sum <= lot && level + 1 < levels;)
                      sum += chances[++level];
+                   while (chances[level] == 0 && level > 0) --level;
                    codes[event] = level - 1;
                    return level;
                  });
