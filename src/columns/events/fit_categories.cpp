@@ -13,6 +13,8 @@ constexpr int calibration_rounds = 4;
 constexpr double prior_events = 0.5;
 /// A step that chance would have given so many events, and that too few users took, is ruled out.
 constexpr double telling_events = 10;
+/// That of an earlier category: an event must make sense by itself, whatever came before.
+constexpr float firmest_veto = -1e-35F;
 
 model::Histograms count_levels(const std::vector<int64_t>& offsets, const auto& codes,
                                int32_t levels) {
@@ -75,7 +77,7 @@ class WeightFit {
         if (sweep > 0) expect(factor);
         const Range rows = factors_.rows_of(factor);
         for (int64_t row = rows.begin; row < rows.end; ++row)
-          sweep > 0 ? update(row) : rule_out(row, Factors::is_history(factor));
+          sweep > 0 ? update(row) : rule_out(row, factor);
       }
     }
     factors_.fold(weights_);
@@ -98,7 +100,8 @@ class WeightFit {
   bool is_rare(const Cell& cell) const { return cell.users < min_users_; }
 
   /// Outside an item's history, a single level that is missing may be a matter of taste.
-  void rule_out(int64_t row, bool is_history) {
+  void rule_out(int64_t row, int32_t factor) {
+    const bool is_history = Factors::is_history(factor);
     const std::span<Cell> cells = cells_in(row);
     const bool is_unknown =
         std::ranges::all_of(cells, [&](const Cell& cell) { return is_rare(cell); });
@@ -116,7 +119,10 @@ class WeightFit {
       const bool is_avoided = !is_unknown && is_rare(cell) && evidence >= telling_events;
       const bool is_unused = shares_[&cell - cells.data()] == 0;
       cell.is_fixed = is_unknown || is_avoided || is_unused;
-      if (is_avoided) weight_of(cell) = static_cast<float>(-1 / (evidence * evidence * evidence));
+      if (is_avoided)
+        weight_of(cell) = factor >= Factors::count
+                              ? firmest_veto
+                              : static_cast<float>(-1 / (evidence * evidence * evidence));
       if (is_unused) weight_of(cell) = 0;
       if (is_rare(cell) && is_rare(pool)) cell.events = 0;
     }
