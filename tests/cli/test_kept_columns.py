@@ -103,7 +103,9 @@ def test_real_items_keep_their_attributes_and_anonymous_ones_get_fitting_ones(sh
 
 
 def test_new_and_hidden_items_get_drawn_attributes(ratesynth, shop, tmp_path):
-    ratesynth("run", shop.folder / "log.csv", "--method", "paper", "--hide-ids", "--item-table",
+    shop.log.merge(shop.items[["item_id", "title"]]).to_csv(tmp_path / "log.csv", index=False)
+    ratesynth("run", tmp_path / "log.csv", "--keep-columns", "title,type", "--method", "paper",
+              "--hide-ids", "--item-table",
               shop.folder / "items.csv", "--users", 50, "--items", 20 * ITEMS, "--format", "csv",
               "--save-model", tmp_path / "model.h5", "--out", tmp_path / "out")
     made = read(tmp_path / "out", "items")
@@ -124,6 +126,18 @@ def test_a_category_of_the_item_or_of_the_user_stays_with_them(ratesynth, shop, 
     assert (made["shelf"][item.index] == "s" + (item % 60).astype(str)).mean() > 0.99
     assert (made["town"] == made.groupby("user")["town"].transform("first")).mean() > 0.99
     assert (made["nothing"] == 0).all()
+
+
+@pytest.mark.parametrize("end", ["2021-02-01", "2022-06-01"])
+def test_columns_and_attributes_follow_into_another_period(ratesynth, shop, tmp_path, end):
+    ratesynth("generate", shop.folder / "model.h5", "--users", USERS, "--from", "2021-01-01", "--to",
+              end, "--sort", "time", "--format", "csv", "--out", tmp_path / "out")
+    made, people = read(tmp_path / "out", "shard"), read(tmp_path / "out", "users")
+    assert variation(made["type"], shop.log["type"]) < 0.03
+    assert ((made["units"] > 0) == (made["type"] == "buy")).all()
+    assert len(people) == USERS and (people["city"].str[:2] == people["country"]).all()
+    assert made["item"].isin(read(tmp_path / "out", "items")["item"]).all()
+    assert people["age"].corr(made.groupby("user")["item"].nunique()) > 0.4
 
 
 def test_the_model_is_the_same_on_three_ranks(ratesynth, shop, tmp_path):

@@ -77,7 +77,7 @@ void ItemAttributes::fit(Collective& ranks, const Reference& reference, const mo
     if (at == score_count) all.assign(users.begin(), users.end());
     std::vector<float> values;
     for (size_t place = 0; place < seen.size(); ++place) {
-      if (at < score_count) all[seen[place]] = scores.of_owners[place][at];
+      if (at < score_count) all[seen[place]] = scores.held_out[place][at];
       values.push_back(all[seen[place]]);
     }
     const std::vector<float> cuts = cuts_of(values);

@@ -175,7 +175,7 @@ Scores score_rows(const Interactions& rows, std::span<const Coding> codings, int
       held_out[owner] = predicted[owner];
   }
   const Regression whole{used, variances, folds};
-  Scores scores{whole.solve(answers), held_out};
+  Scores scores{whole.solve(answers), held_out, held_out};
   // Held-out scores tell too little and fitted ones too much. This mix has about the harmonic mean
   // of their strengths, and so none where held-out scores have none.
   const Rows fitted = whole.of_owners(scores.of_partners, true);

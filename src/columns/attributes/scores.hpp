@@ -17,6 +17,8 @@ struct Scores {
   std::vector<ScoreRow> of_partners;
   /// They tell of the answers about as much as the true scores would.
   std::vector<ScoreRow> of_owners;
+  /// Weaker, since no owner's own answers have a part in theirs.
+  std::vector<ScoreRow> held_out;
 };
 
 /// Partners from `first_unused` on score 0, as do those with fewer than `least_owners`.

@@ -209,8 +209,8 @@ class Chances {
   std::array<float, most_event_levels + lanes> values_{};
 };
 
-void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
-                     uint64_t seed, Buffer<int32_t>& codes);
+void draw_categories(const CategoryModel& model, Factors& factors, Chances& chances,
+                     const UserBlock& block, uint64_t seed, Buffer<int32_t>& codes);
 
 /// The same column in this rank's part of the reference and in a sample of all of it.
 struct RealCodes {

@@ -26,11 +26,10 @@ float Chances::weigh_vetoes(std::span<const int32_t> rows) {
   return std::accumulate(values_.begin(), values_.begin() + levels_, 0.0F);
 }
 
-void draw_categories(const CategoryModel& model, Factors& factors, const UserBlock& block,
-                     uint64_t seed, Buffer<int32_t>& codes) {
+void draw_categories(const CategoryModel& model, Factors& factors, Chances& chances,
+                     const UserBlock& block, uint64_t seed, Buffer<int32_t>& codes) {
   codes.resize(block.events.size());
   const int32_t levels = factors.levels();
-  Chances chances(model.weights, levels);
   for (int64_t user = 0; user < block.events.users(); ++user) {
     RandomStream random(seed, Purpose("categories"), block.first_user + user);
     const auto uniform = [&] {

@@ -71,6 +71,56 @@ void validate_amounts(const AmountModel& amounts, int32_t levels,
 
 }  // namespace
 
+class EventColumns::Sampler {
+ public:
+  Sampler(std::span<const Column> columns, uint64_t seed) {
+    // The steps have views of it.
+    categories_.reserve(columns.size());
+    RandomStream seeds(seed, Purpose("kept columns"), 0);
+    for (const Column* column : in_drawing_order(columns)) {
+      const int32_t levels = column->category_levels();
+      steps_.push_back({*column, seeds.bits(), Factors(levels, categories_),
+                        Chances(column->categories.weights, levels)});
+      if (column->is_category()) categories_.push_back({levels, {}});
+    }
+  }
+
+  void fill(UserBlock& block) {
+    for (EarlierCategory* category = categories_.data();
+         auto& [column, seed, factors, chances] : steps_) {
+      Buffer<int32_t>& codes = column.is_category()
+                                   ? block.events.values<int32_t>(column.levels.unlabelled_spec())
+                                   : signs_;
+      draw_categories(column.categories, factors, chances, block, seed, codes);
+      if (column.is_category()) {
+        category++->codes = codes;
+        continue;
+      }
+      draw_amounts(column.amounts, column.levels, block, signs_, categories_, seed, cells_);
+      column.levels.put(cells_, block.events.columns);
+    }
+  }
+
+  static std::vector<const Column*> in_drawing_order(std::span<const Column> columns) {
+    std::vector<const Column*> order;
+    for (const Column& column : columns) order.push_back(&column);
+    std::ranges::stable_partition(order, &Column::is_category);
+    return order;
+  }
+
+ private:
+  struct Step {
+    const Column& column;
+    uint64_t seed;
+    Factors factors;
+    Chances chances;
+  };
+  std::vector<EarlierCategory> categories_;
+  std::vector<Step> steps_;
+  Buffer<int32_t> signs_;
+  Cells cells_;
+};
+
 void EventColumns::fit(Collective& ranks, const Reference& reference, const model::FitOptions&,
                        model::Fit& so_far, Log& log) {
   std::vector<ColumnSpec> specs = reference.schema.columns;
@@ -82,6 +132,7 @@ void EventColumns::fit(Collective& ranks, const Reference& reference, const mode
       ranks, reference, so_far.model, gather_users(ranks, reference, so_far, sampled_events), {}};
   fit.trial = users_like(fit.sample, fit.model);
   const std::vector<int64_t> users = users_of(fit.sample.events);
+  const std::vector<int64_t> items(fit.sample.events.items.begin(), fit.sample.events.items.end());
   std::vector<RealCodes> categories;
   std::vector<Column> fitted(specs.size());
   for (const bool does_categories : {true, false}) {
@@ -99,6 +150,12 @@ void EventColumns::fit(Collective& ranks, const Reference& reference, const mode
       const Coding coding = code_cells(spec, cells, users, fit.model.floor.min_users,
                                        does_categories ? most_event_levels : 4096);
       const std::string remark = fmt::format("the column {:?} {}", spec.name, coding.remark);
+      if (does_categories && fit.model.hidden_ids != 0 &&
+          code_cells(spec, cells, items, 2, most_event_levels).is_empty()) {
+        log.warn(fmt::format("the column {:?} is left out, as it would name the hidden items",
+                             spec.name));
+        continue;
+      }
       const auto is_zero = [](int32_t sign) { return sign == zero_code; };
       if (coding.is_empty() && std::ranges::none_of(signs.sampled, is_zero)) {
         log.warn(remark);
@@ -129,26 +186,22 @@ void EventColumns::fit(Collective& ranks, const Reference& reference, const mode
 
 void EventColumns::validate(const model::Model& model) const {
   std::vector<EarlierCategory> earlier;
-  for (const bool does_categories : {true, false}) {
-    for (const Column& column : columns_.used()) {
-      if (column.is_category() != does_categories) continue;
-      column.levels.validate();
-      const int32_t levels = does_categories ? column.levels.size() : sign_levels;
-      require(model.events > 0 && levels <= most_event_levels &&
-                  (does_categories ? levels == column.levels.labels.size() + 1
-                                   : !column.levels.unlabelled_spec().has_labels()),
-              "a kept column is malformed");
-      const Factors factors(levels, earlier);
-      const CategoryModel& own = column.categories;
-      require(std::ssize(own.item_classes) == model.items() &&
-                  std::ranges::max(own.item_classes) < factors.classes() &&
-                  std::ssize(own.class_chances) == int64_t{activities} * factors.classes() &&
-                  std::ssize(own.weights) == factors.weights() && are_finite(own.weights),
-              "a column of categories is malformed");
-      if (does_categories) earlier.push_back({levels, {}});
-      if (!does_categories)
-        validate_amounts(column.amounts, column.levels.size(), earlier, model.items());
-    }
+  for (const Column* column : Sampler::in_drawing_order(columns_.used())) {
+    const auto& [levels, own, amounts] = *column;
+    levels.validate();
+    require(
+        model.events > 0 && (column->is_category() ? levels.size() <= most_event_levels &&
+                                                         levels.size() == levels.labels.size() + 1
+                                                   : !levels.unlabelled_spec().has_labels()),
+        "a kept column is malformed");
+    const Factors factors(column->category_levels(), earlier);
+    require(std::ssize(own.item_classes) == model.items() &&
+                std::ranges::max(own.item_classes) < factors.classes() &&
+                std::ssize(own.class_chances) == int64_t{activities} * factors.classes() &&
+                std::ssize(own.weights) == factors.weights() && are_finite(own.weights),
+            "a column of categories is malformed");
+    if (column->is_category()) earlier.push_back({levels.size(), {}});
+    if (!column->is_category()) validate_amounts(amounts, levels.size(), earlier, model.items());
   }
 }
 
@@ -158,26 +211,7 @@ void EventColumns::extend(const model::Model&, Schema& schema) const {
 
 model::ColumnSampler EventColumns::make_sampler(const model::Model&, uint64_t seed) const {
   if (columns_.used().empty()) return {};
-  return [seed, columns = columns_.used(), signs = Buffer<int32_t>(),
-          cells = Cells()](UserBlock& block) mutable {
-    std::vector<EarlierCategory> earlier;
-    RandomStream seeds(seed, Purpose("kept columns"), 0);
-    for (const Column& column : columns) {
-      if (!column.is_category()) continue;
-      Factors factors(column.levels.size(), earlier);
-      Buffer<int32_t>& codes = block.events.values<int32_t>(column.levels.unlabelled_spec());
-      draw_categories(column.categories, factors, block, seeds.bits(), codes);
-      earlier.push_back({column.levels.size(), codes});
-    }
-    Factors factors(sign_levels, earlier);
-    for (const Column& column : columns) {
-      if (column.is_category()) continue;
-      const uint64_t own_seed = seeds.bits();
-      draw_categories(column.categories, factors, block, own_seed, signs);
-      draw_amounts(column.amounts, column.levels, block, signs, earlier, own_seed, cells);
-      column.levels.put(cells, block.events.columns);
-    }
-  };
+  return std::bind_front(&Sampler::fill, std::make_shared<Sampler>(columns_.used(), seed));
 }
 
 }  // namespace ratesynth::columns

@@ -22,6 +22,7 @@ class EventColumns final : public model::ColumnModel {
     AmountModel amounts;
 
     bool is_category() const { return static_cast<Kind>(levels.kind) == Kind::category; }
+    int32_t category_levels() const { return is_category() ? levels.size() : sign_levels; }
     bool operator==(const Column&) const = default;
     void list(model::Fields& add) {
       add("levels", levels);
@@ -29,6 +30,8 @@ class EventColumns final : public model::ColumnModel {
       add("amounts", amounts);
     }
   };
+  class Sampler;
+
   Places<Column> columns_;
 };
 

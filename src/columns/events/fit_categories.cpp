@@ -215,8 +215,9 @@ CategoryModel fit_categories(const EventFit& fit, int32_t levels, const RealCode
   // Synthetic users do not repeat items quite as real ones do.
   Factors trial_factors(levels, fit.trial_earlier);
   for (int round = 0;; ++round) {
-    draw_categories(result, trial_factors, fit.trial, model.seed + fit.trial_earlier.size(),
-                    trial_codes);
+    Chances chances(result.weights, levels);
+    draw_categories(result, trial_factors, chances, fit.trial,
+                    model.seed + fit.trial_earlier.size(), trial_codes);
     if (round == calibration_rounds) return result;
     const std::vector<double> drawn = level_shares(trial_codes, levels);
     const Range rows = factors.rows_of(Factors::user_visits);
