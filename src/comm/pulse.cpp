@@ -22,13 +22,15 @@ Pulse::Pulse(int64_t most_silent_seconds, SilenceHandler on_silence) {
   MPI_Get_processor_name(previous_host_.data(), &length);
   MPI_Sendrecv_replace(previous_host_.data(), MPI_MAX_PROCESSOR_NAME, MPI_CHAR, next_, beat_tag,
                        previous_, beat_tag, ring_, MPI_STATUS_IGNORE);
-  thread_ = std::thread(&Pulse::beat, this, most_silent_seconds, std::move(on_silence));
+  beater_ = std::thread(&Pulse::beat, this);
+  watcher_ = std::thread(&Pulse::watch, this, most_silent_seconds, std::move(on_silence));
 }
 
 Pulse::~Pulse() {
   MPI_Barrier(ring_);
   end_.set_value();
-  thread_.join();
+  beater_.join();
+  watcher_.join();
   // Messages arrive in order, so none is left under way.
   send(farewell_tag);
   MPI_Status status{};
@@ -44,8 +46,11 @@ void Pulse::send(int tag) const {
   MPI_Request_free(&request);
 }
 
-// Silence is counted in this rank's own beats, so a job that is suspended as a whole loses none.
-void Pulse::beat(int64_t most_silent_seconds, const SilenceHandler& on_silence) {
+bool Pulse::wait_a_second() const {
+  return has_ended_.wait_for(std::chrono::seconds(1)) == std::future_status::timeout;
+}
+
+void Pulse::beat() {
   const auto take_beat = [&] {
     int has_come = 0;
     // The first probe may only move MPI on.
@@ -55,11 +60,16 @@ void Pulse::beat(int64_t most_silent_seconds, const SilenceHandler& on_silence) 
       MPI_Recv(nullptr, 0, MPI_BYTE, previous_, beat_tag, ring_, MPI_STATUS_IGNORE);
     return has_come != 0;
   };
-  for (int64_t silent = 0;
-       has_ended_.wait_for(std::chrono::seconds(1)) == std::future_status::timeout;) {
+  while (wait_a_second()) {
     send(beat_tag);
-    ++silent;
-    while (take_beat()) silent = 0;
+    while (take_beat()) silent_seconds_ = 0;
+  }
+}
+
+// Silence is counted in steps, so a job that is suspended as a whole is not lost.
+void Pulse::watch(int64_t most_silent_seconds, const SilenceHandler& on_silence) {
+  while (wait_a_second()) {
+    const int64_t silent = ++silent_seconds_;
     if (silent < most_silent_seconds) continue;
     return on_silence(fmt::format(
         "rank {} on {} has been silent for {} s, so its node or the link to it is probably down",

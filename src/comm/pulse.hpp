@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <atomic>
 #include <future>
 #include <thread>
 
@@ -22,15 +23,21 @@ class Pulse {
 
  private:
   void send(int tag) const;
-  void beat(int64_t most_silent_seconds, const SilenceHandler& on_silence);
+  /// False once the job has ended.
+  bool wait_a_second() const;
+  void beat();
+  void watch(int64_t most_silent_seconds, const SilenceHandler& on_silence);
 
   MPI_Comm ring_ = MPI_COMM_NULL;
   int next_ = 0;
   int previous_ = 0;
   std::array<char, MPI_MAX_PROCESSOR_NAME> previous_host_{};
   std::promise<void> end_;
-  std::future<void> has_ended_ = end_.get_future();
-  std::thread thread_;
+  std::shared_future<void> has_ended_ = end_.get_future();
+  std::atomic<int64_t> silent_seconds_ = 0;
+  std::thread beater_;
+  /// It never calls MPI, in which the beater may stick when a link goes down.
+  std::thread watcher_;
 };
 
 }  // namespace ratesynth::comm

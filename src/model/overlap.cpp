@@ -148,7 +148,7 @@ OverlapBaseline::OverlapBaseline(Collective& ranks, const Reference& reference, 
   const int64_t overlaps = sample.overlaps();
   users_ = sample.rows.size();
   stride_ = divide_up(overlaps, most_compared_overlaps);
-  copies_ = std::clamp<int64_t>(most_compared_overlaps / 2 / overlaps, 1, most_compared_copies);
+  copies_ = std::clamp<int64_t>(most_compared_overlaps / 4 / overlaps, 1, most_compared_copies);
 
   Overlaps real;
   real.measure(sample, stride_);

@@ -81,6 +81,10 @@ Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& r
   if (request.private_fit) return fit_privately(ranks, std::move(reference), request, log);
   privacy::Protection protection = protect(ranks, request.privacy, reference, log);
   request.check_reference(reference);
+  NodeTables(ranks).share([&](TableList& add) {
+    for (Vocabulary* ids : {&reference.item_ids, &protection.real_ids})
+      add(ids->bytes, ids->offsets);
+  });
   model::FitOptions options = request.options;
   options.floor = protection.floor;
   const model::Method& method = request.method != nullptr ? *request.method : methods::automatic();

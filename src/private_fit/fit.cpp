@@ -6,6 +6,8 @@
 #include "private_fit/measure/measure.hpp"
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/methods/table.hpp"
+#include "ratesynth/model/column_model.hpp"
+#include "ratesynth/model/memory.hpp"
 
 namespace ratesynth::private_fit {
 
@@ -24,11 +26,17 @@ void check_budget(double epsilon, std::optional<double> delta) {
 model::Model fit(Collective& ranks, Reference reference, const Options& options, Log& log) {
   check_budget(options.epsilon, options.delta);
   const std::optional<double> threshold = reference.threshold;
+  model::check_memory(ranks, reference, {{.own_row = 4, .item_on_node = 50, .item_on_rank = 40}});
   log.phase("measure");
   Mechanism mechanism;
   const Statistics noisy = measure(ranks, std::move(reference), options, mechanism, log);
   log.phase("calibrate");
-  model::Model model = build_model(ranks, noisy, options.seed, log);
+  const NodeTables node(ranks);
+  model::Model model;
+  agree(ranks, [&] {
+    if (node.leads()) model = build_model(noisy, options.seed, log);
+  });
+  share_on_node(model, {methods::all()}, node);
   model.threshold = threshold;
   model.guarantee.options_hash = options.options_hash;
   return model;

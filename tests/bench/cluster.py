@@ -5,9 +5,10 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from workbench import Workbench
+from workbench import MILLION_ITEM_SCALE, Workbench
 
 
 def read_seconds(folder: Path) -> float:
@@ -33,6 +34,15 @@ def verify(bench: Workbench) -> None:
                      megabytes / seconds["read"], "MB/s", 0.5)
 
 
+def ranks_of(launcher: int) -> list[str]:
+    return Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split()
+
+
+def proportional_megabytes(launcher: int) -> float:
+    rollups = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in ranks_of(launcher))
+    return sum(map(int, re.findall(r"^Pss: +(\d+)", rollups, re.M))) * 1024 / 1e6
+
+
 def summed_megabytes(bench: Workbench, model: Path, ranks: int) -> float:
     """The ranks' proportional set sizes, once each has finished a shard."""
     folder = bench.tmpfs / "held"
@@ -43,12 +53,11 @@ def summed_megabytes(bench: Workbench, model: Path, ranks: int) -> float:
             if job.poll() is not None:
                 raise SystemExit(f"{command} ended early")
             time.sleep(0.02)
-        pids = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
-        rollups = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
-        for pid in pids:
+        megabytes = proportional_megabytes(job.pid)
+        for pid in ranks_of(job.pid):
             os.kill(int(pid), signal.SIGUSR1)
     shutil.rmtree(folder)
-    return sum(map(int, re.findall(r"^Pss: +(\d+)", rollups, re.M))) * 1024 / 1e6
+    return megabytes
 
 
 def node_memory(bench: Workbench) -> None:
@@ -59,3 +68,29 @@ def node_memory(bench: Workbench) -> None:
                       for ranks in (1, 8))
         bench.report(f"memory of a million items, {method}, 8 ranks / 1", eight, one, "MB",
                      at_most=2)
+
+
+def peak_of_fit(bench: Workbench, ranks: int, *arguments: object) -> float:
+    """The highest sum of the ranks' proportional set sizes that is seen."""
+    command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks, bench.binary, "fit",
+               *arguments, "--quiet", "--out", bench.tmpfs / "fit.h5", "--overwrite"]
+    peak = 0.0
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL) as job:
+        while job.poll() is None:
+            with suppress(OSError):
+                peak = max(peak, proportional_megabytes(job.pid))
+            time.sleep(0.05)
+    if job.returncode != 0:
+        raise SystemExit(f"{command} failed")
+    return peak
+
+
+def fit_memory(bench: Workbench) -> None:
+    """2 million rows with 100,000 items, and 10 million with a million. A rank may take 25 MB."""
+    for users, scale in ((21_000, MILLION_ITEM_SCALE // 10), (105_000, MILLION_ITEM_SCALE)):
+        reference = bench.made_reference(users, scale)
+        for flags in (("--method", "paper"), ("--method", "latent"), ("--method", "links"),
+                      ("--epsilon", "1")):
+            one, eight = (peak_of_fit(bench, ranks, reference, *flags) for ranks in (1, 8))
+            bench.report(f"memory of fit, {users:,} users, {' '.join(flags)}, 8 ranks / 1",
+                         eight - 8 * 25, one, "MB", at_most=1.5)

@@ -5,7 +5,7 @@ from functools import partial
 from fitting import fit
 from generating import INTERACTIONS, rate_of
 from reading import write_ratings
-from workbench import Workbench
+from workbench import REFERENCES, Workbench
 
 # The latent ML-1M model's 3,533 items become 21,198.
 CATALOG_SCALE = 6
@@ -51,3 +51,14 @@ def latent_fit(bench: Workbench) -> None:
         for name, run in fits.items()})
     bench.report("latent fit of 200,000 users, 1 rank / 2 ranks", seconds["1"], seconds["2"], "s",
                  1.8)
+
+
+def automatic_fit(bench: Workbench) -> None:
+    if bench.release is None:
+        return print("fit-auto: skipped without --release")
+    builds = {"release": replace(bench, binary=bench.release), "ours": bench}
+    for name in ("ml-1m", "beauty"):
+        arguments = (bench.data / REFERENCES[name][0], *REFERENCES[name][1:], "--method", "auto")
+        seconds = bench.medians({who: lambda build=build: fit(build, *arguments).seconds
+                                 for who, build in builds.items()})
+        bench.report(f"fit {name} by auto, release / ours", *seconds.values(), "s", 3)

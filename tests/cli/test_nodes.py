@@ -64,11 +64,9 @@ def test_an_error_names_its_host_in_a_job_of_several(ratesynth, sample_model, tm
     assert "error: on node1: out is not the folder" in errors
 
 
-@pytest.mark.parametrize("version", ["0::/slurm/job/task", "7:memory:/slurm/job/task"])
-@pytest.mark.parametrize("method", ["paper", "latent", "links"])
-def test_too_many_clusters_for_the_jobs_cgroup_are_refused(
-        ratesynth, sample, tmp_path, method, version):
-    """In a private mount namespace with a pretended cgroup, whose parent has the limit."""
+def under_cgroup(tmp_path, limit, version="0::/slurm/job/task"):
+    """The start of a command in a mount namespace with a pretended cgroup, whose parent has the
+    limit."""
     private = ("unshare", "--user", "--map-root-user", "--mount")
     if run(*private, "true", status=None).returncode:
         pytest.skip("pretending a cgroup needs a mount namespace, which this machine forbids")
@@ -76,14 +74,28 @@ def test_too_many_clusters_for_the_jobs_cgroup_are_refused(
     for folder, name in [("slurm/job", "memory.max"),
                          ("memory/slurm/job", "memory.limit_in_bytes")]:
         (tmp_path / folder / "task").mkdir(parents=True)
-        (tmp_path / folder / name).write_text("1000000\n")
+        (tmp_path / folder / name).write_text(f"{limit}\n")
     (tmp_path / "slurm/job/task/memory.max").write_text("max\n")
     script = ('mount --bind "$0" /sys/fs/cgroup && mount --bind "$0/cgroup" /proc/$$/cgroup && '
               'exec "$@"')
-    errors = run(*private, "sh", "-c", script, tmp_path, *ratesynth.command(
+    return (*private, "sh", "-c", script, tmp_path)
+
+
+@pytest.mark.parametrize("version", ["0::/slurm/job/task", "7:memory:/slurm/job/task"])
+@pytest.mark.parametrize("method", ["paper", "latent", "links"])
+def test_too_many_clusters_for_the_jobs_cgroup_are_refused(
+        ratesynth, sample, tmp_path, method, version):
+    errors = run(*under_cgroup(tmp_path, 1_000_000, version), *ratesynth.command(
         "fit", sample, "--method", method, "--clusters", 1000, "--out", tmp_path / "model.h5"),
         status=1).stderr
     assert re.search(r"1,000 clusters need .* this job has 1(.00)? MB.* lower --clusters", errors)
+
+
+@pytest.mark.parametrize("flags", [(), ("--method", "paper"), ("--epsilon", 1)])
+def test_a_fit_that_cannot_fit_names_the_ranks_that_would(ratesynth, sample, tmp_path, flags):
+    command = ratesynth.command("fit", sample, *flags, "--out", tmp_path / "model.h5")
+    errors = run(*mpirun(3), *under_cgroup(tmp_path, 28_000_000), *command, status=1).stderr
+    assert re.search(r"needs at least 3\d.* this job has 28.* at most 2 ranks a node", errors)
 
 
 def test_the_ranks_of_a_node_map_one_copy_of_a_large_model(ratesynth, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENVIRONMENT, PUBLISHED, finish, run, start
+from harness import ENVIRONMENT, PUBLISHED, finish, mpirun, run, start
 
 HOSTS = Path(__file__).with_name("three-hosts.sh")
 IMPATIENT = ENVIRONMENT | {"RATESYNTH_SILENCE": "4"}
@@ -15,6 +15,7 @@ IMPATIENT = ENVIRONMENT | {"RATESYNTH_SILENCE": "4"}
 def hosts():
     if run(HOSTS, "true", status=None).returncode:
         pytest.skip("several hosts need namespaces, root and iproute2")
+    assert set(run(HOSTS, *mpirun(5), "hostname").stdout.split()) == {"host1", "host2", "host3"}
     return HOSTS
 
 
@@ -39,29 +40,26 @@ def held_up_command(ratesynth, sample, tmp_path, ranks):
                                    "--out", tmp_path / "model.h5", ranks=ranks)
 
 
-def wait_for_reading(job):
-    assert any(line.startswith("reference:") for line in job.stderr)
-
-
 def test_a_slow_rank_is_not_taken_for_lost(ratesynth, sample, tmp_path):
     pipe, command = held_up_command(ratesynth, sample, tmp_path, ranks=2)
     job = start(*command, env=IMPATIENT)
-    wait_for_reading(job)
+    assert any(line.startswith("reference:") for line in job.stderr)
     time.sleep(6)
     with open(pipe, "w"):
         pipe.unlink()
     finish(job)
 
 
-def test_a_lost_link_ends_the_job(ratesynth, hosts, sample, tmp_path):
+def test_a_lost_link_ends_every_rank(ratesynth, hosts, sample, tmp_path):
+    """mpirun itself may go on waiting for its helper on the lost host."""
     _, command = held_up_command(ratesynth, sample, tmp_path, ranks=6)
-    # Once the ranks have ended, mpirun waits until TCP gives up on its own helper.
-    script = ('echo 4 >/proc/sys/net/ipv4/tcp_retries2; '
-              '(read -r && on host3 ip link set eth0 down) <&0 & exec "$@" </dev/null')
-    read_end, write_end = os.pipe()
-    job = start(hosts, "bash", "-c", script, "bash", *command, env=IMPATIENT, stdin=read_end)
-    wait_for_reading(job)
-    os.write(write_end, b"now\n")
-    result = finish(job, status=None)
-    assert result.returncode != 0
-    assert "error: rank 5 on host3 has been silent for 4 s" in result.stderr
+    script = """
+        "$@" 2>errors &
+        until grep -qs ^reference: errors; do kill -0 $! || exit 2; sleep 0.05; done
+        on host3 ip link set eth0 down
+        while grep -qs '(ratesynth) [^Z]' /proc/[0-9]*/stat; do
+          ((SECONDS < 45)) || { ps ax; exit 1; }
+          sleep 0.2
+        done"""
+    run(hosts, "bash", "-c", script, "bash", *command, env=IMPATIENT, cwd=tmp_path)
+    assert b"on host3 has been silent for 4 s" in (tmp_path / "errors").read_bytes()

@@ -30,4 +30,6 @@ done
 export OMPI_MCA_plm_rsh_agent=/run/on PRTE_MCA_plm_ssh_agent=/run/on \
   OMPI_MCA_orte_default_hostfile=/run/hostfile PRTE_MCA_prte_default_hostfile=/run/hostfile \
   OMPI_MCA_btl=self,vader,tcp OMPI_MCA_rtc=^hwloc
+# Oversubscribing would put every rank on the first host.
+unset OMPI_MCA_rmaps_base_oversubscribe PRTE_MCA_rmaps_default_mapping_policy
 on host1 "${@@Q}"

@@ -16,7 +16,7 @@ model::Model seeded_fit(const Interactions& rows, const Options& options, int ra
     WatchedMechanism mechanism(1 + ranks.rank());
     const Statistics noisy =
         measure(ranks, test::share_of(ranks, rows), options, mechanism, silent);
-    model::Model model = build_model(ranks, noisy, options.seed, silent);
+    model::Model model = build_model(noisy, options.seed, silent);
     model::validate(model);
     return model;
   });

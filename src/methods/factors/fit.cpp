@@ -5,6 +5,7 @@
 #include "methods/factors/fit_steps.hpp"
 #include "ratesynth/core/portable_math.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/model/memory.hpp"
 
 namespace ratesynth::methods::factors {
 namespace {
@@ -78,6 +79,17 @@ FactorModel fit_roughly(Collective& ranks, const Reference& reference,
   const int64_t traits = 2 + factor_count + (model.has_ratings() ? rating_traits : 0);
   cluster::check_room(ranks, latent_kmeans_options(reference.total_users, options).clusters,
                       reference.rows.users(), {.on_each_rank = 24 * traits * traits});
+  // Sending the rows to the items' owners, and then the steps of Adam or of the ratings' sampler.
+  const int64_t vector_bytes = int64_t{4} * factor_count;
+  model::check_memory(ranks, reference,
+                      {{.own_row = ranks.size() > 1 ? 16 : 4, .item_on_node = 32},
+                       {.own_row = 4,
+                        .own_user = 2 * vector_bytes,
+                        .on_node = vector_bytes * reference.total_users,
+                        .item_on_node = vector_bytes + 28},
+                       {.own_row = model.has_ratings() ? 10 : 4,
+                        .own_user = 3 * vector_bytes,
+                        .item_on_node = 32}});
   log.phase("factorize");
   Factorization factorization;
   const auto factorized = [&](Fields& add) {

@@ -14,26 +14,40 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, lane_block>;
 
-void multiply(const Product& product) {
+/// Takes `Vectors` vectors of columns at a time from `column` on, and returns where it stopped.
+template <int Vectors>
+int64_t multiply_columns(const Product& product, int64_t column) {
   const Floats tag;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
   const int64_t columns = product.columns;
   const int64_t depth = product.depth;
-  for (int64_t column = 0; column < columns; column += hn::Lanes(tag)) {
+  for (; column + Vectors * lanes <= columns; column += Vectors * lanes) {
     for (int64_t row = 0; row < product.rows; row += product_rows) {
       const float* left = product.left + row * depth;
-      hn::Vec<Floats> sums[product_rows];
-      for (auto& sum : sums) sum = hn::LoadU(tag, product.start + column);
+      hn::Vec<Floats> sums[product_rows * Vectors];
+#pragma GCC unroll 24
+      for (int sum = 0; sum < product_rows * Vectors; ++sum)
+        sums[sum] = hn::LoadU(tag, product.start + column + sum % Vectors * lanes);
       for (int64_t step = 0; step < depth; ++step) {
-        const auto right = hn::LoadU(tag, product.right + step * columns + column);
-        for (int line = 0; line < product_rows; ++line) {
-          sums[line] = hn::MulAdd(hn::Set(tag, left[line * depth + step]), right, sums[line]);
+        const float* right = product.right + step * columns + column;
+#pragma GCC unroll 24
+        for (int sum = 0; sum < product_rows * Vectors; ++sum) {
+          sums[sum] = hn::MulAdd(hn::Set(tag, left[sum / Vectors * depth + step]),
+                                 hn::LoadU(tag, right + sum % Vectors * lanes), sums[sum]);
         }
       }
-      for (int line = 0; line < product_rows; ++line) {
-        hn::StoreU(sums[line], tag, product.result + (row + line) * columns + column);
-      }
+      float* const result = product.result + row * columns + column;
+#pragma GCC unroll 24
+      for (int sum = 0; sum < product_rows * Vectors; ++sum)
+        hn::StoreU(sums[sum], tag, result + sum / Vectors * columns + sum % Vectors * lanes);
     }
   }
+  return column;
+}
+
+void multiply(const Product& product) {
+  // Only AVX-512 has the registers for three.
+  multiply_columns<1>(product, HWY_TARGET == HWY_AVX3 ? multiply_columns<3>(product, 0) : 0);
 }
 
 void add_gradients(std::span<const double> user_vectors, int32_t factor_count,

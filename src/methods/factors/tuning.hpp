@@ -39,14 +39,13 @@ constexpr int32_t steps_between_regroupings = 6;
 /// lets user vectors memorise their users, and more erases the weaker factors.
 constexpr double penalty_over_noise = 0.16;
 
-/// In a large reference users take turns, each once between two regroupings or more often. It also
-/// gets fewer subspace steps and K-means iterations. t turns need t * t times this many users:
-/// gradients from a part of them are exact enough, but each user moves less often.
-constexpr int64_t users_for_turns = 5000;
+/// So many users give gradients that are all but exact.
+constexpr int64_t least_users_in_a_step = 32'000;
+/// A reference with several times as many lets them take turns, each once between two regroupings
+/// or more often. It also gets fewer subspace steps and K-means iterations.
 constexpr int32_t turns_of(int64_t users) {
-  int32_t turns = steps_between_regroupings;
-  while (turns > 1 && users < users_for_turns * turns * turns) --turns;
-  return turns;
+  return static_cast<int32_t>(
+      std::clamp<int64_t>(users / least_users_in_a_step, 1, steps_between_regroupings));
 }
 
 // ---- Clusters and their Gaussians.
@@ -86,7 +85,7 @@ struct BiasRound {
 constexpr std::array<BiasRound, 4> rough_bias_rounds{
     {{400'000, 1}, {400'000, 1}, {400'000, 1}, {1'000'000, 0.8}}};
 constexpr std::array<BiasRound, 4> fine_bias_rounds{
-    {{2'500'000, 1}, {2'500'000, 1}, {2'500'000, 0.6}, {2'500'000, 0.4}}};
+    {{500'000, 1}, {1'000'000, 1}, {1'500'000, 0.7}, {2'000'000, 0.5}}};
 
 /// The search minimises log(energy ratio) + this * log(shared-pair ratio)^3. The cube is nothing
 /// while the pairs are within a tenth, and decides once they are far off. That happens on very

@@ -5,6 +5,7 @@
 #include "methods/factors/fit_steps.hpp"
 #include "methods/links/fit_steps.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/model/memory.hpp"
 #include "ratesynth/sampling/alias_rows.hpp"
 
 namespace ratesynth::methods::links {
@@ -26,6 +27,16 @@ void weaken_further_factors(factors::Embeddings& embeddings) {
     if (place % factors >= factors::usual_factors)
       embeddings.vectors[place] *= further_factor_weight;
   }
+}
+
+/// Collective. Of counting, and of calibrating so many links.
+void check_memory_for(int64_t links, Collective& ranks, const Reference& reference) {
+  model::check_memory(ranks, reference,
+                      {{.own_row = 4,
+                        .on_node = 4 * reference.total_interactions,
+                        .item_on_node = 64,
+                        .item_on_rank = 12},
+                       {.on_node = 25 * links, .item_on_node = 80, .item_on_rank = 8}});
 }
 
 std::shared_ptr<model::ItemModel> fit_links(Collective& ranks, const Reference& reference,
@@ -55,6 +66,7 @@ std::shared_ptr<LinkModel> fit_background(Collective& ranks, const Reference& re
     cluster::check_room(ranks, *options.clusters, 0, {.on_each_node = 2 * row_bytes});
   }
   auto link_model = std::make_shared<LinkModel>();
+  if (!is_dense) check_memory_for(0, ranks, reference);
   link_model->background =
       factors::fit_roughly(ranks, reference, item_counts, factors, options, so_far, log);
   link_model->has_user_vectors = is_dense;
@@ -80,6 +92,7 @@ void add_links(Collective& ranks, const Reference& reference, const model::FitOp
           links = count_shared_users(ranks, reference, count_items(ranks, reference.rows),
                                      link_model.min_support, options.seed, log);
         });
+    check_memory_for(std::ssize(links.targets), ranks, reference);
     log.phase("calibrate");
     return links;
   };

@@ -40,14 +40,17 @@ AliasRows embeddings_by_cluster(const Model& model, const factors::FactorModel& 
   constexpr int32_t above_weights = 1 << 18;
   std::vector<int32_t> keys(embeddings.size() + sampling::sort_slack);
   AliasRows rows(int64_t{model.clusters()} * embeddings.size());
-  std::vector<float> scores(embeddings.size());
+  std::vector<float> by_factor(embeddings.vectors.size());
+  for (size_t place = 0, width = embeddings.factor_count(); place < by_factor.size(); ++place)
+    by_factor[place % width * embeddings.size() + place / width] = embeddings.vectors[place];
+  std::vector<float> scores;
   std::vector<AliasRows::Weighted> row;
   for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
     const std::vector<float> user_vector = mean_vector(model, background, cluster);
-    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
-      scores[embedding] = std::inner_product(user_vector.begin(), user_vector.end(),
-                                             &embeddings.vectors[embedding * user_vector.size()],
-                                             embeddings.biases[embedding]);
+    scores = embeddings.biases;
+    for (size_t factor = 0; factor < user_vector.size(); ++factor) {
+      for (size_t embedding = 0; embedding < scores.size(); ++embedding)
+        scores[embedding] += user_vector[factor] * by_factor[factor * scores.size() + embedding];
     }
     const float highest = std::ranges::max(scores);
     size_t count = 0;

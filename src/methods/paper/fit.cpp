@@ -4,6 +4,7 @@
 
 #include "methods/paper/cluster_histograms.hpp"
 #include "ratesynth/core/text.hpp"
+#include "ratesynth/model/memory.hpp"
 
 namespace ratesynth::methods::paper {
 namespace {
@@ -97,6 +98,10 @@ std::shared_ptr<model::ItemModel> fit_histograms(Collective& ranks, const Refere
   const int32_t wanted = options.clusters
                              ? *options.clusters
                              : default_cluster_count(reference.total_users, min_size, log);
+  cluster::check_room(ranks, wanted, reference.rows.users(),
+                      {.on_each_node = int64_t{4} * model.items()});
+  model::check_memory(ranks, reference,
+                      {{.own_user = 8 + wanted / 4, .item_on_node = 16 + int64_t{4} * wanted}});
   const cluster::Clustering clustering = record_clusters(ranks, reference, options, so_far, [&] {
     return cluster::cluster_rows(
         ranks, reference, {.clusters = wanted, .min_cluster_size = min_size, .seed = options.seed},

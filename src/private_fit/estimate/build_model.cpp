@@ -55,7 +55,7 @@ void report_findings(const Statistics& noisy, Log& log) {
 
 }  // namespace
 
-model::Model build_model(Collective& ranks, const Statistics& noisy, uint64_t seed, Log& log) {
+model::Model build_model(const Statistics& noisy, uint64_t seed, Log& log) {
   model::Model model;
   model.guarantee = noisy.guarantee;
   model.seed = seed;
@@ -73,7 +73,8 @@ model::Model build_model(Collective& ranks, const Statistics& noisy, uint64_t se
   const auto fitted = std::make_shared<methods::factors::FactorModel>(match_choices(noisy, model));
   if (model.has_ratings()) {
     add_ratings(noisy, *fitted);
-    methods::factors::calibrate_ratings(ranks, model, fitted->ratings,
+    SingleRank alone;
+    methods::factors::calibrate_ratings(alone, model, fitted->ratings,
                                         [&](std::span<const float> levels, uint64_t key) {
                                           return sampler_of(*fitted, levels, key);
                                         });

@@ -5,7 +5,7 @@
 
 namespace ratesynth::private_fit {
 
-/// Collective. A latent model with one cluster. It never sees the log, so it may do anything.
-model::Model build_model(Collective& ranks, const Statistics& noisy, uint64_t seed, Log& log);
+/// A latent model with one cluster. It never sees the log, so it may do anything.
+model::Model build_model(const Statistics& noisy, uint64_t seed, Log& log);
 
 }  // namespace ratesynth::private_fit

@@ -36,7 +36,7 @@ TEST(LatentFit, HasAHeadAndSeveralGroupsOnThePlantedRows) {
 
 TEST(LatentFit, FindsTheSameVectorsOnAnyRanksWhenUsersTakeTurns) {
   const Interactions rows =
-      test::planted_rows({.users = 4 * users_for_turns + 5, .items = 24, .mean_degree = 3});
+      test::planted_rows({.users = 2 * least_users_in_a_step + 5, .items = 24, .mean_degree = 3});
   const auto vectors_on = [&](int size) {
     return test::result_on_ranks(size, [&](Collective& ranks) {
       Log log;
