@@ -75,6 +75,10 @@ void check(const DatasetRequest& request) {
                                  option("pace"), option("out", store::standard_output),
                                  option("sort", "time")));
   }
+  if (plan.by_time && plan.compress && request.bytes) {
+    throw UsageError(fmt::format("{} cannot foresee what {} makes of {}; give {}", option("size"),
+                                 option("compress"), option("sort", "time"), option("users")));
+  }
   if (plan.by_time) check_format(plan, option("sort", "time"), &store::Format::has_timed_rows);
   if (plan.item_ids) check_format(plan, option("item_ids"), &store::Format::holds_item_ids);
   if (plan.row_group_rows != store::DatasetPlan().row_group_rows) {

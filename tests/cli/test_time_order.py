@@ -235,6 +235,8 @@ def test_scratch_space_is_forecast_and_checked(ratesynth, tracer, command, timed
 def test_a_size_is_filled(ratesynth, timed_model, tmp_path):
     ratesynth("generate", timed_model, "--size", "2MB", *BY_TIME, "--out", tmp_path)
     assert sum(map(len, contents_of(tmp_path).values())) == pytest.approx(2e6, rel=0.03)
+    assert "give --users" in ratesynth("generate", timed_model, "--size", "2MB", *BY_TIME,
+                                       "--compress", "--out", tmp_path, status=2).stderr
 
 
 @pytest.mark.parametrize("flags, status, cause", [

@@ -14,12 +14,14 @@ inline UserBlock as_if_sorted(const DatasetPlan& plan, const UserBlock& drawn) {
   for (Events* events : {&block.events, &block.held_out_events}) {
     const Events by_user = std::exchange(*events, {});
     const std::span<const int64_t> times = by_user.times();
-    std::vector<std::array<int64_t, 3>> order;
     int64_t grain = 0;
+    for (const int64_t time : times) grain = std::gcd(grain, time - times[0]);
+    grain = std::max<int64_t>(1, grain);
+    std::vector<std::array<int64_t, 3>> order;
     for (int64_t user = 0; user < by_user.users(); ++user) {
       for (int64_t entry = by_user.offsets[user]; entry < by_user.offsets[user + 1]; ++entry) {
-        order.push_back({times[entry], user, entry});
-        grain = std::gcd(grain, times[entry] - times[0]);
+        const auto ticks = static_cast<int64_t>(share * (times[entry] - times[0]) / grain);
+        order.push_back({times[0] + grain * ticks, user, entry});
       }
     }
     std::ranges::sort(order);
@@ -31,9 +33,7 @@ inline UserBlock as_if_sorted(const DatasetPlan& plan, const UserBlock& drawn) {
     events->add_user(by_user, entries);
     events->offsets.resize(entries.size() + 1);
     std::iota(events->offsets.begin(), events->offsets.end(), 0);
-    if (grain == 0) continue;
-    for (int64_t& time : events->times())
-      time = times[0] + grain * static_cast<int64_t>(share * (time - times[0]) / grain);
+    for (size_t place = 0; int64_t & time : events->times()) time = order[place++][0];
   }
   return block;
 }
