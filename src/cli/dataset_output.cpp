@@ -17,31 +17,38 @@ void print_forecast(const pipeline::Forecast& forecast, const store::DatasetTarg
   const auto in_bytes = [](int64_t bytes) {
     return fmt::format("{} ({})", with_commas(bytes), byte_size(static_cast<double>(bytes)));
   };
-  const auto [items_used, top_shares] = forecast.item_use;
-  if (as_json) {
-    console.result(to_json(forecast, target, as_flag));
-  } else {
-    console.result(fmt::format(
-        "users          {}\nitems          {}\ninteractions   {}\n{}shards         {} of {}\n"
-        "bytes          {}\nto write now   {}\nfree space     {}\nmemory a rank  {}",
-        with_commas(plan.users), with_commas(plan.items), with_commas(forecast.interactions),
-        plan.schema.order ? fmt::format("events         {}\n", with_commas(forecast.events)) : "",
-        with_commas(plan.shards()), counted(plan.shard_users, "user"), in_bytes(forecast.bytes),
-        in_bytes(forecast.bytes_to_write), in_bytes(forecast.free_bytes),
-        in_bytes(forecast.memory_bytes)));
-    if (plan.by_time) console.result("scratch space  " + in_bytes(forecast.scratch_bytes));
-    if (const auto& rates = forecast.rates) {
-      console.result(fmt::format("events/s       mean {:.4g}, peak {:.4g} over the busiest {}",
-                                 rates->mean, rates->peak,
-                                 duration_text(static_cast<double>(rates->peak_seconds))));
-    }
-    console.result(
-        fmt::format("items used     about {}\ntop items      0.1% of those have {:.1f}% of the "
-                    "interactions, 1% have {:.1f}% and 10% have {:.1f}%\n"
-                    "time           about {} on one rank, before any wait for the disk",
-                    with_commas(std::llround(items_used)), 100 * top_shares[0], 100 * top_shares[1],
-                    100 * top_shares[2], duration_text(forecast.rank_seconds)));
+  const auto as_rate = [](double rate) {
+    return rate < 100 ? fmt::format("{:.3g}", rate) : with_commas(std::llround(rate));
+  };
+  const auto print = [&](std::string_view name, const std::string& text) {
+    if (!as_json) console.result(fmt::format("{:<15}{}", name, text));
+  };
+  if (as_json) console.result(to_json(forecast, target, as_flag));
+  print("users", with_commas(plan.users));
+  print("items", with_commas(plan.items));
+  print("interactions", with_commas(forecast.interactions));
+  if (plan.schema.order) print("events", with_commas(forecast.events));
+  if (const auto& rates = forecast.rates) {
+    print("events/s", fmt::format("mean {}, peak {} over the busiest {}", as_rate(rates->mean),
+                                  as_rate(rates->peak),
+                                  duration_text(static_cast<double>(rates->peak_seconds))));
   }
+  print("shards",
+        with_commas(plan.shards()) +
+            (plan.by_time ? " in time order" : " of " + counted(plan.shard_users, "user")));
+  print("bytes", in_bytes(forecast.bytes));
+  print("to write now", in_bytes(forecast.bytes_to_write));
+  if (plan.by_time) print("scratch space", in_bytes(forecast.scratch_bytes));
+  print("free space", in_bytes(forecast.free_bytes));
+  print("memory a rank", in_bytes(forecast.memory_bytes));
+  const auto [items_used, top_shares] = forecast.item_use;
+  print("items used", "about " + with_commas(std::llround(items_used)));
+  print("top items",
+        fmt::format(
+            "0.1% of those have {:.1f}% of the interactions, 1% have {:.1f}% and 10% have {:.1f}%",
+            100 * top_shares[0], 100 * top_shares[1], 100 * top_shares[2]));
+  print("time", "about " + duration_text(forecast.rank_seconds) +
+                    " on one rank, before any wait for the disk");
   for (const std::string& warning : forecast.warnings) console.warn(warning);
 }
 

@@ -77,9 +77,10 @@ bool write_by_time(const Workers& workers, const store::DatasetPlan& plan,
     path = fmt::format("{}/{}", work.run_folder, run++);
   const bool has_all_runs = workers.share_users(
       work.pending_runs, [&](int64_t run) { return store::users_of_run(plan, run); },
-      [&, sorter = std::make_shared<store::RunWriter>(plan, work.run_shards)](
-          int64_t run, const store::BlockSource& source) {
-        sorter->write(source, runs[run], work.scratch);
+      [&](int64_t run, const store::BlockSource& source) {
+        store::PendingFile file(runs[run], work.scratch);
+        store::write_run(plan, work.run_shards, source, file.path());
+        file.rename_into_place();
       });
   if (!has_all_runs) return false;
   workers.log.phase("merge");

@@ -47,14 +47,13 @@ TEST(TimeSort, MergesManyBatchesOfSharedRunsAsAStableSortWould) {
   const test::ScratchFolder scratch;
   std::vector<TimedEvent> expected;
   std::vector<std::string> runs;
-  RunWriter writer(plan, shards, 200);
   for (int64_t run = 0; run < count_runs(plan); ++run) {
     const Range users = users_of_run(plan, run);
     const auto source = [&](const TakeBlock& take) {
       for (int64_t user = users.begin; user < users.end; user += 3)
         take(users_at_few_times(overlap({user, user + 3}, users), expected));
     };
-    writer.write(source, runs.emplace_back(scratch / std::to_string(run)), scratch / "");
+    write_run(plan, shards, source, runs.emplace_back(scratch / std::to_string(run)), 200);
   }
 
   std::vector<TimedEvent> found;

@@ -18,20 +18,9 @@ double run_bytes_for_each_shard(const DatasetPlan& plan, double events);
 /// What a rank takes to write one of them.
 double sorting_memory_bytes(const DatasetPlan& plan, double events);
 
-class RunWriter {
- public:
-  /// It keeps only what belongs to `shards`, and a reference to the plan.
-  RunWriter(const DatasetPlan& plan, Range shards, int64_t most_bytes = batch_bytes);
-  ~RunWriter();
-
-  void write(const BlockSource& source, File& file);
-  /// The file appears whole or not at all.
-  void write(const BlockSource& source, const Path& path, const Path& scratch);
-
- private:
-  class Batch;
-  std::unique_ptr<Batch> batch_;
-};
+/// Keeps only what belongs to `shards`.
+void write_run(const DatasetPlan& plan, Range shards, const BlockSource& source, const Path& path,
+               int64_t most_bytes = batch_bytes);
 
 struct PieceReader;
 

@@ -33,24 +33,25 @@ double sorting_memory_bytes(const DatasetPlan& plan, double events) {
   return rows * (row + sizeof(int64_t));
 }
 
-class RunWriter::Batch {
- public:
-  Batch(const DatasetPlan& plan, Range shards, int64_t most_bytes)
-      : plan_(plan), shards_(shards), most_words_(most_bytes / sizeof(uint32_t)) {
-    for (const RowList list : row_lists) {
-      layouts_.emplace_back(plan.schema, list);
-      // With room for the block that fills it. Pages that stay untouched cost nothing.
-      reserve_in_huge_pages(rows_[list], most_words_ + most_words_ / 4);
-    }
-  }
+namespace {
 
-  bool is_full() const {
-    size_t words = 0;
-    for (const Buffer<uint32_t>& rows : rows_) words += rows.size();
-    return words >= most_words_;
+class RunWriter {
+ public:
+  RunWriter(const DatasetPlan& plan, Range shards, const Path& path, int64_t most_bytes)
+      : plan_(plan),
+        shards_(shards),
+        file_(path, O_WRONLY | O_CREAT),
+        most_words_(most_bytes / sizeof(uint32_t)) {
+    for (const RowList list : row_lists) layouts_.emplace_back(plan.schema, list);
+    // With room for the block that fills it. Pages that stay untouched cost nothing.
+    reserve_in_huge_pages(rows_[training_rows], most_words_ + most_words_ / 8);
+    if (plan.splits()) reserve_in_huge_pages(rows_[held_out_rows], most_words_ + most_words_ / 8);
   }
 
   void add(const UserBlock& block) {
+    size_t words = 0;
+    for (const Buffer<uint32_t>& rows : rows_) words += rows.size();
+    if (words >= most_words_) write_batch(false);
     owners_.resize(block.rows.users());
     std::iota(owners_.begin(), owners_.end(), block.first_user - plan_.first_user);
     layouts_[user_rows].pack(owners_, block.clusters, block.attributes, rows_[user_rows]);
@@ -65,19 +66,18 @@ class RunWriter::Batch {
     add_events(block.first_user, block.held_out_events, held_out_rows);
   }
 
-  /// Leaves it empty.
-  void write(File& file, bool is_last) {
+  void write_batch(bool is_last) {
     const int64_t batch_offset = written_;
-    for (const RowList list : row_lists) write_list(list, file);
+    for (const RowList list : row_lists) write_list(list);
     for (int64_t shard = shards_.begin; IndexEntry & entry : index_) {
       entry.shard = shard++;
       entry.batch_offset = batch_offset;
       entry.is_last = is_last;
       entry.checksum = entry.true_checksum();
     }
-    put(index_, file);
+    put(index_);
     std::ranges::fill(index_, IndexEntry());
-    if (is_last) written_ = 0;
+    if (is_last) file_.close();
   }
 
  private:
@@ -109,7 +109,7 @@ class RunWriter::Batch {
     if (list != user_rows) sort_(keys_.data(), keys_.size(), hwy::SortAscending());
   }
 
-  void write_list(RowList list, File& file) {
+  void write_list(RowList list) {
     constexpr int64_t rows_at_once = 1 << 14;
     constexpr int64_t rows_ahead = 16;
     sort_keys(list);
@@ -130,25 +130,25 @@ class RunWriter::Batch {
           std::copy_n(row_at(rank++), words, out);
         }
         piece.word_sum += word_sum(sorted_);
-        put(sorted_, file);
+        put(sorted_);
       }
     }
     rows_[list].clear();
   }
 
-  void put(const auto& values, File& file) {
+  void put(const auto& values) {
     const size_t bytes = std::span(values).size_bytes();
-    file.write({reinterpret_cast<const char*>(values.data()), bytes});
+    file_.write({reinterpret_cast<const char*>(values.data()), bytes});
     written_ += static_cast<int64_t>(bytes);
   }
 
   const DatasetPlan& plan_;
   Range shards_;
+  File file_;
   size_t most_words_;
   std::vector<RowLayout> layouts_;
   std::array<Buffer<uint32_t>, row_lists.size()> rows_;
   std::vector<IndexEntry> index_ = std::vector<IndexEntry>(shards_.size());
-  /// Of the run's file.
   int64_t written_ = 0;
   Buffer<int64_t> owners_;
   Buffer<int64_t> keys_;
@@ -156,25 +156,13 @@ class RunWriter::Batch {
   hwy::Sorter sort_;
 };
 
-RunWriter::RunWriter(const DatasetPlan& plan, Range shards, int64_t most_bytes)
-    : batch_(std::make_unique<Batch>(plan, shards, most_bytes)) {}
+}  // namespace
 
-RunWriter::~RunWriter() = default;
-
-void RunWriter::write(const BlockSource& source, File& file) {
-  source([&](const UserBlock& block) {
-    if (batch_->is_full()) batch_->write(file, false);
-    batch_->add(block);
-  });
-  batch_->write(file, true);
-}
-
-void RunWriter::write(const BlockSource& source, const Path& path, const Path& scratch) {
-  PendingFile pending(path, scratch);
-  File file(pending.path(), O_WRONLY | O_CREAT | O_EXCL);
-  write(source, file);
-  file.close();
-  pending.rename_into_place();
+void write_run(const DatasetPlan& plan, Range shards, const BlockSource& source, const Path& path,
+               int64_t most_bytes) {
+  RunWriter writer(plan, shards, path, most_bytes);
+  source([&](const UserBlock& block) { writer.add(block); });
+  writer.write_batch(true);
 }
 
 }  // namespace ratesynth::store

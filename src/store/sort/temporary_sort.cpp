@@ -27,11 +27,11 @@ EventStream sort_by_time(DatasetPlan plan, Range users, const BlockSource& sourc
   };
   const std::shared_ptr<Sorted> sorted(new Sorted{std::move(plan)});
   const Path path = folder / ("ratesynth-" + unique_name());
-  File& file = sorted->file.emplace(path, O_WRONLY | O_CREAT | O_EXCL, Access::confidential);
+  const File& file = sorted->file.emplace(path, O_WRONLY | O_CREAT | O_EXCL, Access::confidential);
   // Without a name, it goes when the process does.
   remove_file(path);
   sorted->run = fmt::format("/proc/self/fd/{}", file.descriptor());
-  RunWriter(sorted->plan, {0, 1}).write(source, file);
+  write_run(sorted->plan, {0, 1}, source, sorted->run);
   sorted->next = SortedShard(sorted->plan, {&sorted->run, 1}, {0, 1}, 0).events(held_out);
   return [sorted](Events& events) { return sorted->next(events); };
 }
