@@ -62,7 +62,7 @@ def by_time(rows):
     ("hdf5", [], ["--test-fraction", 0.3]),
     ("hdf5", ["--compress"], ["--test-after", 1_650_000_000]),
     ("csv", ["--compress"], ["--item-ids", "--items", 9000, "--leave-one-out"]),
-    ("recbole", [], ["--item-ids", "--leave-one-out"]),
+    ("recbole", [], ["--item-ids", "--leave-one-out", "--from", "2030-01-01"]),
     ("parquet", ["--row-group-rows", 1000], ["--item-ids", "--test-fraction", 0.3])])
 def test_the_shards_are_stretches_of_the_same_events(ratesynth, timed_model, tmp_path, request,
                                                      name, storage, choice):
