@@ -26,7 +26,7 @@ HWY_INLINE Ints doublings_of(Reals v) { return bits_of<23, 8>(v) - ints(126); }
 class Sessions {
  public:
   Sessions(const Order& order, const Clock& clock, Cohort& cohort, int64_t most_events)
-      : gaps(most_events), order_(order), clock_(clock), cohort_(cohort) {}
+      : gaps_(most_events), order_(order), clock_(clock), cohort_(cohort) {}
 
   /// Returns for how many periods each user stays.
   HWY_INLINE Reals draw_lifetimes() {
@@ -39,16 +39,17 @@ class Sessions {
     // Each user's own, so that those who reach the end do not all meet there.
     const Reals latest =
         between(floats(clock_.ends[254]), floats(clock_.ends[255]), share_of(random.next()));
-    duration_ =
-        hn::IfThenElseZero(real(cohort_.lengths) > floats(1), hn::Min(real(duration), latest));
-    start_ = hn::Min(hn::ShiftLeft<period_bits>(period) | bits_of<0, period_bits>(random.next()),
-                     moment_at(latest - duration_));
+    start_ = hn::ShiftLeft<period_bits>(period) | bits_of<0, period_bits>(random.next());
+    const Reals begin = even_time_at(start_);
+    duration_ = hn::IfThenElseZero(real(cohort_.lengths) > floats(1),
+                                   hn::Min(real(duration), hn::Max(latest - begin, floats(0))));
     const Reals measured = hn::Max(duration_, floats(clock_.session_gap));
-    const Reals stay = real(hn::Max(moment_at(even_time_at(start_) + measured) - start_, ints(0)));
+    const Reals stay = real(hn::Max(moment_at(begin + measured) - start_, ints(0)));
     moments_in_a_tick_ = stay / measured;
-    // Nothing can lengthen a lifetime that fills the span.
-    const Reals cut = floats(static_cast<double>(order_.lives.brevity) / 512) *
-                      (floats(1) - stay * floats(1.0 / moments));
+    // Nothing can lengthen a lifetime that fills the span, and one session is not to be squeezed.
+    const Reals cut = hn::IfThenElseZero(duration_ > real(ints(day_seconds / order_.timing.tick)),
+                                         floats(static_cast<double>(order_.lives.brevity) / 512) *
+                                             (floats(1) - stay * floats(1.0 / moments)));
     start_ = start_ + truncated(duration_ * moments_in_a_tick_ * cut * floats(0.5));
     duration_ = duration_ - duration_ * cut;
     return stay * floats(1.0 / (1 << period_bits));
@@ -81,13 +82,16 @@ class Sessions {
       Ints code = code_at(order_.timing.gaps, row, bits_of<24, 8>(bits));
       if (order_.lives.haste > 0) {
         const Words more_bits = random.next();
-        const auto hastens = hn::And(bits_of<0, 8>(more_bits) < ints(order_.lives.haste),
+        // Windows part an item from itself less often than from another.
+        const Ints haste =
+            hn::IfThenElse(is_again, ints(order_.lives.haste / 2), ints(order_.lives.haste));
+        const auto hastens = hn::And(bits_of<0, 8>(more_bits) < haste,
                                      code > ints(log_code(clock_.session_gap) - 1));
         code = hn::IfThenElse(hastens, code_at(order_.timing.gaps, row, bits_of<24, 8>(more_bits)),
                               code);
       }
       gap = hn::IfThenElseZero(is_gap, numbers_of(code, bits));
-      gaps.set(place, gap);
+      gaps_.set(place, gap);
       const Ints elastic = hn::IfThenElse(hn::AndNot(is_again, is_gap), gap, ints(-1));
       all_ticks = all_ticks + real(gap);
       long_ticks = long_ticks + real(hn::IfThenZeroElse(elastic < long_gap_, gap));
@@ -118,12 +122,12 @@ class Sessions {
     for (int32_t place = 0; place < cohort_.longest; ++place) {
       const auto is_again = again_at(place);
       if (place > 0) {
-        gap = hn::IfThenElse(promoted_place_ == ints(place), long_gap_, gaps[place]);
+        gap = hn::IfThenElse(promoted_place_ == ints(place), long_gap_, gaps_[place]);
         gap = hn::IfThenElse(hn::Or(is_again, gap < long_gap_), gap,
                              truncated(real(gap) * stretch_ + floats(0.5)));
         elapsed = elapsed + real(gap);
       }
-      gaps.set(place, gap);
+      gaps_.set(place, gap);
       const auto goes_on = gap < ints(clock_.session_gap);
       const Ints visit = cohort_.path[place];
       const Window window(cohort_.windows.at(visit & ints(return_mark - 1)));
@@ -174,6 +178,8 @@ class Sessions {
     const int shift = static_cast<int>(std::bit_width(grain)) - 1;
     const Words inverse =
         hn::Set(words, static_cast<uint32_t>((uint64_t{1} << (32 + shift)) / grain + 1));
+    const Ints least_pause = ints(std::max<int64_t>(clock_.session_gap, grain));
+    const Ints pause_bits = ints(std::bit_ceil<uint32_t>(4 * clock_.session_gap) - 1);
     Ints session = ints(-1), time = ints(0);
     for (int32_t step = 0; step < cohort_.longest; ++step) {
       const Ints moment = hn::Min(cohort_.keys[step], ints(moments - 1));
@@ -182,8 +188,9 @@ class Sessions {
       // Reflected, since a bound would gather users in one second.
       start = hn::Max(last - hn::Abs(last - hn::Abs(start)), ints(0));
       if (step > 0) {
-        const Ints gap = hn::Min(gaps.at(cohort_.places[step]),
-                                 ints(std::max<int64_t>(clock_.session_gap, grain)));
+        // Sessions that would overlap stay apart, by a pause that the gap's low bits vary.
+        const Ints drawn = gaps_.at(cohort_.places[step]);
+        const Ints gap = hn::Min(drawn, least_pause + (drawn & pause_bits));
         time = time + hn::Min(gap, hn::Max(latest - time, ints(0)));
       }
       time = hn::IfThenElse(moment == session, time, hn::Max(start, time));
@@ -193,8 +200,6 @@ class Sessions {
       cohort_.keys.set(step, grain > 1 ? hn::BitCast(indices, grains) * ints(grain) : time);
     }
   }
-
-  Strip<int32_t> gaps;
 
  private:
   /// Moves a `habit` of each user's sessions into a band of the day's traffic, and keeps their
@@ -256,9 +261,12 @@ class Sessions {
     const Reals degree = real(cohort_.degrees);
     const Reals score = real(seasons) / degree + floats(debut_weight) * real(last_debut);
     const Ints first_row = (doublings_of(hn::Min(degree, floats(0x1p24))) - ints(1)) * ints(eras);
+    const bool is_one_class = hn::AllTrue(indices, first_row == ints(hn::GetLane(first_row)));
     Ints row = first_row, choices = ints(1);
     for (int32_t era = 0; era + 1 < eras; ++era) {
-      const Reals limit = look_up(&order_.timing.era_limits[era], first_row);
+      const float* limits = &order_.timing.era_limits[era];
+      const Reals limit =
+          is_one_class ? floats(limits[hn::GetLane(first_row)]) : look_up(limits, first_row);
       row = row - hn::BitCast(indices, hn::VecFromMask(reals, limit < score));
       choices = choices - hn::BitCast(indices, hn::VecFromMask(reals, limit == score));
     }
@@ -286,6 +294,7 @@ class Sessions {
            truncated(hn::Min(share * floats(1 << period_bits), floats((1 << period_bits) - 1)));
   }
 
+  Strip<int32_t> gaps_;
   Ints start_ = ints(0);
   Reals duration_ = floats(0);
   Reals moments_in_a_tick_ = floats(0);
