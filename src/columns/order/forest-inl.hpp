@@ -41,13 +41,15 @@ class Forest {
     // Seasons say nothing of the order of one day's events.
     const Reals by_season = periods * floats(season_weight / 256);
     UserBits random = cohort_.random(Purpose("plant"));
+    for (int32_t index = 0; index < cohort_.highest_degree && !lives.of_item.empty(); ++index)
+      cohort_.windows.set(index, look_up(lives.of_item.data(), cohort_.items[index]));
     for (int32_t index = 0; index < cohort_.highest_degree; ++index) {
       const Words bits = random.next();
       const Ints habits = cohort_.habits[index];
       const Words window_bits = random.next();
       Ints packed = bits_of<0, Window::lot_bits>(window_bits);
       if (!lives.of_item.empty()) {
-        const Ints life = look_up(lives.of_item.data(), cohort_.items[index]);
+        const Ints life = cohort_.windows[index];
 
         Ints halvings = code_at(lives.halvings, life & ints(life_kinds - 1), bits_of<8, 8>(bits));
         const auto is_sharpened = hn::And(bits_of<16, 8>(window_bits) < ints(lives.sharpness),
@@ -100,7 +102,7 @@ class Forest {
     RandomStream random((*cohort_.user_keys)[cohort_.first + lane]);
     // From a random one on, so that an item's number gives it no first choice.
     for (int64_t left = listed, place = random.below(listed); left > 0; --left) {
-      take_successors(lane, leaders_(place, lane), roots, random);
+      take_successors(lane, row, leaders_(place, lane), roots, random);
       place = place + 1 < listed ? place + 1 : 0;
     }
     for (const int32_t item : row) roots[item] = 0;
@@ -130,13 +132,18 @@ class Forest {
 
  private:
   /// Gives a leader the strongest of its successors that follow no other item yet.
-  HWY_INLINE void take_successors(int lane, int32_t leader, int32_t* roots, RandomStream& random) {
-    const int32_t item = cohort_.items(leader, lane);
+  HWY_INLINE void take_successors(int lane, std::span<const int32_t> row, int32_t leader,
+                                  int32_t* roots, RandomStream& random) {
+    const int32_t item = row[leader];
     const int32_t* successors = order_.succession.of(item).data();
     uint32_t free = 0;
     for (int first = 0; first < most_successors; first += lanes) {
       const Ints successor = hn::LoadU(indices, successors + first);
-      const auto is_free = hn::AndNot(successor == ints(item), look_up(roots, successor) > ints(0));
+      // A short row is searched in less time than a gather takes.
+      auto is_had = row.size() > 32 ? look_up(roots, successor) > ints(0) : ints(0) > ints(0);
+      for (const int32_t had : row.first(row.size() > 32 ? 0 : row.size()))
+        is_had = hn::Or(is_had, successor == ints(had));
+      const auto is_free = hn::AndNot(successor == ints(item), is_had);
       std::array<uint8_t, 8> bits{};
       hn::StoreMaskBits(indices, is_free, bits.data());
       free |= (bits[0] | bits[1] << 8) << first;

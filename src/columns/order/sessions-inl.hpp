@@ -26,7 +26,7 @@ HWY_INLINE Ints doublings_of(Reals v) { return bits_of<23, 8>(v) - ints(126); }
 class Sessions {
  public:
   Sessions(const Order& order, const Clock& clock, Cohort& cohort, int64_t most_events)
-      : gaps_(most_events), order_(order), clock_(clock), cohort_(cohort) {}
+      : gaps_(most_events), starts_(most_events), order_(order), clock_(clock), cohort_(cohort) {}
 
   /// Returns for how many periods each user stays.
   HWY_INLINE Reals draw_lifetimes() {
@@ -46,12 +46,12 @@ class Sessions {
     const Reals measured = hn::Max(duration_, floats(clock_.session_gap));
     const Reals stay = real(hn::Max(moment_at(begin + measured) - start_, ints(0)));
     moments_in_a_tick_ = stay / measured;
-    // Nothing can lengthen a lifetime that fills the span, and one session is not to be squeezed.
-    const Reals cut = hn::IfThenElseZero(duration_ > real(ints(day_seconds / order_.timing.tick)),
-                                         floats(static_cast<double>(order_.lives.brevity) / 512) *
-                                             (floats(1) - stay * floats(1.0 / moments)));
-    start_ = start_ + truncated(duration_ * moments_in_a_tick_ * cut * floats(0.5));
-    duration_ = duration_ - duration_ * cut;
+    // Each end is cut by as much as there is room to stray beyond it. One session is not squeezed.
+    const Reals cut =
+        hn::IfThenElseZero(duration_ > real(ints(day_seconds / order_.timing.tick)),
+                           floats(static_cast<double>(order_.lives.brevity) / 512 / moments));
+    start_ = start_ + truncated(stay * cut * real(start_));
+    duration_ = duration_ - duration_ * cut * (floats(moments) - stay);
     return stay * floats(1.0 / (1 << period_bits));
   }
 
@@ -180,13 +180,18 @@ class Sessions {
         hn::Set(words, static_cast<uint32_t>((uint64_t{1} << (32 + shift)) / grain + 1));
     const Ints least_pause = ints(std::max<int64_t>(clock_.session_gap, grain));
     const Ints pause_bits = ints(std::bit_ceil<uint32_t>(4 * clock_.session_gap) - 1);
-    Ints session = ints(-1), time = ints(0);
+    // Short loops keep more loads under way.
     for (int32_t step = 0; step < cohort_.longest; ++step) {
       const Ints moment = hn::Min(cohort_.keys[step], ints(moments - 1));
-      Ints start = interpolated<cell_bits>(clock_.cells.data(), moment);
-      if (!clock_.hours.empty()) start = ticks_at(start, usual);
+      starts_.set(step, interpolated<cell_bits>(clock_.cells.data(), moment));
+    }
+    for (int32_t step = 0; step < cohort_.longest && !clock_.hours.empty(); ++step)
+      starts_.set(step, ticks_at(starts_[step], usual));
+    Ints session = ints(-1), time = ints(0);
+    for (int32_t step = 0; step < cohort_.longest; ++step) {
+      const Ints moment = cohort_.keys[step];
       // Reflected, since a bound would gather users in one second.
-      start = hn::Max(last - hn::Abs(last - hn::Abs(start)), ints(0));
+      const Ints start = hn::Max(last - hn::Abs(last - hn::Abs(starts_[step])), ints(0));
       if (step > 0) {
         // Sessions that would overlap stay apart, by a pause that the gap's low bits vary.
         const Ints drawn = gaps_.at(cohort_.places[step]);
@@ -295,6 +300,7 @@ class Sessions {
   }
 
   Strip<int32_t> gaps_;
+  Strip<int32_t> starts_;
   Ints start_ = ints(0);
   Reals duration_ = floats(0);
   Reals moments_in_a_tick_ = floats(0);
