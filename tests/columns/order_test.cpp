@@ -135,7 +135,7 @@ TEST(Order, GoesWithEveryMethod) {
     derive_rows(derived);
     EXPECT_TRUE(derived.rows == block.rows) << method;
     EXPECT_GT(block.events.size(), block.rows.size()) << method;
-    EXPECT_NEAR(ties(block.events), ties(real), 0.06) << method;
+    EXPECT_NEAR(ties(block.events), ties(real), 0.05) << method;
   }
 }
 
@@ -187,7 +187,7 @@ TEST(Order, KeepsTiesSessionsAndPausesWithinTheRealSpan) {
   };
   EXPECT_EQ(share_up_to(events, -1), 0);
   for (const int64_t gap : {int64_t{0}, int64_t{3600}, 5 * day})
-    EXPECT_NEAR(share_up_to(events, gap), share_up_to(real, gap), 0.06) << gap;
+    EXPECT_NEAR(share_up_to(events, gap), share_up_to(real, gap), 0.05) << gap;
   EXPECT_GE(std::ranges::min(events.times()), std::ranges::min(real.times()));
   EXPECT_LE(std::ranges::max(events.times()), std::ranges::max(real.times()));
 }
@@ -207,6 +207,21 @@ TEST(Order, FillsASpanOfMoreSecondsThan32BitsHold) {
   for (const int64_t moment : {int64_t{1} << 30, int64_t{1} << 31, int64_t{1} << 32})
     EXPECT_NEAR(share_after(times, moment), share_after(real, moment), 0.05) << moment;
   EXPECT_GT(share_after(real, int64_t{1} << 32), 0.2);
+}
+
+TEST(Order, FillsEachDayOfALogOfThreeDates) {
+  Histories histories = planted(false);
+  for (auto& history : histories) {
+    for (auto& event : history) event.second = epoch + event.first * 3 / items * day;
+  }
+  const Events events =
+      made(fit(histories, {.order = true, .times = true}, 1, 2, items, "paper"), {0, 3000}).events;
+  std::map<int64_t, double> shares;
+  for (const int64_t time : events.times())
+    shares[time - epoch] += 1 / static_cast<double>(events.size());
+  const auto third = testing::DoubleNear(0.33, 0.1);
+  EXPECT_THAT(shares, testing::ElementsAre(testing::Pair(0, third), testing::Pair(day, third),
+                                           testing::Pair(2 * day, third)));
 }
 
 TEST(Order, MakesAnItemRareBeforeItsDebut) {
@@ -283,6 +298,9 @@ TEST(Order, RefusesMalformedTables) {
               HasSubstr("successors"));
   EXPECT_THAT(error_after([](Order& order) { order.timing.gaps.pop_back(); }), HasSubstr("times"));
   EXPECT_THAT(error_after([](Order& order) { order.timing.tick = 0; }), HasSubstr("periods"));
+  EXPECT_THAT(error_after([](Order& order) { order.rhythm.hours[5] = 0; }), HasSubstr("rhythm"));
+  EXPECT_THAT(error_after([](Order& order) { order.lives.of_item[0] = life_kinds; }),
+              HasSubstr("lives"));
   EXPECT_THAT(error_after([](Order& order) { order.returns.rates[0] = 255; }),
               HasSubstr("returns"));
 }
