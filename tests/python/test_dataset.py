@@ -36,6 +36,7 @@ FORMATS = ["hdf5", "csv", "recbole", "adjacency", "parquet"]
     *((format, {"test_fraction": 0.3}) for format in FORMATS), ("sequences", {}),
     ("csv", {"item_ids": True, "compress": True, "catalog_scale": 3, "leave_one_out": True}),
     ("csv", {"item_ids": True, "items": 5000, "leave_one_out": True}),
+    ("csv", {"from": "2030-01-01", "to": "2036-01-01", "leave_one_out": True}),
     ("hdf5", {"test_after": "2022-01-01", "compress": True})])
 def test_both_sources_agree(ratesynth, timed_model, tmp_path, format, more):
     if format not in ratesynth.formats():
@@ -157,6 +158,7 @@ def test_threads_share_a_dataset(ratesynth, sample_model, tmp_path):
     (lambda model: model.dataset(), ValueError, "users"),
     (lambda model: model.dataset(0), ValueError, "users must be at least 1"),
     (lambda model: model.dataset(9, out="x"), TypeError, "'out'"),
+    (lambda model: model.dataset(9, from_=5), ValueError, "from needs .* keep_times"),
     (lambda model: model.dataset(9, test_after=5), ValueError, "test_after needs .* keep_times"),
     (lambda model: model.dataset(9).read(0, 10), IndexError, "0 to 9"),
     (lambda model: model.dataset(9).read(0.5, 2), TypeError, "integer"),

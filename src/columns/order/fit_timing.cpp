@@ -79,12 +79,15 @@ Rhythm rhythm_of(const Events& events, int64_t origin, int64_t grain, int64_t mi
 
 /// The events with their times as the sampler draws them. Each user's first and last are in even
 /// time, the sessions between go by their moments, and a session keeps its gaps.
-Events in_even_time(Events events, const Clock& clock, int64_t origin, int64_t tick) {
-  const auto ticks = [&](int64_t time) {
-    return static_cast<double>(std::clamp<int64_t>((time - origin) / tick, 0, clock.last_tick));
-  };
+Events in_even_time(Events events, const Clock& clock, int64_t origin, const Order& order) {
+  const int64_t tick = order.timing.tick;
+  RandomStream random(0, Purpose("within a grain"), 1);
   Buffer<int64_t>& times = events.times();
   for (int64_t user = 0; user < events.users(); ++user) {
+    const auto ticks = [&, within_grain = random.below(order.rhythm.grain)](int64_t time) {
+      return static_cast<double>(
+          std::clamp<int64_t>((time - origin) / tick + within_grain, 0, clock.last_tick));
+    };
     const std::span<int64_t> own(&times[events.offsets[user]], events.length(user));
     const double start = clock.even_time_at(ticks(own.front()));
     const int32_t first_moment = clock.moment_at(ticks(own.front()));
@@ -153,6 +156,8 @@ void fit_gaps(const Events& events, Timing& timing) {
   const int64_t paces = timing.paces();
   std::vector<std::vector<uint8_t>> again_by_pace(paces);
   std::vector<std::vector<uint8_t>> by_context(paces * contexts_for_a_pace);
+  auto returns_by_context = by_context;
+  std::vector<int64_t> last_users(timing.seasons.size(), -1);
   for (int64_t user = 0; user < events.users(); ++user) {
     const std::span<const int64_t> times = events.times_of(user);
     const std::span<const int32_t> items = events.items_of(user);
@@ -163,15 +168,18 @@ void fit_gaps(const Events& events, Timing& timing) {
       const int64_t row = pace * contexts_for_a_pace + place * history_parts / gaps * gap_kinds +
                           (gap > 0 ? 1 : 0) + (gap > divide_up(duration, gaps) ? 1 : 0);
       gap = ticks_between(times[place], times[place + 1], timing);
+      last_users[items[place]] = user;
       if (items[place] == items[place + 1]) {
         // A pace of 0 is drawn for users of any length, though few real ones who repeat have it.
         if (duration > 0) again_by_pace[pace].push_back(log_code(gap));
         continue;
       }
-      by_context[row].push_back(log_code(gap));
+      (last_users[items[place + 1]] == user ? returns_by_context : by_context)[row].push_back(
+          log_code(gap));
     }
   }
   append_code_rows(pooled(std::move(by_context), contexts_for_a_pace), timing.gaps);
+  append_code_rows(pooled(std::move(returns_by_context), contexts_for_a_pace), timing.gaps);
   append_code_rows(std::move(again_by_pace), timing.gaps);
 }
 
@@ -192,8 +200,7 @@ void fit_calendar(const Events& sample, model::Model& model, Order& order) {
 
 void fit_lifetimes_and_gaps(const EventSample& sample, const model::Model& model, Order& order) {
   const Clock clock(order.timing, order.rhythm);
-  const Events events =
-      in_even_time(sample.events, clock, model.time_span.front(), order.timing.tick);
+  const Events events = in_even_time(sample.events, clock, model.time_span.front(), order);
   fit_lifetimes(sample, events, clock, degree_classes(model), order.timing);
   fit_gaps(events, order.timing);
 }

@@ -75,7 +75,8 @@ struct Timing {
   CodeRows starts;
   CodeRows durations;
   /// For each pace, part of a history, and kind of gap before: a tie, short or long for the user.
-  /// Then, except in format 2, for each pace the gaps before the same item comes again.
+  /// Except in format 2, the same follows for returns, and then for each pace the gaps before the
+  /// same item comes again.
   CodeRows gaps;
   /// Only format 2 has any, and they are not used.
   std::vector<int32_t> shifts;

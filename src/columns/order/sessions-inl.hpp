@@ -62,8 +62,8 @@ class Sessions {
     const Reals mean = duration_ / gap_count;
     const Ints pace = hn::Clamp(doublings_of(mean * floats(16)), ints(0), ints(clock_.paces - 1));
     const Reals parts_for_a_gap = floats(history_parts) / gap_count;
-    const bool has_again_rows =
-        std::ssize(order_.timing.gaps) > clock_.paces * contexts_for_a_pace * codes_in_a_row;
+    const int64_t contexts = clock_.paces * contexts_for_a_pace;
+    const bool has_return_rows = std::ssize(order_.timing.gaps) > contexts * codes_in_a_row;
     long_gap_ = truncated(hn::Clamp(hn::Ceil(mean), floats(1), floats(0x1p30)));
     UserBits random = cohort_.random(Purpose("gaps"));
     Ints gap = ints(0), longest = ints(-1), longest_place = ints(0);
@@ -77,8 +77,10 @@ class Sessions {
                  hn::VecFromMask(indices, gap > ints(0)) -
                  hn::VecFromMask(indices, gap > long_gap_);
       const Words bits = random.next();
-      if (has_again_rows)
-        row = hn::IfThenElse(is_again, ints(clock_.paces * contexts_for_a_pace) + pace, row);
+      if (has_return_rows) {
+        row = row + hn::IfThenZeroElse(cohort_.path[place] < ints(return_mark), ints(contexts));
+        row = hn::IfThenElse(is_again, ints(2 * contexts) + pace, row);
+      }
       Ints code = code_at(order_.timing.gaps, row, bits_of<24, 8>(bits));
       if (order_.lives.haste > 0) {
         const Words more_bits = random.next();

@@ -34,7 +34,7 @@ void validate_timing(const Timing& timing, const model::Model& model) {
               std::ssize(timing.starts) == rows * codes_in_a_row &&
               are_codes(timing.durations, rows) &&
               (are_codes(timing.gaps, timing.paces() * contexts_for_a_pace) ||
-               are_codes(timing.gaps, timing.paces() * (contexts_for_a_pace + 1))),
+               are_codes(timing.gaps, timing.paces() * (2 * contexts_for_a_pace + 1))),
           "its tables of times are malformed");
 }
 
