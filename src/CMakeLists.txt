@@ -34,6 +34,7 @@ ratesynth_module(store USES model parquet
 ratesynth_module(recommend USES core LIBRARIES eigen)
 ratesynth_module(evaluate USES core recommend)
 ratesynth_module(pipeline USES input privacy private_fit methods columns generate store evaluate)
+target_compile_definitions(ratesynth_pipeline PRIVATE RATESYNTH_VERSION="${PROJECT_VERSION}")
 ratesynth_module(flags USES pipeline)
 
 if(pybind11_FOUND)

@@ -9,7 +9,6 @@
 #include "ratesynth/core/node_rows.hpp"
 #include "ratesynth/store/files.hpp"
 #include "ratesynth/store/model_file.hpp"
-#include "ratesynth/store/version.hpp"
 
 namespace ratesynth::pipeline {
 namespace {
@@ -36,7 +35,7 @@ std::string describe_fit(Collective& ranks, const Reference& reference, const mo
   }
   ranks.allreduce(digest, Reduction::sum);
   return fmt::format(
-      "{} {} {} {}", store::written_format_version, method.name, fmt::join(digest, " "),
+      "{} {} {} {}", RATESYNTH_VERSION, method.name, fmt::join(digest, " "),
       fmt::join(
           std::vector<int64_t>{rows.item_count, options.clusters.value_or(0),
                                options.min_cluster_size.value_or(0), options.link_support(),
