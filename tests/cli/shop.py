@@ -10,7 +10,8 @@ def make_shop(folder, seed=1):
     random = np.random.default_rng(seed)
     aisle = np.arange(ITEMS) % 4
     items = pandas.DataFrame({
-        "item_id": np.arange(ITEMS) + 1000, "title": [f"Thing no. {n}, boxed" for n in range(ITEMS)],
+        "item_id": np.arange(ITEMS) + 1000,
+        "title": [f"Thing no. {n}, boxed" for n in range(ITEMS)],
         "aisle": np.array(["toys", "tools", "=food", 'say "tea"'])[aisle],
         "price": np.round(random.lognormal(3, 1, ITEMS), 2),
         "tags": [("new|" if n % 3 else "") + ["red|soft", "blue", "red", "hard|blue"][n % 4]
@@ -22,7 +23,8 @@ def make_shop(folder, seed=1):
     users = pandas.DataFrame({
         "user_id": np.arange(USERS), "segment": np.where(favourite < 2, "home", "away"),
         "country": country, "city": [f"{name} {random.integers(3)}" for name in country],
-        "age": np.where(random.random(USERS) < 0.1, np.nan, 18 + degree + random.integers(0, 9, USERS))})
+        "age": np.where(random.random(USERS) < 0.1, np.nan,
+                        18 + degree + random.integers(0, 9, USERS))})
     rows = []
     for user in range(USERS):
         weights = np.where(aisle == favourite[user], 12, 1) / (np.arange(ITEMS) + 10) ** 1.5
@@ -30,7 +32,8 @@ def make_shop(folder, seed=1):
         for item in random.choice(ITEMS, degree[user], replace=False, p=weights / weights.sum()):
             kinds = ["view"] * int(random.geometric(0.7))
             if random.random() < 0.4:
-                kinds += ["cart"] + ["buy"] * int(user % 2 == 0 and random.random() < conversion[item])
+                buys = user % 2 == 0 and random.random() < conversion[item]
+                kinds += ["cart"] + ["buy"] * int(buys)
             for kind in kinds:
                 time += int(random.integers(5, 300))
                 rows.append((user, item + 1000, time, kind, items["price"][item],

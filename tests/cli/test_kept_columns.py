@@ -17,9 +17,9 @@ class Shop:
     def __init__(self, ratesynth, folder):
         self.folder = folder
         self.log, self.users, self.items = make_shop(folder)
-        ratesynth("run", folder / "log.csv", *KEPT, *tables(folder), "--users", "4x", "--format", "csv",
-                  "--save-model", folder / "model.h5", "--save-ids", folder / "ids.csv",
-                  "--out", folder / "out")
+        ratesynth("run", folder / "log.csv", *KEPT, *tables(folder), "--users", "4x",
+                  "--format", "csv", "--save-model", folder / "model.h5",
+                  "--save-ids", folder / "ids.csv", "--out", folder / "out")
         self.ids = pandas.read_csv(folder / "ids.csv", dtype=str)
         self.real_id = self.ids["real_id"].astype(int)
         self.is_named = self.ids["hidden_id"] == self.ids["real_id"]
@@ -53,7 +53,8 @@ def test_some_items_convert_better_and_some_users_never_buy(shop):
         carts = (log["type"] == "cart").groupby(log["user_id"]).sum()
         popular = log["item_id"][log["item_id"] < 1040]
         by_kind = bought.groupby((popular - 1000) // 4 % 2).mean()
-        return by_kind[0] / by_kind[1], (bought.groupby(log["user_id"]).sum()[carts >= 8] == 0).mean()
+        never = bought.groupby(log["user_id"]).sum() == 0
+        return by_kind[0] / by_kind[1], never[carts >= 8].mean()
 
     (real_ratio, real_never), (ratio, never) = figures(shop.log), figures(shop.made)
     assert real_ratio > 3 and ratio > 2
@@ -72,7 +73,8 @@ def test_a_price_stays_with_its_item(shop):
 def test_numbers_keep_their_zeros_gaps_and_grain_by_category(shop):
     is_buy = shop.made["type"] == "buy"
     assert shop.made["units"].dtype == np.int64
-    assert ((shop.made["units"] > 0) == is_buy).all() and (shop.made["dwell"].isna() == is_buy).all()
+    assert ((shop.made["units"] > 0) == is_buy).all()
+    assert (shop.made["dwell"].isna() == is_buy).all()
     assert variation(*(log["units"][log["type"] == "buy"] for log in (shop.log, shop.made))) < 0.04
     quartiles = [log.groupby("type")["dwell"].quantile([0.1, 0.5, 0.9]).dropna()
                  for log in (shop.log, shop.made)]
@@ -119,8 +121,9 @@ def test_a_category_of_the_item_or_of_the_user_stays_with_them(ratesynth, shop, 
     log = shop.log.assign(shelf="s" + (shop.log["item_id"] % 60).astype(str),
                           town="t" + (shop.log["user_id"] % 30).astype(str), nothing=0)
     log.to_csv(tmp_path / "log.csv", index=False)
-    ratesynth("run", tmp_path / "log.csv", "--keep-columns", "shelf,town,nothing", "--method", "paper",
-              "--users", USERS, "--format", "csv", "--item-ids", "--out", tmp_path / "out")
+    ratesynth("run", tmp_path / "log.csv", "--keep-columns", "shelf,town,nothing",
+              "--method", "paper", "--users", USERS, "--format", "csv", "--item-ids",
+              "--out", tmp_path / "out")
     made = read(tmp_path / "out", "shard")
     item = pandas.to_numeric(made["item"], errors="coerce").dropna().astype(int)
     assert (made["shelf"][item.index] == "s" + (item % 60).astype(str)).mean() > 0.99
@@ -130,8 +133,8 @@ def test_a_category_of_the_item_or_of_the_user_stays_with_them(ratesynth, shop, 
 
 @pytest.mark.parametrize("end", ["2021-02-01", "2022-06-01"])
 def test_columns_and_attributes_follow_into_another_period(ratesynth, shop, tmp_path, end):
-    ratesynth("generate", shop.folder / "model.h5", "--users", USERS, "--from", "2021-01-01", "--to",
-              end, "--sort", "time", "--format", "csv", "--out", tmp_path / "out")
+    ratesynth("generate", shop.folder / "model.h5", "--users", USERS, "--from", "2021-01-01",
+              "--to", end, "--sort", "time", "--format", "csv", "--out", tmp_path / "out")
     made, people = read(tmp_path / "out", "shard"), read(tmp_path / "out", "users")
     assert variation(made["type"], shop.log["type"]) < 0.03
     assert ((made["units"] > 0) == (made["type"] == "buy")).all()
@@ -161,16 +164,16 @@ def test_what_singles_someone_out_reaches_no_model_or_dataset(ratesynth, shop, t
     log["contact"] = "PLANTED" + (log["user_id"] // 10).astype(str) + "@example.org"
     log.loc[own, "item_id"] = 5000 + np.arange(own.sum()) % 8
     for item in range(5000, 5008):
-        items.loc[len(items)] = item, f"PLANTED title {item}", "PLANTED-aisle", 987_654_321, "PLANTED|red"
+        items.loc[len(items)] = item, f"PLANTED {item}", "PLANTED-a", 987_654_321, "PLANTED|red"
     users.loc[7, ["city", "age"]] = "PLANTED-city", 987_654_321
     users["first_name"] = "PLANTED" + (users["user_id"] % 20).astype(str)
     users["postcode"] = 987_000_000 + users["user_id"] % 30
     users["note"] = "PLANTED" + users["user_id"].astype(str)
     for name, table in ("log", log), ("users", users), ("items", items):
         table.to_csv(tmp_path / f"{name}.csv", index=False)
-    summary = ratesynth("run", tmp_path / "log.csv", "--keep-columns", "type,dwell,contact", "--method",
-                        "paper", *tables(tmp_path), "--users", "10x", "--format", "csv", "--save-model",
-                        tmp_path / "model.h5", "--out", tmp_path / "out").stderr
+    summary = ratesynth("run", tmp_path / "log.csv", "--keep-columns", "type,dwell,contact",
+                        "--method", "paper", *tables(tmp_path), "--users", "10x", "--format", "csv",
+                        "--save-model", tmp_path / "model.h5", "--out", tmp_path / "out").stderr
     for name in "contact", "first_name", "postcode", "note", "title":
         assert f'"{name}" is left out' in summary
     assert "left out column 5 'price', column 6 'units'" in summary
@@ -182,7 +185,8 @@ def test_what_singles_someone_out_reaches_no_model_or_dataset(ratesynth, shop, t
 
     def check(name, array):
         if isinstance(array, h5py.Dataset) and "_column_" in name and array.dtype.kind == "f":
-            assert array[...].max(initial=0) < (12 if "effects" in name or "scores" in name else 1e6), name
+            is_logarithm = "effects" in name or "scores" in name
+            assert array[...].max(initial=0) < (12 if is_logarithm else 1e6), name
 
     with h5py.File(tmp_path / "model.h5") as model:
         model.visititems(check)

@@ -144,7 +144,7 @@ def test_every_flag_of_the_commands_is_an_option(ratesynth):
         lines = ratesynth(command, "--help").stdout.splitlines()
         wanted = {line.split()[0] for line in lines if line.startswith("  --")}
         options = function.__doc__.split("\nOptions:\n")[1].splitlines()
-        found = flags({line.split("=")[0].strip(): True for line in options if line[4] != " "})
+        found = flags({line.split("=")[0].strip(" _"): True for line in options if line[4] != " "})
         assert wanted - set(found) <= {"--out", "--part", "--overwrite", "--dry-run", "--json",
                                        "--config", "--quiet", "--help"}
 

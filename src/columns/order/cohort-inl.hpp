@@ -8,6 +8,8 @@
 
 #include <hwy/aligned_allocator.h>
 
+#include <numeric>
+
 #include "columns/order/sequencer.hpp"
 #include "ratesynth/sampling/user_bits-inl.hpp"
 
@@ -88,6 +90,14 @@ struct Cohort {
 
   /// Sorts each user's `keys` and `places` by Batcher's merge exchange (Knuth's algorithm 5.2.2M).
   HWY_INLINE void sort(int32_t steps) {
+    std::array<int32_t, lanes> own_steps;
+    hn::StoreU(lengths, indices, own_steps.data());
+    // A bot beside short users would have all lanes pay for its length, and out of the cache.
+    if (steps > 1024 && std::accumulate(own_steps.begin(), own_steps.begin() + users, int64_t{0}) <
+                            int64_t{6} * steps) {
+      for (int lane = 0; lane < users; ++lane) sort_lane(lane, own_steps[lane]);
+      return;
+    }
     const auto top = static_cast<int32_t>(std::bit_floor<uint32_t>(steps - 1));
     for (int32_t bit = top; bit > 0; bit /= 2) {
       for (int32_t half = top, side = 0, reach = bit; reach > 0;
@@ -95,6 +105,17 @@ struct Cohort {
         for (int32_t low = side; low + reach < steps; low = (((low | bit) + 1) & ~bit) | side)
           exchange(low, low + reach);
       }
+    }
+  }
+
+  void sort_lane(int lane, int32_t steps) {
+    std::vector<int64_t> pairs(steps);
+    for (int32_t step = 0; step < steps; ++step)
+      pairs[step] = int64_t{keys(step, lane)} << 32 | places(step, lane);
+    std::ranges::sort(pairs);
+    for (int32_t step = 0; step < steps; ++step) {
+      keys(step, lane) = static_cast<int32_t>(pairs[step] >> 32);
+      places(step, lane) = static_cast<int32_t>(pairs[step]);
     }
   }
 
@@ -111,6 +132,8 @@ struct Cohort {
 
   Ints degrees = ints(0);
   Ints lengths = ints(0);
+  /// The lanes in use.
+  int users = 0;
   int32_t highest_degree = 0;
   int32_t longest = 0;
   /// The users' keys are these, from `first` on.

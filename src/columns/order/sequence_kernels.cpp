@@ -82,6 +82,7 @@ HWY_INLINE void load_users(const Batch& batch, std::span<const uint32_t> users,
     degrees[lane] = block.rows.degree(user);
     lengths[lane] = static_cast<int32_t>(block.events.length(user));
   }
+  cohort.users = static_cast<int>(users.size());
   cohort.degrees = hn::LoadU(indices, degrees.data());
   cohort.lengths = hn::LoadU(indices, lengths.data());
   cohort.highest_degree = hn::GetLane(hn::MaxOfLanes(indices, cohort.degrees));
