@@ -48,8 +48,8 @@ TEST(Traffic, CountsTheWeekFromMondayAlsoBefore1970) {
 }
 
 TEST(Traffic, MeasuresLivesSpikesAndDebuts) {
-  std::vector<std::pair<int32_t, int64_t>> history;
-  for (int32_t item = 0; item < 12; ++item) history.emplace_back(item, 0);
+  std::vector<std::pair<int32_t, int64_t>> history(12);
+  for (int32_t item = 0; item < 12; ++item) history[item] = {item, 0};
   for (int64_t day = 1; day <= 12; ++day) history.emplace_back(0, day * day_length);
   const Users users = test::make_users(12, {history});
   EXPECT_THAT(lives_of(users), testing::ElementsAre(6 * day_length));

@@ -47,12 +47,12 @@ class Grower {
       return tally.move_into(tree.leaves);
     }
     const std::vector<int32_t>& bins = features_[split.feature].bins;
-    const auto rest = std::ranges::partition(owners, [&](int64_t owner) {
+    const auto rest = std::partition(owners.begin(), owners.end(), [&](int64_t owner) {
       return bins[owner] >= split.low && bins[owner] <= split.high;
     });
-    grow({owners.begin(), rest.begin()});
+    grow({owners.begin(), rest});
     tree.others[node] = static_cast<int32_t>(tree.features.size());
-    grow(rest);
+    grow({rest, owners.end()});
   }
 
   Tree tree;

@@ -99,11 +99,10 @@ LookupTable<uint8_t> as_bytes(const Scores& scores, std::span<const int32_t> see
 /// The one of the `sorted` values up to which they have the nearest to this share.
 float value_with_share(const std::vector<float>& sorted, double share) {
   const double rank = share * static_cast<double>(sorted.size());
-  const auto ties = std::ranges::equal_range(
-      sorted, sorted[std::min(static_cast<size_t>(rank), sorted.size() - 1)]);
-  const auto middle =
-      static_cast<double>(ties.begin() - sorted.begin()) + static_cast<double>(ties.size()) / 2;
-  return rank < middle ? std::nextafter(ties[0], -INFINITY) : ties[0];
+  const float value = sorted[std::min(static_cast<size_t>(rank), sorted.size() - 1)];
+  const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), value);
+  const auto middle = static_cast<double>((first - sorted.begin()) + (end - sorted.begin())) / 2;
+  return rank < middle ? std::nextafter(value, -INFINITY) : value;
 }
 
 }  // namespace

@@ -104,7 +104,7 @@ class EventColumns::Sampler {
   static std::vector<const Column*> in_drawing_order(std::span<const Column> columns) {
     std::vector<const Column*> order;
     for (const Column& column : columns) order.push_back(&column);
-    std::ranges::stable_partition(order, &Column::is_category);
+    std::ranges::stable_sort(order, std::greater(), &Column::is_category);
     return order;
   }
 

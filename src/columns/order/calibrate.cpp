@@ -84,7 +84,7 @@ double locality(const Events& events, Range users, int32_t items) {
 double punctuality(const Events& events, Range users, int32_t /*items*/) {
   return mean_over_gaps(events, users, [](int64_t gap) -> std::optional<double> {
     if (gap < 3 * day_seconds / 2) return {};
-    const auto from_opposite = static_cast<double>(gap % day_seconds - day_seconds / 2);
+    const auto from_opposite = static_cast<double>(gap % day_seconds) - day_seconds / 2.0;
     return from_opposite * from_opposite;
   });
 }

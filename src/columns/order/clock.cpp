@@ -27,10 +27,10 @@ double place_of(const std::vector<T>& table, double value) {
 std::vector<double> spread_ends(std::span<const int32_t> stored, int64_t grain) {
   std::vector<double> ends;
   for (const int32_t end : stored) {
-    const auto ties = std::ranges::equal_range(stored, end);
-    const auto rank = static_cast<double>(std::ssize(ends) - (ties.begin() - stored.begin()));
+    const auto [first, last] = std::equal_range(stored.begin(), stored.end(), end);
+    const auto rank = static_cast<double>(std::ssize(ends) - (first - stored.begin()));
     ends.push_back(end +
-                   static_cast<double>(grain) * (rank + 0.5) / static_cast<double>(ties.size()));
+                   static_cast<double>(grain) * (rank + 0.5) / static_cast<double>((last - first)));
   }
   ends.front() = 0;
   const double span = static_cast<double>(stored.back() + grain);

@@ -72,7 +72,7 @@ int32_t life_of(double arrival, double rank, double users, double log_distance) 
   if (shortness * std::sqrt(users - 1) < least_deviations) shortness = 0;
   // A flare starts at once, so it is not traced back from its arrival.
   const double start = arrival - (arrival - debut) * portable_exp(-2 * shortness);
-  const auto kind = static_cast<int32_t>(2 * shortness / std::numbers::ln2 + 0.5);
+  const auto kind = static_cast<int32_t>(std::floor(2 * shortness / std::numbers::ln2 + 0.5));
   return static_cast<int32_t>(start * (moments >> cell_bits)) << 8 | std::min(kind, life_kinds - 1);
 }
 

@@ -72,7 +72,7 @@ Rhythm rhythm_of(const Events& events, int64_t origin, int64_t grain, int64_t mi
     of_day[hour % 24] += rhythm.hours.emplace_back(1 + weight / events.size());
   }
   const int64_t quietest = std::ranges::min_element(of_day) - of_day.begin();
-  std::ranges::rotate(rhythm.hours, rhythm.hours.begin() + quietest);
+  std::rotate(rhythm.hours.begin(), rhythm.hours.begin() + quietest, rhythm.hours.end());
   rhythm.lead = into_week(origin - 3600 * quietest);
   return rhythm;
 }
