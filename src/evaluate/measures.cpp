@@ -401,11 +401,12 @@ Topic time_topic(const Users& real) {
 
 void add_column(Topic& topic, const BinnedColumn& column, const std::vector<BinnedColumn>& all) {
   const std::string key = entry_key(topic.key, "name", column.name);
-  const auto compare = [&](const char* name, const char* title, Bounds bounds, auto comparison) {
+  const auto compare = [&](const char* name, const char* title, const Bounds& bounds,
+                           auto comparison) {
     const auto if_kept = [=](const Users& users, const Users& real) {
       return column.is_in(users) ? Figure(std::invoke(comparison, column, users, real)) : Figure();
     };
-    topic.compare(key + name, title, Unit::number, if_kept, std::move(bounds));
+    topic.compare(key + name, title, Unit::number, if_kept, bounds);
   };
   const auto variation = [](auto shares) {
     return [=](const BinnedColumn& own, const Users& users, const Users& real) {

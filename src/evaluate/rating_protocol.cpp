@@ -117,11 +117,11 @@ std::vector<ErrorsByPredictor> run_rating_protocol(Interactions rows,
 }
 
 RatingBins rating_bins(std::span<const float> real_ratings) {
-  constexpr int most_bins = 20;
+  constexpr int most_rating_bins = 20;
   const Values levels = values_of(std::set(real_ratings.begin(), real_ratings.end()));
-  if (levels.size() <= most_bins) return {levels};
+  if (levels.size() <= most_rating_bins) return {levels};
   const auto is_whole = [](double level) { return level == std::round(level); };
-  return {equal_bins(levels.front(), levels.back(), most_bins),
+  return {equal_bins(levels.front(), levels.back(), most_rating_bins),
           levels.back() - levels.front() >= 10 && !std::ranges::all_of(levels, is_whole)};
 }
 

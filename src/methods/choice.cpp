@@ -41,7 +41,7 @@ std::shared_ptr<model::ItemModel> fit_more_realistic(Collective& ranks, const Re
                                                      const model::FitOptions& options,
                                                      model::Fit& so_far, Log& log) {
   model::Model& model = so_far.model;
-  const auto linked = links::fit_background(ranks, reference, options, so_far, log);
+  auto linked = links::fit_background(ranks, reference, options, so_far, log);
   const auto choose_links = [&] {
     model.method = &links::method;
     links::calibrate_ratings(ranks, model, *linked);

@@ -104,7 +104,7 @@ Forecast forecast(const model::Model& model, generate::Generator& generator,
 }
 
 std::string to_json(const Forecast& forecast, const store::DatasetTarget& target,
-                    OptionSpeller spell) {
+                    const OptionSpeller& spell) {
   const store::DatasetPlan& plan = target.plan;
   std::vector<std::string> warnings = forecast.warnings;
   for (std::string& warning : warnings) warning = spell_options(warning, spell);

@@ -64,6 +64,6 @@ Forecast forecast(const model::Model& model, generate::Generator& generator,
 
 /// Of a thorough one.
 std::string to_json(const Forecast& forecast, const store::DatasetTarget& target,
-                    OptionSpeller spell);
+                    const OptionSpeller& spell);
 
 }  // namespace ratesynth::pipeline

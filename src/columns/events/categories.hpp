@@ -187,7 +187,8 @@ class Chances {
       };
       for (size_t row = 1; row < least_rows; ++row) multiply(firm_[rows[row] * parts_ + part]);
       for (const int32_t row : rows.subspan(least_rows)) multiply(firm_[row * parts_ + part]);
-      for (size_t at = 0; at < lanes; ++at) sums[at] += values_[part * lanes + at] = product[at];
+      for (size_t at = 0; at < lanes; ++at) sums[at] += product[at];
+      std::ranges::copy(product, &values_[part * lanes]);
     }
     const float sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
     return sum > 0 ? sum : weigh_vetoes(rows);

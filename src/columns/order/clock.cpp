@@ -30,7 +30,7 @@ std::vector<double> spread_ends(std::span<const int32_t> stored, int64_t grain) 
     const auto [first, last] = std::equal_range(stored.begin(), stored.end(), end);
     const auto rank = static_cast<double>(std::ssize(ends) - (first - stored.begin()));
     ends.push_back(end +
-                   static_cast<double>(grain) * (rank + 0.5) / static_cast<double>((last - first)));
+                   static_cast<double>(grain) * (rank + 0.5) / static_cast<double>(last - first));
   }
   ends.front() = 0;
   const double span = static_cast<double>(stored.back() + grain);

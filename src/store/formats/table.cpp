@@ -1,5 +1,4 @@
 #include <numeric>
-#include <ranges>
 
 #include "ratesynth/parquet/plugin.hpp"
 #include "ratesynth/store/shard_writer.hpp"
@@ -87,8 +86,9 @@ UserBlock as_entries(int64_t first, Columns attributes) {
 Columns read_attributes(ShardDecoder& decoder, Range rows) {
   UserBlock block;
   decoder.read(rows, block);
-  require(std::ranges::equal(block.events.offsets, std::views::iota(int64_t{0}, rows.size() + 1)),
-          "a row of attributes is missing or repeated");
+  std::vector<int64_t> one_each(rows.size() + 1);
+  std::iota(one_each.begin(), one_each.end(), 0);
+  require(block.events.offsets == one_each, "a row of attributes is missing or repeated");
   return std::move(block.events.columns);
 }
 

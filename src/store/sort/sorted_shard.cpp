@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <bit>
-#include <ranges>
 
 #include "ratesynth/store/time_sort.hpp"
 #include "store/sort/run_format.hpp"
@@ -107,7 +106,8 @@ SortedShard::SortedShard(const DatasetPlan& plan, std::span<const std::string> r
                          int64_t shard)
     : plan_(plan), shard_(shard) {
   // Backwards, since a batch ends with its index.
-  for (const std::string& run : runs | std::views::reverse) {
+  for (size_t left = runs.size(); left-- > 0;) {
+    const std::string& run = runs[left];
     const int64_t size = size_of_file(run);
     IndexEntry entry{.batch_offset = size};
     do {
