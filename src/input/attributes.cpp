@@ -84,6 +84,7 @@ void read_attributes(Collective& ranks, const AttributeTable& table, Subject sub
   specs = std::move(rows.reference.schema.columns);
   for (ColumnSpec& spec : specs) make_whole(ranks, spec, columns);
   log.note(rows.summary.first_file.form + "; " + kept_words(specs));
+  for (const std::string& warning : rows.summary.warnings) log.warn(warning);
   const std::string matched =
       fmt::format("{} has {} of the log's {}, and {} that the log lacks", name, with_commas(found),
                   counted(all, noun), counted(rows.reference.total_users - found, "row"));

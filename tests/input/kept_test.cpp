@@ -121,6 +121,13 @@ TEST(Attributes, ComeFromRecBoleAndMovieLens) {
             "studio_id category: 2,2; tags set: a b|c,?");
 }
 
+TEST(Attributes, OfUsersStayNumbersBesideAStrayWord) {
+  std::string table = "id,age\n1,unknown\n";
+  for (int user = 2; user < 20; ++user) table += fmt::format("{},{}\n", user, 20 + user);
+  EXPECT_EQ(users(table), "age number: nan,22,23");
+  EXPECT_EQ(items(table), "age category: unknown,22");
+}
+
 TEST(Attributes, NeedDistinctIdsThatMatch) {
   EXPECT_THAT(users("id,age\n1,5\n8,6\n8,6\n"), HasSubstr("the id '8' is repeated"));
   EXPECT_THAT(users("id,age\n7,5\n8,6\n"), HasSubstr("none of these ids matches"));

@@ -124,6 +124,8 @@ struct ReadSummary {
   int64_t latest = 0;
   /// The ratings of all `rows` in a few rising bins; empty without a rating column.
   std::vector<RatingBin> histogram;
+  /// Of a table's cells.
+  std::vector<std::string> warnings;
 
   int64_t count_of(Skipped reason) const { return skipped[static_cast<int>(reason)]; }
   bool operator==(const ReadSummary&) const = default;

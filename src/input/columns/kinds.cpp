@@ -41,14 +41,17 @@ std::vector<double> numbers_in(const KeptColumn& column, const Texts& cells,
     if (!readings.either() && !is_not_available(cell)) words.push_back(cell);
   }
   if (!column.kind && numbers <= 10 * std::ssize(words)) return {};
-  // A table has no option to settle it, and text loses nothing.
-  if (!words.empty() && !column.kind && context.options.is_table()) return {};
   if (!words.empty()) {
-    fail("{}: {} among the numbers of {} is none; {}", context.name, shown(words[0]),
-         shown(column.name),
-         context.options.is_table()
-             ? "empty that cell"
-             : "empty that cell, or pass " + option("keep_columns", "NAME:category"));
+    const Subject subject = context.options.subject;
+    const std::string cause = fmt::format("{}: {} among the numbers of {} is none", context.name,
+                                          shown(words[0]), shown(column.name));
+    // Tables have no option to settle it. Real items keep their text, and users' cells are only
+    // drawn from.
+    if (!column.kind && subject == Subject::item_table) return {};
+    if (column.kind || subject != Subject::user_table)
+      fail("{}; empty that cell{}", cause,
+           subject == Subject::log ? ", or pass " + option("keep_columns", "NAME:category") : "");
+    context.warnings.push_back(cause + ", and such cells count as missing");
   }
   std::optional<char> mark = context.options.decimal_mark;
   if (!mark && (marks == 1 || marks == 2)) mark = marks == 1 ? '.' : ',';

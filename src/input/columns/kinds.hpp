@@ -12,6 +12,7 @@ struct CellContext {
   bool trusts_points;
   /// Of the input, for errors.
   const std::string& name;
+  std::vector<std::string>& warnings;
 };
 
 /// Turns a column of positions among `cells` into numbers, categories or sets.

@@ -163,8 +163,9 @@ ReadResult build_reference(Collective& ranks, ParsedRows& parsed, const ReadOpti
   }
   const bool trusts_points = reduce(ranks, parsed.trusts_points ? 0 : 1) == 0;
   for (size_t place = 0; place < cells.size(); ++place) {
-    parsed.schema.columns.push_back(interpret_cells(
-        parsed.kept[place], cells[place], {options, trusts_points, name}, mine.events.columns));
+    parsed.schema.columns.push_back(
+        interpret_cells(parsed.kept[place], cells[place],
+                        {options, trusts_points, name, summary.warnings}, mine.events.columns));
     if (!options.is_table()) make_whole(ranks, parsed.schema.columns.back(), mine.events.columns);
   }
   ReadResult result{make_reference(ranks, std::move(mine.rows), std::move(mine.item_ids)), summary,
