@@ -160,6 +160,7 @@ Scores score_rows(const Interactions& rows, std::span<const Coding> codings, int
   }
   // A popular partner tells less. Over all entries, the variances average 1.
   std::vector<float> variances;
+  variances.reserve(counts.size());
   for (const int64_t count : counts)
     variances.push_back(1 / std::sqrt(static_cast<float>(count + 1)));
   double sum = 1e-9;

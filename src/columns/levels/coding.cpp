@@ -170,6 +170,7 @@ class Coder {
       for (const std::string& member : members_of(run)) add(members[member], run);
     }
     std::vector<Held> uses;
+    uses.reserve(members.size());
     for (const auto& member : members) uses.push_back(member.second);
     if (singles_out(uses)) return;
     std::map<double, std::set<std::pair<int64_t, std::string>>> commonest_first;

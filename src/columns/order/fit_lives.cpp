@@ -122,6 +122,7 @@ void fit_lives(Collective& ranks, const Reference& reference, const Support& sup
   order.timing.seasons = periods.means(127.5, support);
 
   std::vector<int64_t> ranks_of_arrival;
+  ranks_of_arrival.reserve(model.items());
   for (int32_t item = 0; item < model.items(); ++item)
     ranks_of_arrival.push_back(std::max(min_users, periods.users(item) / users_for_an_early_one));
   // A step holds the meetings of a group, so that it is nobody's own time.
