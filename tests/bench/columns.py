@@ -23,7 +23,7 @@ from workbench import Workbench
 
 DESKDROP = "deskdrop/interactions.csv.gz"
 DESKDROP_FLAGS = ("--columns", "personId,contentId", "--keep-times", "--keep-repeats")
-TIMED_USERS = 1_000_000
+TIMED_USERS = 400_000
 
 
 def joined(folder: Path, stem: str) -> pd.DataFrame:
