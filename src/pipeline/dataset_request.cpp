@@ -120,17 +120,22 @@ void check_apart(std::string_view what, const std::filesystem::path& path,
 void check_folder(const DatasetRequest& request, std::span<const std::filesystem::path> inputs,
                   bool will_write) {
   store::DatasetTarget target = request.target;
-  for (const std::filesystem::path& input : inputs) {
-    const std::filesystem::path way = way_within(target.folder, input);
-    if (way != "." && !store::is_dataset_file(way) && !target.plan.has_file(way)) continue;
-    throw UsageError(fmt::format("the dataset could replace its own input, {}; give another {}",
-                                 input.string(), option("out")));
-  }
+  const auto check_no_input_in = [&](const store::DatasetPlan& files) {
+    for (const std::filesystem::path& input : inputs) {
+      const std::filesystem::path way = way_within(target.folder, input);
+      if (way != "." && !store::is_dataset_file(way) && !files.has_file(way)) continue;
+      throw UsageError(fmt::format("the dataset could replace its own input, {}; give another {}",
+                                   input.string(), option("out")));
+    }
+  };
+  check_no_input_in(target.plan);
   store::DatasetPlan& plan = target.plan;
   plan.generator_revision = generate::revision;
   if (const auto state = store::find_own_state(target)) {
-    // Take the folder's word for all that depends on the model.
     const store::DatasetPlan& found = state->manifest.plan;
+    // Overwriting removes these, whatever the new dataset has.
+    check_no_input_in(found);
+    // Take the folder's word for all that depends on the model.
     plan.model_hash = found.model_hash;
     plan.schema = found.schema;
     plan.grown_items = found.grown_items;

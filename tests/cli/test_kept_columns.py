@@ -204,3 +204,15 @@ def test_a_table_is_never_written_over(ratesynth, shop):
     ratesynth("fit", shop.folder / "log.csv", *tables(shop.folder), "--overwrite", "--out",
               shop.folder / "users.csv", status=2)
     assert (shop.folder / "users.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("flag, name", [("--user-table", "users-00000.csv"),
+                                        ("--item-table", "items.csv")])
+@pytest.mark.parametrize("form", ["csv", "recbole"])
+def test_overwriting_a_dataset_spares_its_tables_that_are_inputs(ratesynth, shop, flag, name, form):
+    table = shop.folder / "out" / name
+    before = table.read_bytes()
+    refusal = ratesynth("run", shop.folder / "log.csv", flag, table, "--users", 50, "--format",
+                        form, "--overwrite", "--out", table.parent, status=2)
+    assert "could replace its own input" in refusal.stderr
+    assert table.read_bytes() == before
