@@ -57,6 +57,26 @@ submit() {
   echo "$stage $previous_job"
 }
 
+# Asks for memory to read the inputs in. Once it has, the fit knows better: see fit.sbatch.
+submit_fit() {
+  local resources=${FIT_RESOURCES[*]} word size file nodes=1 megabytes=0
+  for word in "${fit_arguments[@]}"; do
+    [[ -e $word ]] || continue
+    while IFS=$'\t' read -r -d '' size file; do
+      [[ ${file,,} =~ \.(gz|bz2|xz|zst|zip|7z|parquet|h5)$ ]] && size=$((5 * size))
+      megabytes=$((megabytes + 3 * size / 1000000))
+    done < <(find -L "$(realpath -- "$word")" -type f -printf '%s\t%f\0')
+  done
+  if [[ "${SBATCH_FLAGS[*]} $resources" =~ .*(--nodes[=\ ]|-N\ ?)([1-9][0-9]*) ]]; then
+    nodes=${BASH_REMATCH[2]}
+  fi
+  # Less than this fits any site's default.
+  if ((megabytes / nodes > 1000)) && ! site_sets_fit_memory; then
+    resources+=" --mem=$((megabytes / nodes + 2000))M"
+  fi
+  submit fit "--requeue $resources" --out "$model" "${fit_arguments[@]}"
+}
+
 submit_generate() {
   local resources=${GENERATE_RESOURCES[*]}
   if ((parts > 1)); then
@@ -111,7 +131,7 @@ if ! $dry_run; then
   # Slurm fails a job whose log folder is missing, and leaves no log to say so.
   if [[ $SCHEDULER == slurm ]]; then mkdir -p "$run_folder/logs"; fi
 fi
-if wants fit; then submit fit "${FIT_RESOURCES[*]}" --out "$model" "${fit_arguments[@]}"; fi
+if wants fit; then submit_fit; fi
 if wants generate; then
   submit_generate
   submit verify "${VERIFY_RESOURCES[*]}" "$dataset"

@@ -53,8 +53,9 @@ target_link_libraries(ratesynth PRIVATE ratesynth_cli)
 target_compile_definitions(ratesynth PRIVATE RATESYNTH_VERSION="${PROJECT_VERSION}")
 set_target_properties(ratesynth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# These only hand out work, so optimising them further would just lengthen the build.
-foreach(target ratesynth_pipeline ratesynth_flags ratesynth_comm ratesynth_cli ratesynth)
+# These only hand out work, so optimising them further would just lengthen the build. The pipeline
+# is not among them, since the linker takes its copies of the templates that others use.
+foreach(target ratesynth_flags ratesynth_comm ratesynth_cli ratesynth)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 if(RATESYNTH_SANITIZE)

@@ -69,6 +69,8 @@ read_site() {
   ((${#launcher[@]} > 0)) || fail "$1: LAUNCHER is not set"
 }
 
+site_sets_fit_memory() { [[ "${SBATCH_FLAGS[*]} ${FIT_RESOURCES[*]}" =~ --mem(-per-[a-z]+)?[=\ ] ]]; }
+
 # What a batch script does before it launches ratesynth. Also sets $ratesynth.
 enter_site() {
   read_site "$1"

@@ -22,8 +22,11 @@ void print_to(std::FILE* stream, std::string_view text) {
 
 }  // namespace
 
-Console::Console(const Collective& ranks)
-    : ranks_(ranks), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+Console::Console(Collective& ranks) : ranks_(ranks), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+int64_t Console::nanoseconds_between_waits() const {
+  return processor_nanoseconds() - ranks_.traffic().nanoseconds;
+}
 
 void Console::end_phase() {
   if (current_phase_.empty()) return;
@@ -91,6 +94,7 @@ void Console::progress(int64_t done, int64_t total, std::string_view unit) {
 
 void Console::summarize() {
   end_phase();
+  const int64_t computed = reduce(ranks_, nanoseconds_between_waits() - computed_before_);
   if (phases_.empty()) return;
   double seconds = 0;
   std::string lines;
@@ -101,9 +105,12 @@ void Console::summarize() {
     lines += fmt::format("  {}, {}", counted(phase.traffic.calls, "collective"),
                          byte_size(static_cast<double>(phase.traffic.bytes)));
   }
-  note(fmt::format("took {} on {}; rank 0 peaked at {} of memory{}", duration_text(seconds),
-                   counted(ranks_.size(), "rank"),
-                   byte_size(static_cast<double>(peak_resident_bytes())), lines));
+  note(
+      fmt::format("took {} on {}, with {} of processor time between waits; rank 0 peaked at {} "
+                  "of memory{}",
+                  duration_text(seconds), counted(ranks_.size(), "rank"),
+                  duration_text(static_cast<double>(computed) / 1e9),
+                  byte_size(static_cast<double>(peak_resident_bytes())), lines));
 }
 
 }  // namespace ratesynth::cli

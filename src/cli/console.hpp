@@ -11,7 +11,7 @@ namespace ratesynth::cli {
 /// The job's voice: results on stdout, everything else on stderr, and only from rank 0.
 class Console final : public Log {
  public:
-  explicit Console(const Collective& ranks);
+  explicit Console(Collective& ranks);
 
   void phase(std::string_view name) override;
   void note(std::string_view message) override;
@@ -23,7 +23,7 @@ class Console final : public Log {
   void error(std::string_view message);
   /// Drops notes and progress from here on.
   void be_quiet() { quiet_ = true; }
-  /// The time, collectives and bytes of each phase. Prints nothing if there was none.
+  /// Collective. The time, collectives and bytes of each phase. Prints nothing if there was none.
   void summarize();
 
  private:
@@ -34,11 +34,13 @@ class Console final : public Log {
     Traffic traffic = {};
   };
 
+  int64_t nanoseconds_between_waits() const;
   void end_phase();
   void clear_bar();
   void print_line(std::string_view prefix, std::string_view message);
 
-  const Collective& ranks_;
+  Collective& ranks_;
+  int64_t computed_before_ = nanoseconds_between_waits();
   bool on_terminal_;
   bool quiet_ = false;
   bool bar_is_showing_ = false;

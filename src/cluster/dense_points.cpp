@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "cluster/distance_kernels.hpp"
 #include "ratesynth/core/range.hpp"
@@ -10,7 +11,10 @@
 namespace ratesynth::cluster {
 
 DensePoints::DensePoints(Collective& ranks, std::span<const float> vectors, int32_t dimensions)
-    : ranks_(ranks), dimensions_(dimensions), probes_(dimensions_ * probe_count) {
+    : ranks_(ranks),
+      dimensions_(dimensions),
+      probes_(dimensions_ * probe_count),
+      probe_squares_(probe_count) {
   float largest = std::numeric_limits<float>::min();
   for (const float value : vectors) largest = std::max(largest, std::abs(value));
   // Positive floats order as their bits do.
@@ -33,13 +37,15 @@ int32_t DensePoints::distance(Coordinates a, Coordinates b) const {
 void DensePoints::set_probes(std::span<const Coordinates> probes) {
   for (size_t probe = 0; probe < probes.size(); ++probe) {
     for (int64_t axis = 0; axis < dimensions_; ++axis) {
-      probes_[axis * probe_count + probe] = probes[probe][axis];
+      probes_[axis * probe_count + probe] = static_cast<float>(probes[probe][axis]);
     }
+    probe_squares_[probe] =
+        std::inner_product(probes[probe].begin(), probes[probe].end(), probes[probe].begin(), 0);
   }
 }
 
 void DensePoints::probe_distances(int64_t point, int32_t* distances) const {
-  dense_probe_distances(coordinates(point), probes_.data(), distances);
+  dense_probe_distances(coordinates(point), probes_.data(), probe_squares_.data(), distances);
 }
 
 void DensePoints::set_clusters(std::span<const int32_t> cluster_of,

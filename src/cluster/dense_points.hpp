@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/points.hpp"
+#include "ratesynth/core/huge_pages.hpp"
 
 namespace ratesynth::cluster {
 
@@ -35,7 +36,8 @@ class DensePoints final : public Points {
   double grid_step_;
   std::vector<int32_t> grid_;
   int64_t squared_coordinates_ = 0;
-  std::vector<int32_t> probes_;
+  LookupTable<float> probes_;
+  std::vector<int32_t> probe_squares_;
   std::vector<double> centroids_;
   double grid_inertia_ = 0;
 };

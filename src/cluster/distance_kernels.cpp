@@ -60,15 +60,33 @@ void binary_probe_distances(Coordinates row, const uint64_t* probes_with_item,
   }
 }
 
-void dense_probe_distances(Coordinates point, const int32_t* probes, int32_t* distances) {
-  for (int probe = 0; probe < probe_count; probe += integer_lanes) {
-    auto sum = hn::Zero(integers);
-    for (size_t axis = 0; axis < point.size(); ++axis) {
-      const auto gap = hn::Sub(hn::Set(integers, point[axis]),
-                               hn::LoadU(integers, probes + axis * probe_count + probe));
-      sum = hn::Add(sum, hn::Mul(gap, gap));
+void dense_probe_distances(Coordinates point, const float* probes, const int32_t* probe_squares,
+                           int32_t* distances) {
+  // A float holds the sum of so many products exactly.
+  constexpr size_t exact_terms = 16;
+  constexpr int vectors = probe_count / integer_lanes;
+  constexpr hn::RebindToFloat<decltype(integers)> floats;
+  int32_t square = 0;
+  for (const int32_t coordinate : point) square += coordinate * coordinate;
+  for (int probe = 0; probe < probe_count; ++probe)
+    distances[probe] = square + probe_squares[probe];
+  for (size_t first = 0; first < point.size(); first += exact_terms) {
+    hn::Vec<decltype(floats)> dots[vectors];
+#pragma GCC unroll 8
+    for (auto& dot : dots) dot = hn::Zero(floats);
+    for (size_t axis = first; axis < std::min(first + exact_terms, point.size()); ++axis) {
+      const auto twice = hn::Set(floats, static_cast<float>(2 * point[axis]));
+#pragma GCC unroll 8
+      for (int part = 0; part < vectors; ++part)
+        dots[part] =
+            hn::MulAdd(twice, hn::LoadU(floats, probes + axis * probe_count + part * integer_lanes),
+                       dots[part]);
     }
-    hn::StoreU(sum, integers, distances + probe);
+#pragma GCC unroll 8
+    for (int part = 0; part < vectors; ++part) {
+      int32_t* const place = distances + part * integer_lanes;
+      hn::StoreU(hn::Sub(hn::LoadU(integers, place), hn::NearestInt(dots[part])), integers, place);
+    }
   }
 }
 
@@ -224,8 +242,9 @@ void binary_probe_distances(Coordinates row, const uint64_t* probes_with_item,
   HWY_DYNAMIC_DISPATCH(binary_probe_distances)(row, probes_with_item, probe_degrees, distances);
 }
 
-void dense_probe_distances(Coordinates point, const int32_t* probes, int32_t* distances) {
-  HWY_DYNAMIC_DISPATCH(dense_probe_distances)(point, probes, distances);
+void dense_probe_distances(Coordinates point, const float* probes, const int32_t* probe_squares,
+                           int32_t* distances) {
+  HWY_DYNAMIC_DISPATCH(dense_probe_distances)(point, probes, probe_squares, distances);
 }
 
 void nearest_binary_centroids(Coordinates row, const BinaryCentroids& centroids,

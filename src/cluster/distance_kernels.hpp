@@ -11,8 +11,10 @@ namespace ratesynth::cluster {
 void binary_probe_distances(Coordinates row, const uint64_t* probes_with_item,
                             const int32_t* probe_degrees, int32_t* distances);
 
-/// `probes` holds `probe_count` values of the first coordinate, then of the second, and so on.
-void dense_probe_distances(Coordinates point, const int32_t* probes, int32_t* distances);
+/// `probes` holds `probe_count` values of the first coordinate, then of the second, and so on. All
+/// are whole and within 1,024 of zero.
+void dense_probe_distances(Coordinates point, const float* probes, const int32_t* probe_squares,
+                           int32_t* distances);
 
 /// The squared distance from a row x to centroid k is |x| + norms[k] - scales[k] * (the sum of
 /// counts[i * stride + k] over the items i of x).

@@ -8,6 +8,8 @@
 #include <cstring>
 
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/huge_pages.hpp"
+#include "ratesynth/core/machine.hpp"
 #include "ratesynth/core/range.hpp"
 #include "ratesynth/core/text.hpp"
 
@@ -30,6 +32,20 @@ MPI_Comm node_of(MPI_Comm parent, int ranks_sharing_memory) {
   MPI_Comm_free(&node);
   return part;
 }
+
+/// Adds one collective to the traffic, for as long as it lives.
+class Visit {
+ public:
+  Visit(Traffic& traffic, size_t bytes) : traffic_(traffic) {
+    ++traffic.calls;
+    traffic.bytes += static_cast<int64_t>(bytes);
+    traffic.nanoseconds -= processor_nanoseconds();
+  }
+  ~Visit() { traffic_.nanoseconds += processor_nanoseconds(); }
+
+ private:
+  Traffic& traffic_;
+};
 
 /// Owns a communicator. MPI's default error handler ends the job, so no call here is checked.
 class MpiCollective final : public Collective {
@@ -54,10 +70,13 @@ class MpiCollective final : public Collective {
   int rank() const override { return rank_; }
   int size() const override { return size_; }
   Collective& node() override { return node_ ? *node_ : *this; }
-  Traffic traffic() const override { return traffic_; }
+  Traffic traffic() const override {
+    return {traffic_.calls, traffic_.bytes,
+            traffic_.nanoseconds + (node_ ? node_->traffic_.nanoseconds : 0)};
+  }
 
   void allreduce(std::span<int64_t> values, Reduction reduction) override {
-    record(values.size_bytes());
+    const Visit visit(traffic_, values.size_bytes());
     MPI_Op operation = MPI_SUM;
     if (reduction != Reduction::sum) operation = reduction == Reduction::min ? MPI_MIN : MPI_MAX;
     in_pieces({0, std::ssize(values)}, sizeof(int64_t), [&](int64_t first, int count) {
@@ -66,7 +85,7 @@ class MpiCollective final : public Collective {
   }
 
   void broadcast(std::span<std::byte> bytes, int root) override {
-    record(bytes.size());
+    const Visit visit(traffic_, bytes.size());
     in_pieces({0, std::ssize(bytes)}, 1, [&](int64_t first, int count) {
       MPI_Bcast(&bytes[first], count, MPI_BYTE, root, communicator_);
     });
@@ -74,7 +93,7 @@ class MpiCollective final : public Collective {
 
   void allgather(std::span<const std::byte> mine, std::span<std::byte> all,
                  std::span<const int64_t> offsets) override {
-    record(all.size());
+    const Visit visit(traffic_, all.size());
     std::copy(mine.begin(), mine.end(), all.begin() + offsets[rank_]);
     std::vector<int> counts(size_);
     std::vector<int> starts(size_);
@@ -90,7 +109,7 @@ class MpiCollective final : public Collective {
   }
 
   void transpose(std::span<int64_t> counts) override {
-    record(counts.size_bytes());
+    const Visit visit(traffic_, counts.size_bytes());
     const std::vector<int64_t> sent(counts.begin(), counts.end());
     MPI_Alltoall(sent.data(), 1, MPI_INT64_T, counts.data(), 1, MPI_INT64_T, communicator_);
   }
@@ -99,7 +118,7 @@ class MpiCollective final : public Collective {
   // skipped.
   void alltoall(std::span<const std::byte> sent, std::span<const int64_t> sent_offsets,
                 std::span<std::byte> received, std::span<const int64_t> received_offsets) override {
-    record(sent.size());
+    const Visit visit(traffic_, sent.size());
     std::vector<MPI_Request> requests;
     for (int step = 0; step < size_; ++step) {
       const int from = (rank_ + size_ - step) % size_;
@@ -118,14 +137,14 @@ class MpiCollective final : public Collective {
   // rank that unwinds alone, and a window needs room in /dev/shm, which containers keep small.
   std::shared_ptr<uint32_t> allocate_on_node(int64_t count) override {
     Collective& neighbours = node();
-    const size_t bytes = std::max<int64_t>(count, 1) * sizeof(uint32_t);
+    const size_t bytes = table_bytes(count * int64_t{sizeof(uint32_t)});
     const bool leads = neighbours.rank() == 0;
     const auto segment = static_cast<int>(
         reduce(neighbours, leads ? shmget(IPC_PRIVATE, bytes, IPC_CREAT | 0600) : 0));
 
     std::shared_ptr<uint32_t> memory;
     agree(*this, [&] {
-      void* address = segment < 0 ? nullptr : shmat(segment, nullptr, 0);
+      void* address = segment < 0 ? nullptr : shmat(segment, free_huge_address(bytes), SHM_REMAP);
       const int cause = errno;
       // Marked at once, so it goes with its last user however they end. Linux still lets others
       // join.
@@ -135,14 +154,18 @@ class MpiCollective final : public Collective {
                                 byte_size(static_cast<double>(bytes)), std::strerror(cause)));
       }
       memory.reset(static_cast<uint32_t*>(address), shmdt);
+      const Range pages =
+          even_share(static_cast<int64_t>(bytes) / huge_page, neighbours.size(), neighbours.rank());
+      for (int64_t page = pages.begin; page < pages.end; ++page)
+        make_huge_page(static_cast<char*>(address) + page * huge_page);
     });
     return memory;
   }
 
   void sum_across_nodes(std::span<uint64_t> words) override {
-    record(node().size() < size_ ? words.size_bytes() : 0);
     barrier(node());
-    if (leaders_ != MPI_COMM_NULL && node().size() < size_) {
+    if (const Visit visit(traffic_, node().size() < size_ ? words.size_bytes() : 0);
+        leaders_ != MPI_COMM_NULL && node().size() < size_) {
       in_pieces({0, std::ssize(words)}, sizeof(uint64_t), [&](int64_t first, int count) {
         MPI_Allreduce(MPI_IN_PLACE, &words[first], count, MPI_UINT64_T, MPI_SUM, leaders_);
       });
@@ -158,11 +181,6 @@ class MpiCollective final : public Collective {
     for (int64_t first = whole.begin; first < whole.end; first += step) {
       call(first, static_cast<int>(std::min(step, whole.end - first)));
     }
-  }
-
-  void record(size_t bytes) {
-    ++traffic_.calls;
-    traffic_.bytes += static_cast<int64_t>(bytes);
   }
 
   MPI_Comm communicator_;

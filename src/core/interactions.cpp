@@ -58,16 +58,24 @@ Interactions with_new_numbers(const Interactions& rows, std::span<const int32_t>
   Interactions result;
   result.items.reserve(rows.items.size());
   result.values.reserve(rows.values.size());
-  std::vector<std::pair<int32_t, float>> row;
+  // Most numbers tend to keep their order, so only the others are sorted. From the end of a row,
+  // since it is higher numbers that are given out of order.
+  using Entry = std::pair<int32_t, float>;
+  std::vector<Entry> in_order;
+  std::vector<Entry> others;
+  std::vector<Entry> row;
   for (int64_t user = 0; user < rows.users(); ++user) {
-    row.clear();
-    for (int64_t entry = rows.offsets[user]; entry < rows.offsets[user + 1]; ++entry) {
-      const int32_t number = numbers[rows.items[entry]];
-      if (number == dropped_item) continue;
-      row.emplace_back(number, rows.values.empty() ? 0 : rows.values[entry]);
+    in_order.clear();
+    others.clear();
+    for (int64_t entry = rows.offsets[user + 1]; entry-- > rows.offsets[user];) {
+      const Entry next{numbers[rows.items[entry]], rows.values.empty() ? 0 : rows.values[entry]};
+      if (next.first == dropped_item) continue;
+      (in_order.empty() || next.first < in_order.back().first ? in_order : others).push_back(next);
     }
-    if (row.empty()) continue;
-    if (!std::ranges::is_sorted(row)) std::ranges::sort(row);
+    if (in_order.empty()) continue;
+    std::ranges::sort(others);
+    row.resize(in_order.size() + others.size());
+    std::merge(in_order.rbegin(), in_order.rend(), others.begin(), others.end(), row.begin());
     for (size_t place = 0; place < row.size(); ++place) {
       if (place > 0 && row[place].first == row[place - 1].first) continue;
       result.items.push_back(row[place].first);

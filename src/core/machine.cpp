@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -43,6 +44,12 @@ int64_t node_memory_bytes() {
 int64_t address_space_bytes() { return soft_limit(RLIMIT_AS); }
 
 int64_t file_size_limit_bytes() { return soft_limit(RLIMIT_FSIZE); }
+
+int64_t processor_nanoseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * int64_t{1'000'000'000} + time.tv_nsec;
+}
 
 // Not getrusage, whose figure starts at that of the process which spawned this one.
 int64_t peak_resident_bytes() {

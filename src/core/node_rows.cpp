@@ -1,12 +1,24 @@
 #include "ratesynth/core/node_rows.hpp"
 
+#include <atomic>
 #include <bit>
 #include <numeric>
+#include <thread>
 
 #include "ratesynth/core/errors.hpp"
 #include "ratesynth/core/reference.hpp"
 
 namespace ratesynth {
+namespace {
+
+void with_lock(int64_t& word, auto work) {
+  const std::atomic_ref lock(word);
+  while (lock.exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
+  work();
+  lock.store(0, std::memory_order_release);
+}
+
+}  // namespace
 
 LookupTable<int64_t> join_offsets(Collective& ranks, std::span<const int64_t> mine) {
   const std::vector<int64_t> rows = gather_offsets(ranks, std::ssize(mine) - 1);
@@ -18,15 +30,49 @@ LookupTable<int64_t> join_offsets(Collective& ranks, std::span<const int64_t> mi
 }
 
 NodeSums::NodeSums(Collective& ranks, int64_t count)
-    : ranks_(ranks), sums_(NodeTables(ranks).zeros<int64_t>(count)) {
-  constexpr uint64_t most_pending = 1 << 15;
-  if (ranks.node().size() > 1) pending_.resize(std::min(std::bit_ceil(sums_.size()), most_pending));
+    : ranks_(ranks), sums_(NodeTables(ranks).zeros<int64_t>(count + slices)) {
+  constexpr int64_t most_small_count = 1 << 19;
+  if (ranks.node().size() == 1) {
+    own_ = reinterpret_cast<uint64_t*>(sums_.data());
+  } else if (count <= most_small_count) {
+    small_.resize(count + 1);
+    own_ = small_.data();
+  } else {
+    pending_.resize(slices * most_pending);
+  }
+}
+
+void NodeSums::flush(int64_t slice) {
+  const auto amounts =
+      std::span(pending_).subspan(slice * most_pending, std::exchange(pending_counts_[slice], 0));
+  auto* const sums = reinterpret_cast<uint64_t*>(sums_.data());
+  with_lock(sums_.end()[slice - slices], [&] {
+    for (const auto [place, amount] : amounts) sums[place] += amount;
+  });
 }
 
 LookupTable<int64_t> NodeSums::finish() {
-  for (const Pending slot : std::exchange(pending_, {})) flush(slot);
-  ranks_.sum_across_nodes({reinterpret_cast<uint64_t*>(sums_.data()), sums_.size()});
+  auto* const sums = reinterpret_cast<uint64_t*>(sums_.data());
+  // Ranks start at different slices, so that few wait for a lock.
+  for (int64_t turn = 0; turn < slices && !small_.empty(); ++turn) {
+    const int64_t slice = (turn + ranks_.rank() * 37) % slices;
+    const Range places = even_share(std::ssize(small_) - 1, slices, slice);
+    with_lock(sums_.end()[slice - slices], [&] {
+      for (int64_t place = places.begin; place < places.end; ++place) sums[place] += small_[place];
+    });
+  }
+  for (int64_t slice = 0; slice < slices && !pending_.empty(); ++slice) flush(slice);
+  sums_.resize(sums_.size() - slices);
+  ranks_.sum_across_nodes({sums, sums_.size()});
   return std::move(sums_);
+}
+
+ItemOwners::ItemOwners(std::span<const int64_t> first_items)
+    : first_items_(first_items), shift_(std::bit_width<uint64_t>(first_items.back() >> 13)) {
+  for (int64_t item = 0, owner = 0; item < first_items.back(); item += int64_t{1} << shift_) {
+    while (first_items[owner + 1] <= item) ++owner;
+    owners_of_runs_.push_back(static_cast<int32_t>(owner));
+  }
 }
 
 ItemUsers::ItemUsers(Collective& ranks, const Interactions& rows,
@@ -42,20 +88,31 @@ ItemUsers::ItemUsers(Collective& ranks, const Interactions& rows,
     }
   };
   const auto sort_by_item = [&](auto for_each) {
-    std::vector<int64_t> next(items.size());
+    LookupTable<int64_t> next(items.size());
     for_each([&](int32_t item, int32_t) { ++next[item - items.begin]; });
-    next = users.offsets = offsets_of(next);
+    users.offsets = offsets_of(next);
+    std::copy_n(users.offsets.begin(), next.size(), next.begin());
+    reserve_in_huge_pages(users.items, users.size());
     users.items.resize(users.size());
-    for_each([&](int32_t item, int32_t user) { users.items[next[item - items.begin]++] = user; });
+    // Each write waits in a ring while its place is fetched.
+    int32_t unused = 0;
+    std::array<std::pair<int32_t*, int32_t>, 32> ring;
+    ring.fill({&unused, 0});
+    size_t turn = 0;
+    for_each([&](int32_t item, int32_t user) {
+      auto& [place, value] = ring[turn++ % ring.size()];
+      *place = std::exchange(value, user);
+      place = &users.items[next[item - items.begin]++];
+      __builtin_prefetch(place, 1, 2);
+    });
+    for (const auto& [place, value] : ring) *place = value;
   };
   if (ranks.size() == 1) {
     sort_by_item(for_each_entry);
     return;
   }
 
-  const auto owner_of = [&](int32_t item) {
-    return std::ranges::upper_bound(first_items, item) - first_items.begin() - 1;
-  };
+  const ItemOwners owner_of(first_items);
   std::vector<int64_t> counts(ranks.size());
   for (const int32_t item : rows.items) ++counts[owner_of(item)];
   std::vector<int64_t> next = offsets_of(counts);

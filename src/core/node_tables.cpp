@@ -50,7 +50,6 @@ void NodeTables::share(const std::function<void(TableList&)>& list) const {
   const std::shared_ptr<void> memory =
       is_shared ? ranks_->allocate_on_node(bytes / 4)
                 : std::shared_ptr<void>(allocate_table(bytes), std::free);
-  prefer_huge_pages(memory.get(), bytes);
   auto* const start = static_cast<std::byte*>(memory.get());
   for (std::byte* next = start; const TableList::Table& table : listed.tables_) {
     if (leads()) std::memcpy(next, table.values, table.bytes);

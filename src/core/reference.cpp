@@ -26,6 +26,19 @@ LookupTable<int64_t> count_items(Collective& ranks, const Interactions& rows) {
   return counts.finish();
 }
 
+LookupTable<int32_t> drop_unused_items(Collective& ranks, Interactions& rows) {
+  const LookupTable<int64_t> counts = count_items(ranks, rows);
+  const NodeTables node(ranks);
+  LookupTable<int32_t> numbers = node.zeros<int32_t>(std::ssize(counts) + 1);
+  node.split(1, [&](int64_t) {
+    for (size_t item = 0; item < counts.size(); ++item)
+      numbers[item + 1] = numbers[item] + (counts[item] > 0 ? 1 : 0);
+  });
+  for (int32_t& item : rows.items) item = numbers[item];
+  rows.item_count = numbers.back();
+  return numbers;
+}
+
 std::vector<int64_t> share_items(std::span<const int64_t> item_counts, int parts) {
   // An item costs about as much as this many of its interactions.
   constexpr int64_t item_cost = 8;

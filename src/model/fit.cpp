@@ -24,12 +24,6 @@ void check_fits_reference(const Reference& reference, const FitOptions& options)
 
 }  // namespace
 
-void share_fields(std::span<const Field> fields, const NodeTables& node) {
-  node.share([&](TableList& add) {
-    for (const Field& field : fields) std::visit([&](auto* value) { add(*value); }, field.value);
-  });
-}
-
 std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clustering) {
   std::vector<std::vector<int64_t>> members(clustering.sizes.size());
   for (int64_t user = 0; user < std::ssize(clustering.cluster_of); ++user) {
@@ -56,7 +50,7 @@ cluster::Clustering record_clusters(Collective& ranks, const Reference& referenc
   });
   so_far.cluster_of = clustering.cluster_of;
   Histograms degrees;
-  Tally tally(int64_t{reference.rows.item_count} + 1);
+  Tally tally;
   for (const std::vector<int64_t>& members : members_of(clustering)) {
     for (const int64_t user : members) tally.add(reference.rows.degree(user));
     tally.move_into(degrees);
@@ -83,9 +77,7 @@ Fit fit_items(Collective& ranks, const Reference& reference, const Method& metho
   model.users = reference.total_users;
   model.interactions = reference.total_interactions;
   model.threshold = reference.threshold;
-  const NodeTables node(ranks);
-  model.item_ids.bytes = node.build([&] { return reference.item_ids.bytes; });
-  model.item_ids.offsets = node.build([&] { return reference.item_ids.offsets; });
+  model.item_ids = shared_copy(reference.item_ids);
   model.floor = options.floor;
   model.seed = options.seed;
   if (options.keep_ratings) model.rating_scale = learn_rating_scale(ranks, reference);

@@ -74,7 +74,7 @@ Histograms sum_own_stretch(Collective& ranks, const Histograms& mine,
   const ByRank<uint32_t> counts = exchange(ranks, mine.counts, entries_for);
 
   Histograms sums;
-  Tally tally(keys.values.empty() ? 0 : std::ranges::max(keys.values) + 1);
+  Tally tally;
   std::vector<int64_t> next = keys.offsets;
   for (int64_t row = 0; row < rows_for[ranks.rank()]; ++row) {
     for (int rank = 0; rank < ranks.size(); ++rank) {

@@ -1,4 +1,5 @@
 #include "ratesynth/pipeline/fit.hpp"
+#include "ratesynth/model/memory.hpp"
 
 #include <fmt/format.h>
 
@@ -81,15 +82,14 @@ Fitted fit_reference(Collective& ranks, Reference reference, const FitRequest& r
   if (request.private_fit) return fit_privately(ranks, std::move(reference), request, log);
   privacy::Protection protection = protect(ranks, request.privacy, reference, log);
   request.check_reference(reference);
-  NodeTables(ranks).share([&](TableList& add) {
-    for (Vocabulary* ids : {&reference.item_ids, &protection.real_ids})
-      add(ids->bytes, ids->offsets);
-  });
   model::FitOptions options = request.options;
   options.floor = protection.floor;
   const model::Method& method = request.method != nullptr ? *request.method : methods::automatic();
   if (request.model_path)
     options.resumable = saving_phases(ranks, reference, method, options, *request.model_path, log);
+  // Asked now, since columns are fitted last.
+  if (reference.schema.order)
+    model::check_memory(ranks, reference, {{.own_row = 24, .item_on_rank = 48}});
   model::Fit items = fit_items(ranks, reference, method, options, log);
   items.model.hidden_ids = request.privacy.hide_ids ? 1 : 0;
   model::Model model =

@@ -181,7 +181,7 @@ void check_limits(Collective& ranks, DatasetRequest request, const Reference& re
   totals.users = reference.total_users;
   totals.interactions = reference.total_interactions;
   totals.events = reduce(ranks, reference.events.size());
-  totals.item_ids = reference.item_ids;
+  totals.item_ids = shared_copy(reference.item_ids);
   // What only a sampler can tell is left at its least.
   request.has_implied_items = false;
   set_users(request.target.plan, request.bytes ? 1 : users_asked(request, totals), request, totals);

@@ -74,15 +74,22 @@ void read_catalogue(Collective& ranks, FitRequest& request) {
   request.private_fit->catalogue = input::read_ids(ranks, path);
 }
 
-}  // namespace
-
-Fitted fit_privately(Collective& ranks, Reference reference, FitRequest request, Log& log) {
-  read_catalogue(ranks, request);
+/// Collective.
+model::Model spend_budget(Collective& ranks, Reference reference, FitRequest& request, Log& log) {
   private_fit::Options& options = request.private_fit.value();
   options.seed = request.options.seed;
   model::Model model = private_fit::fit(ranks, std::move(reference), options, log);
   model.columns = registry().blank_model(model.method->code).columns;
-  return {model, model.item_ids};
+  return model;
+}
+
+}  // namespace
+
+Fitted fit_privately(Collective& ranks, Reference reference, FitRequest request, Log& log) {
+  read_catalogue(ranks, request);
+  model::Model model = spend_budget(ranks, std::move(reference), request, log);
+  Vocabulary ids = shared_copy(model.item_ids);
+  return {std::move(model), std::move(ids)};
 }
 
 model::Model fit_privately_once(Collective& ranks, FitRequest request, Log& log) {
@@ -92,7 +99,7 @@ model::Model fit_privately_once(Collective& ranks, FitRequest request, Log& log)
     log.note(
         "this console shows exact figures of the input, which the privacy guarantee does not "
         "cover: keep its log private");
-    model::Model model = fit_privately(ranks, std::move(reference), request, log).model;
+    model::Model model = spend_budget(ranks, std::move(reference), request, log);
     if (!request.model_path || request.only_reuses) return model;
     log.phase("save");
     try {

@@ -4,6 +4,7 @@
 
 #include "privacy/steps.hpp"
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/node_rows.hpp"
 #include "ratesynth/core/text.hpp"
 
 namespace ratesynth::privacy {
@@ -21,14 +22,17 @@ void leave_out_rare_items(Collective& ranks, int64_t least_users, Reference& ref
   require(least_users <= most_users, fmt::format("{} would leave no item: the most popular has {}",
                                                  flag, counted(most_users, "user")));
   protection.left_out_items.resize(least_users);
-  std::vector<int32_t> kept;
-  for (int32_t item = 0; item < reference.rows.item_count; ++item) {
+  std::vector<int32_t> own;
+  for (auto [item, end] = even_share(std::ssize(users_of), ranks.size(), ranks.rank()); item < end;
+       ++item) {
     if (users_of[item] < least_users) {
       ++protection.left_out_items[users_of[item]];
     } else {
-      kept.push_back(item);
+      own.push_back(static_cast<int32_t>(item));
     }
   }
+  ranks.allreduce(protection.left_out_items, Reduction::sum);
+  const LookupTable<int32_t> kept = gather_on_node(ranks, own);
   const int64_t users = reference.total_users;
   const int64_t interactions = reference.total_interactions;
   keep_items(ranks, kept, reference);
@@ -66,7 +70,7 @@ Protection protect(Collective& ranks, const Options& options, Reference& referen
                       option("min_users", std::to_string(min_users)),
                       with_commas(least_users_to_protect(min_users)), option("min_users", "1")));
   log.phase("protect");
-  const std::vector<Fingerprint> prints = fingerprints_of(ranks, reference);
+  const LookupTable<Fingerprint> prints = fingerprints_of(ranks, reference);
   if (min_users > 1) {
     leave_out_personal_columns(reference, log);
     bound_histories(ranks, min_users, prints, reference);

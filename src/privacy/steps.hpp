@@ -20,7 +20,7 @@ struct Fingerprint {
   uint64_t hash(uint64_t key) const { return hash_of(hash_of(key, users), details); }
 };
 
-std::vector<Fingerprint> fingerprints_of(Collective& ranks, const Reference& reference);
+LookupTable<Fingerprint> fingerprints_of(Collective& ranks, const Reference& reference);
 
 /// Leaves the reference with only these items, in this order, and without the users who have none.
 void keep_items(Collective& ranks, std::span<const int32_t> items, Reference& reference);

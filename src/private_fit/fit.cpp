@@ -26,7 +26,7 @@ void check_budget(double epsilon, std::optional<double> delta) {
 model::Model fit(Collective& ranks, Reference reference, const Options& options, Log& log) {
   check_budget(options.epsilon, options.delta);
   const std::optional<double> threshold = reference.threshold;
-  model::check_memory(ranks, reference, {{.own_row = 4, .item_on_node = 50, .item_on_rank = 40}});
+  model::check_memory(ranks, reference, {{.own_row = 4, .item_on_node = 50}});
   log.phase("measure");
   Mechanism mechanism;
   const Statistics noisy = measure(ranks, std::move(reference), options, mechanism, log);

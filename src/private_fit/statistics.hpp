@@ -29,7 +29,7 @@ struct Statistics {
   /// One histogram.
   model::Histograms degrees;
   /// For each item, the sum of 1 / sqrt(degree) over its users.
-  std::vector<double> popularity;
+  LookupTable<double> popularity;
 
   /// Nothing if the budget is too small for factors.
   std::optional<Subspace> subspace;

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "ratesynth/core/huge_pages.hpp"
+
 namespace ratesynth::private_fit {
 
 /// One user's part in a matrix of sums: the product of a sparse column and a dense row.
@@ -26,7 +28,7 @@ struct Contribution {
 /// The result of a measurement, in units of the most that one user can contribute.
 struct NoisySums {
   /// Row by row.
-  std::vector<double> values;
+  LookupTable<double> values;
   /// The deviation of each one's noise.
   double sigma = 0;
 };

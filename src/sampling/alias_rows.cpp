@@ -1,27 +1,43 @@
 #include "ratesynth/sampling/alias_rows.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 namespace ratesynth::sampling {
 namespace {
 
+/// Stable, and a byte at a time, since a fit sorts every item again in each of its rounds.
+void sort_by_falling_weight(std::span<AliasRows::Weighted> outcomes) {
+  uint32_t varying = 0;
+  for (const auto [outcome, weight] : outcomes) varying |= weight ^ outcomes[0].weight;
+  std::vector<AliasRows::Weighted> before;
+  for (int shift = 0; shift < 32; shift += 8) {
+    if ((varying >> shift & 0xFF) == 0) continue;
+    before.assign(outcomes.begin(), outcomes.end());
+    std::array<uint32_t, 256> next{};
+    for (const auto [outcome, weight] : before) ++next[~weight >> shift & 0xFF];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+    for (const auto each : before) outcomes[next[~each.weight >> shift & 0xFF]++] = each;
+  }
+}
+
 void fill_alias_row(std::span<AliasRows::Weighted> outcomes, std::span<AliasRows::Entry> row) {
   if (outcomes.empty()) return;
   if (!std::ranges::is_sorted(outcomes, std::greater(), &AliasRows::Weighted::weight)) {
-    std::ranges::stable_sort(outcomes, std::greater(), &AliasRows::Weighted::weight);
+    sort_by_falling_weight(outcomes);
   }
   double total = 0;
   for (size_t place = 0; const auto& [outcome, weight] : outcomes) {
-    row[place++] = {outcome, outcome, 0};
+    row[place++] = {{outcome, outcome}, 0};
     total += weight;
   }
 
-  const auto share_of = [&](int64_t place) {
-    return outcomes[place].weight * static_cast<double>(row.size()) / std::max(total, 1.0);
-  };
+  const double scale = static_cast<double>(row.size()) / std::max(total, 1.0);
+  const auto share_of = [&](int64_t place) { return outcomes[place].weight * scale; };
   const auto settle = [&](int64_t place, double share, int64_t donor) {
     row[place].keep_below = static_cast<uint32_t>(std::clamp(share, 0.0, 1.0) * 0xFFFFFFFF);
-    row[place].alias = row[donor].outcome;
+    row[place].outcomes[1] = row[donor].outcomes[0];
     return share - 1;
   };
   // The outcomes are sorted, so donors come from the front and takers from the back.
@@ -41,15 +57,14 @@ void fill_alias_row(std::span<AliasRows::Weighted> outcomes, std::span<AliasRows
 }  // namespace
 
 AliasRows::AliasRows(const NodeTables& node, LookupTable<int64_t> offsets,
-                     const std::function<void(int64_t, std::span<Weighted>)>& weigh)
+                     std::span<const Weighted> outcomes)
     : offsets_(std::move(offsets)) {
   const NodeTables makers = node.for_table_of(entries() * int64_t{sizeof(Entry)});
   entries_ = makers.zeros<Entry>(entries());
-  std::vector<Weighted> outcomes;
+  std::vector<Weighted> own;
   makers.split(std::ssize(offsets_) - 1, [&](int64_t row) {
-    outcomes.resize(offsets_[row + 1] - offsets_[row]);
-    weigh(row, outcomes);
-    fill_alias_row(outcomes, std::span(entries_).subspan(offsets_[row], outcomes.size()));
+    own.assign(outcomes.begin() + offsets_[row], outcomes.begin() + offsets_[row + 1]);
+    fill_alias_row(own, std::span(entries_).subspan(offsets_[row], own.size()));
   });
 }
 

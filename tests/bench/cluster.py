@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from workbench import MILLION_ITEM_SCALE, Workbench
+from workbench import MILLION_ITEM_SCALE, Workbench, seconds_in
 
 
 def read_seconds(folder: Path) -> float:
@@ -70,19 +70,21 @@ def node_memory(bench: Workbench) -> None:
                      at_most=2)
 
 
-def peak_of_fit(bench: Workbench, ranks: int, *arguments: object) -> float:
-    """The highest sum of the ranks' proportional set sizes that is seen."""
+def cost_of_fit(bench: Workbench, ranks: int, *arguments: object) -> tuple[float, float]:
+    """The highest sum of the ranks' proportional set sizes that is seen, and their summed
+    processor time between waits."""
     command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks, bench.binary, "fit",
-               *arguments, "--quiet", "--out", bench.tmpfs / "fit.h5", "--overwrite"]
-    peak = 0.0
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL) as job:
+               *arguments, "--out", bench.tmpfs / "fit.h5", "--overwrite"]
+    peak, log = 0.0, bench.tmpfs / "fit.log"
+    with open(log, "w") as file, subprocess.Popen(list(map(str, command)), stdout=file,
+                                                  stderr=file) as job:
         while job.poll() is None:
             with suppress(OSError):
                 peak = max(peak, proportional_megabytes(job.pid))
             time.sleep(0.05)
     if job.returncode != 0:
-        raise SystemExit(f"{command} failed")
-    return peak
+        raise SystemExit(log.read_text())
+    return peak, seconds_in(r"ranks?, with", log.read_text())
 
 
 def fit_memory(bench: Workbench) -> None:
@@ -91,6 +93,7 @@ def fit_memory(bench: Workbench) -> None:
         reference = bench.made_reference(users, scale)
         for flags in (("--method", "paper"), ("--method", "latent"), ("--method", "links"),
                       ("--epsilon", "1")):
-            one, eight = (peak_of_fit(bench, ranks, reference, *flags) for ranks in (1, 8))
-            bench.report(f"memory of fit, {users:,} users, {' '.join(flags)}, 8 ranks / 1",
-                         eight - 8 * 25, one, "MB", at_most=1.5)
+            one, eight = (cost_of_fit(bench, ranks, reference, *flags) for ranks in (1, 8))
+            work = f"of fit, {users:,} users, {' '.join(flags)}, 8 ranks / 1"
+            bench.report(f"time {work}", eight[1], one[1], "s", at_most=1.3)
+            bench.report(f"memory {work}", eight[0] - 8 * 25, one[0], "MB", at_most=1.5)

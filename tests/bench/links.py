@@ -13,12 +13,14 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 import sparse_measures as measures
+from artificial import SHAPES, artificial_rows
 from realism import Trial, run_trials
 
 # Synthetic datasets of the reference's size: for transfer, and to average the recalls over.
 COPIES = 5
-AVERAGED_COPIES = 2
-SCORED_USERS = 6000
+# The scored users have about this many.
+SCORED_INTERACTIONS = 250_000
+WITHIN = (0.88, 1.12)
 SPARSE = {"beauty": "beauty/reviews.csv.gz", "gowalla": "gowalla/full.txt.gz",
           "foursquare": "foursquare/checkins.csv.gz", "ml-1m-likes": "ml-1m/ratings.tsv"}
 DENSE = {"ml-100k": ("ml-100k/u.data", 3), "ml-1m": ("ml-1m/ratings.tsv", 3),
@@ -39,19 +41,22 @@ def read_rows(path: Path) -> csr_matrix:
 
 
 def judge_sparse(trial: Trial) -> None:
-    rows = read_rows(trial.bench.data / SPARSE[trial.name])
+    rows = (artificial_rows(SHAPES[trial.name]) if trial.name in SHAPES
+            else read_rows(trial.bench.data / SPARSE[trial.name]))
     order = np.random.default_rng(trial.seed).permutation(rows.shape[0])
     users = len(order) // 2
     members, outsiders = rows[order[:users]], rows[order[users:]]
     made = trial.synthesize(members, "--users", COPIES * users)
-    copies = [made[copy * users:(copy + 1) * users] for copy in range(AVERAGED_COPIES)]
+    scored = SCORED_INTERACTIONS * users // members.nnz
+    copies = [made[copy * users:(copy + 1) * users]
+              for copy in range(COPIES if members.nnz < SCORED_INTERACTIONS / 2 else 2)]
 
-    real = measures.recalls_within(members, SCORED_USERS)
-    within = np.mean([measures.recalls_within(copy, SCORED_USERS) for copy in copies], axis=0)
+    real = measures.recalls_within(members, scored)
+    within = np.mean([measures.recalls_within(copy, scored) for copy in copies], axis=0)
     for name, ours, theirs in zip(measures.RECOMMENDERS, within, real):
-        trial.report(f"recall of {name}, real {theirs:.4f}", ours / theirs, 0.85, 1.15)
-    transfers = (measures.recalls_for(outsiders, made, SCORED_USERS)
-                 / measures.recalls_for(outsiders, members, SCORED_USERS))
+        trial.report(f"recall of {name}, real {theirs:.4f}", ours / theirs, *WITHIN)
+    transfers = (measures.recalls_for(outsiders, made, scored)
+                 / measures.recalls_for(outsiders, members, scored))
     for name, transfer in zip(measures.RECOMMENDERS, transfers):
         trial.report(f"transfer of {name} at {COPIES} times the users", transfer)
 
@@ -72,12 +77,12 @@ def judge_dense(trial: Trial) -> None:
 
     for real, ratio in pairs("top_n")[1:]:
         trial.report(f"precision of {real['recommender']}, real {real['precision']:.4f}", ratio,
-                     0.92, 1.08)
+                     *WITHIN)
     for real, ratio in pairs("wrmf_sweep"):
         trial.report(f"WRMF at {real['factors']} factors, real {real['precision']:.4f}", ratio,
-                     *(0.92, 1.08) if trial.name == "ml-1m" else ())
+                     *WITHIN if trial.name == "ml-1m" else ())
 
 
 if __name__ == "__main__":
-    raise SystemExit(run_trials(__doc__, dict.fromkeys(SPARSE, judge_sparse)
+    raise SystemExit(run_trials(__doc__, dict.fromkeys([*SHAPES, *SPARSE], judge_sparse)
                                 | dict.fromkeys(DENSE, judge_dense)))

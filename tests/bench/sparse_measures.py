@@ -81,10 +81,10 @@ def svd(training: csr_matrix, _: bool) -> Scorer:
 RECOMMENDERS = {"Popular": popular, "Item KNN": item_knn, "User KNN": user_knn, "SVD-64": svd}
 
 
-def split(rows: csr_matrix) -> tuple[csr_matrix, csr_matrix]:
+def split(rows: csr_matrix, seed: int = 0) -> tuple[csr_matrix, csr_matrix]:
     """Four fifths and one fifth of the interactions."""
     hidden = rows.copy()
-    hidden.data[np.random.default_rng(0).random(rows.nnz) >= 0.2] = 0
+    hidden.data[np.random.default_rng(seed).random(rows.nnz) >= 0.2] = 0
     hidden.eliminate_zeros()
     return rows - hidden, hidden
 
@@ -102,10 +102,11 @@ def recall(score: Scorer, known: csr_matrix, hidden: csr_matrix, most_users: int
     return total / len(tested)
 
 
-def recalls_within(rows: csr_matrix, most_users: int) -> np.ndarray:
-    known, hidden = split(rows)
-    return np.array([recall(train(known, True), known, hidden, most_users)
-                     for train in RECOMMENDERS.values()])
+def recalls_within(rows: csr_matrix, tests: int) -> np.ndarray:
+    """Few users are split several times, since one split of theirs is mostly noise."""
+    splits = [split(rows, seed) for seed in range(max(1, tests // rows.shape[0]))]
+    return np.mean([[recall(train(known, True), known, hidden, tests)
+                     for train in RECOMMENDERS.values()] for known, hidden in splits], axis=0)
 
 
 def recalls_for(outsiders: csr_matrix, training: csr_matrix, most_users: int) -> np.ndarray:

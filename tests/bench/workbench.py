@@ -35,6 +35,12 @@ MILLION_ITEM_SCALE = 284
 LINEAR_GROWTH = 11
 
 
+def seconds_in(pattern: str, text: str) -> float:
+    """The time that follows the pattern."""
+    minutes, seconds = re.findall(rf"{pattern} +(?:(\d+) min )?([\d.]+) s", text)[0]
+    return 60 * float(minutes or 0) + float(seconds)
+
+
 @dataclass
 class Run:
     seconds: float
@@ -44,8 +50,7 @@ class Run:
 
     def seconds_of(self, phase: str) -> float:
         """From the closing summary."""
-        minutes, seconds = re.findall(rf"\n  {phase} +(?:(\d+) min )?([\d.]+) s", self.stderr)[0]
-        return 60 * float(minutes or 0) + float(seconds)
+        return seconds_in(rf"\n  {phase}", self.stderr)
 
 
 @dataclass

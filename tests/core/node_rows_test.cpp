@@ -28,7 +28,7 @@ TEST(NodeRows, HoldAllRanksRowsOnceOnANodeByUserAndByItem) {
 }
 
 TEST(NodeSums, AddUpOverRanksAndNodesInATableOfAnySize) {
-  for (const int64_t count : {3, 100'000}) {
+  for (const int64_t count : {3, 100'000, 600'000}) {
     test::on_ranks(5, [&](Collective& ranks) {
       NodeSums sums(ranks, count);
       for (int64_t step = 0; step < 2 * count; ++step)

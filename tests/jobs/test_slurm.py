@@ -38,6 +38,15 @@ if [[ $PMIX_RANK == 1 ]]; then kill -KILL $$; fi
 exec '{binary}' "$@"
 """
 
+# Stands in for the binary. It refuses a fit until the job has asked for its memory.
+HUNGRY_BINARY = """#!/bin/bash
+if [[ $SLURM_JOB_ID && ${{SLURM_MEM_PER_NODE:-0}} != 6300 ]]; then
+  echo 'error: the fit needs at least 4.2 GB on a node, where this job has 2 GB of memory' >&2
+  exit 1
+fi
+exec '{binary}' "$@"
+"""
+
 # Stands in for the binary. It fails unless the barrier that MPI_Init relies on waits for all ranks.
 BARRIER_BINARY = """#!{python}
 import ctypes, os, pathlib, sys, time
@@ -167,6 +176,16 @@ def test_a_dead_rank_ends_its_job(slurm, tmp_path):
                   RATESYNTH_BINARY=stand_in(tmp_path, DYING_BINARY))
     states = [slurm.final_states(job) for job in jobs.values()]
     assert states == [["FAILED"], ["CANCELLED"], ["CANCELLED"]]
+
+
+def test_a_fit_that_lacks_memory_requeues_itself_with_enough(slurm, tmp_path):
+    jobs = submit(slurm, tmp_path, "--fit", *FIT, "--generate", *GENERATE,
+                  RATESYNTH_BINARY=stand_in(tmp_path, HUNGRY_BINARY))
+    wait_until(lambda: slurm.field(jobs["fit"], "Restarts") == "1"
+               and slurm.field(jobs["fit"], "JobState") == "PENDING", "the fit is requeued")
+    slurm.output(f"scontrol update JobId={jobs['fit']} StartTime=now+3")
+    expect_success(slurm, jobs, tmp_path)
+    assert "4.2 GB" in logs(tmp_path, "fit") and "with 6300 MB" in logs(tmp_path, "fit")
 
 
 def test_ranks_wait_for_each_other_as_mpi_starts(slurm, tmp_path):

@@ -35,6 +35,19 @@ def test_a_dry_run_prints_the_chain_and_makes_nothing(tmp_path, site):
     assert list(tmp_path.iterdir()) == [tmp_path / AWKWARD]
 
 
+@pytest.mark.parametrize("name, size, resources, memory", [
+    ("log.csv", 10**8, "--nodes=1", []),
+    ("log.csv", 20 * 10**9, "--nodes=4", ["--mem=17000M"]),
+    ("log.csv.GZ", 10**9, "--ntasks=8", ["--mem=17000M"]),
+    ("log.csv", 20 * 10**9, "--mem-per-cpu=1G", ["--mem-per-cpu=1G"])])
+def test_a_fit_asks_for_the_memory_to_read_its_log(tmp_path, name, size, resources, memory):
+    with open(tmp_path / name, "wb") as file:
+        file.truncate(size)
+    write_site(tmp_path / "site.conf", "slurm.conf", FIT_RESOURCES=resources)
+    printed = submit(tmp_path, "--site", "site.conf", "--out", "run", "--dry-run", "--fit", name)
+    assert [word for word in shlex.split(printed.stdout) if word.startswith("--mem")] == memory
+
+
 @pytest.mark.parametrize("arguments, message", [
     (["--name", "x", "--fit", "r.csv"], "--site is required"),
     ([*SLURM, "--fit", "r.csv"], "one of --name and --out"),

@@ -3,6 +3,7 @@
 #include "methods/factors/fit_steps.hpp"
 #include "methods/factors/spectrum.hpp"
 #include "methods/links/fit_steps.hpp"
+#include "ratesynth/model/recall.hpp"
 #include "support/fixtures.hpp"
 #include "support/thread_ranks.hpp"
 
@@ -26,9 +27,9 @@ std::vector<int64_t> collectives_of_steps(int32_t spread) {
     count();
     factors::leading_energy(ranks, reference.rows, 1);
     count();
-    links::count_shared_users(ranks, reference, item_counts, 2, 1, log);
+    model::join_links(ranks, links::count_shared_users(ranks, reference, item_counts, 2, 1, log));
     count();
-    const model::OverlapBaseline baseline(ranks, reference, 1);
+    const model::RecallBaseline baseline(ranks, reference, 1);
     count();
     return calls;
   });

@@ -11,7 +11,7 @@ namespace {
 Histograms lopsided(int rank, int ranks) {
   constexpr int32_t keys = 20'000;
   Histograms histograms;
-  Tally tally(keys);
+  Tally tally;
   for (const int32_t length : {0, 3, keys, 0, 0, 40, 1, 0}) {
     for (int32_t key = 0; key < length; ++key) {
       for (int owner = 0; owner < ranks; ++owner) {

@@ -3,20 +3,35 @@
 #include "private_fit/estimate/build_model.hpp"
 #include "private_fit/measure/accounting.hpp"
 #include "private_fit/watched_mechanism.hpp"
+#include "ratesynth/methods/table.hpp"
+#include "ratesynth/model/column_model.hpp"
 #include "ratesynth/model/trial_users.hpp"
 #include "support/thread_ranks.hpp"
 
 namespace ratesynth::private_fit {
 namespace {
 
+/// Its noise follows from the sum, and so is the same whichever rank adds it.
+struct PlacelessMechanism : WatchedMechanism {
+  using WatchedMechanism::WatchedMechanism;
+  void add_noise(std::span<int64_t> sums, NoiseScale scale) override {
+    for (int64_t& sum : sums)
+      sum += std::llround(
+          std::ldexp(RandomStream(1, Purpose("noise"), sum).normal(), scale.sigma_bits));
+  }
+};
+
+template <class Source = WatchedMechanism>
 model::Model seeded_fit(const Interactions& rows, const Options& options, int rank_count = 1) {
   return test::result_on_ranks(rank_count, [&](Collective& ranks) {
     Log silent;
-    // Only the first rank's source may matter.
-    WatchedMechanism mechanism(1 + ranks.rank());
+    Source mechanism(1 + ranks.rank());
     const Statistics noisy =
         measure(ranks, test::share_of(ranks, rows), options, mechanism, silent);
-    model::Model model = build_model(noisy, options.seed, silent);
+    const NodeTables node(ranks);
+    model::Model model;
+    if (node.leads()) model = build_model(noisy, options.seed, silent);
+    share_on_node(model, {methods::all()}, node);
     model::validate(model);
     return model;
   });
@@ -49,7 +64,8 @@ TEST(PrivateFit, IsTheSameOnAnyRanksWithAnInjectedSource) {
   for (const Options& options :
        {Options{.epsilon = 30, .catalogue = numerals(130), .rating_levels = {1, 2, 3, 4, 5}},
         Options{.epsilon = 30}}) {
-    EXPECT_TRUE(seeded_fit(rows, options) == seeded_fit(rows, options, 5));
+    EXPECT_TRUE(seeded_fit<PlacelessMechanism>(rows, options) ==
+                seeded_fit<PlacelessMechanism>(rows, options, 5));
   }
 }
 

@@ -16,6 +16,8 @@ enum class Reduction { sum, min, max };
 struct Traffic {
   int64_t calls = 0;
   int64_t bytes = 0;
+  /// Of processor time within them, the node's too. MPI spends it on waiting.
+  int64_t nanoseconds = 0;
 };
 
 /// The ranks of a job. Every method but `rank`, `size`, `node` and `traffic` is collective, and

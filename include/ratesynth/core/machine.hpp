@@ -12,5 +12,7 @@ int64_t address_space_bytes();
 /// Of `ulimit -f`.
 int64_t file_size_limit_bytes();
 int64_t peak_resident_bytes();
+/// The processor time of the calling thread so far.
+int64_t processor_nanoseconds();
 
 }  // namespace ratesynth

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <atomic>
+#include <array>
 
 #include "ratesynth/core/interactions.hpp"
-#include "ratesynth/core/node_tables.hpp"
+#include "ratesynth/core/vocabulary.hpp"
 
 // What all ranks make together, and each node holds once. Everything here is collective, and takes
 // as many collectives at any size.
@@ -32,37 +32,67 @@ auto gather_on_node(Collective& ranks, const Values& mine) {
 /// Joins the ranks' row offsets, each of which start at 0.
 LookupTable<int64_t> join_offsets(Collective& ranks, std::span<const int64_t> mine);
 
+/// Every rank's ids, in rank order.
+inline Vocabulary join_ids(Collective& ranks, const Vocabulary& mine) {
+  return {gather_on_node(ranks, mine.bytes), join_offsets(ranks, mine.offsets)};
+}
+
+/// The ids that `add(index, ids)` appends for each index below `count`.
+template <class Add>
+Vocabulary make_ids(Collective& ranks, int64_t count, Add add) {
+  Vocabulary mine;
+  for (auto [index, end] = even_share(count, ranks.size(), ranks.rank()); index < end; ++index)
+    add(index, mine);
+  return join_ids(ranks, mine);
+}
+
 /// Sums over all ranks, such as one for each item.
 class NodeSums {
  public:
   NodeSums(Collective& ranks, int64_t count);
 
-  /// Not collective.
+  /// Not collective. Sums wrap around.
   void add(int64_t place, int64_t amount) {
-    if (pending_.empty()) return void(sums_[place] += amount);
-    Pending& slot = pending_[place & (pending_.size() - 1)];
-    if (slot.place != place) flush(std::exchange(slot, {place, 0}));
-    slot.amount += amount;
+    if (own_ != nullptr) return void(own_[place] += amount);
+    const int64_t slice = place / slice_run % slices;
+    pending_[slice * most_pending + pending_counts_[slice]] = {place, amount};
+    if (++pending_counts_[slice] == most_pending) flush(slice);
+  }
+  /// From `first` on. The products fit 32 bits.
+  void add_multiple(int64_t first, int32_t factor, std::span<const int32_t> amounts) {
+    if (uint64_t* sum = own_; sum != nullptr) {
+      for (sum += first; const int32_t amount : amounts) *sum++ += int64_t{factor * amount};
+    } else {
+      for (const int32_t amount : amounts) add(first++, factor * amount);
+    }
   }
   LookupTable<int64_t> finish();
 
  private:
   struct Pending {
-    int64_t place = 0;
-    int64_t amount = 0;
+    int64_t place;
+    int64_t amount;
   };
-  void flush(Pending slot) {
-    if (slot.amount != 0) std::atomic_ref(sums_[slot.place]) += slot.amount;
-  }
+  /// A rank locks a slice of a large table to add many amounts at once, which costs less than
+  /// atomic additions. Slices take turns at runs of places, so that none has all the popular ones.
+  static constexpr int64_t slices = 128;
+  static constexpr int64_t slice_run = 512;
+  static constexpr int64_t most_pending = 256;
+  void flush(int64_t slice);
 
   Collective& ranks_;
+  /// The slices' locks follow the sums.
   LookupTable<int64_t> sums_;
-  /// Keeps a node's ranks from queueing for the popular places. Empty on a rank that is alone.
-  std::vector<Pending> pending_;
+  /// Of a small table, each rank has sums of its own until the end.
+  std::vector<uint64_t> small_;
+  uint64_t* own_ = nullptr;
+  Buffer<Pending> pending_;
+  std::array<int64_t, slices> pending_counts_{};
 };
 
 /// All ranks' rows, without ratings.
 struct NodeRows {
+  NodeRows() = default;
   NodeRows(Collective& ranks, const Interactions& mine)
       : offsets(join_offsets(ranks, mine.offsets)), entries(gather_on_node(ranks, mine.items)) {}
 
@@ -74,6 +104,23 @@ struct NodeRows {
 
   LookupTable<int64_t> offsets;
   LookupTable<int32_t> entries;
+};
+
+/// Finds an item's range among those of `share_items`, which must outlive it. Not collective.
+class ItemOwners {
+ public:
+  explicit ItemOwners(std::span<const int64_t> first_items);
+
+  int32_t operator()(int32_t item) const {
+    int32_t owner = owners_of_runs_[item >> shift_];
+    while (first_items_[owner + 1] <= item) ++owner;
+    return owner;
+  }
+
+ private:
+  std::span<const int64_t> first_items_;
+  int shift_;
+  std::vector<int32_t> owners_of_runs_;
 };
 
 /// The transposed matrix, split by item.

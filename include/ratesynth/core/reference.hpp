@@ -36,6 +36,10 @@ Reference make_reference(Collective& ranks, Interactions rows, Vocabulary item_i
 /// Collective. How many of these ranks' rows have each item. Each node holds it once.
 LookupTable<int64_t> count_items(Collective& ranks, const Interactions& rows);
 
+/// Collective. Numbers the items anew, in their order and without those that no rank's rows have.
+/// Returns each item's new number, or that of the next if it is dropped, and then their count.
+LookupTable<int32_t> drop_unused_items(Collective& ranks, Interactions& rows);
+
 /// The first item of each of `parts` ranges, and then the number of items. The ranges have about
 /// equally much work.
 std::vector<int64_t> share_items(std::span<const int64_t> item_counts, int parts);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ratesynth/core/huge_pages.hpp"
+#include "ratesynth/core/node_tables.hpp"
 
 namespace ratesynth {
 
@@ -39,6 +39,11 @@ struct Vocabulary {
            std::ranges::is_sorted(offsets);
   }
   bool operator==(const Vocabulary&) const = default;
+  void list(TableList& add) { add(bytes, offsets); }
 };
+
+inline Vocabulary shared_copy(const Vocabulary& ids) {
+  return {shared_copy(ids.bytes), shared_copy(ids.offsets)};
+}
 
 }  // namespace ratesynth

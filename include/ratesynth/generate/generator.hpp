@@ -9,7 +9,7 @@ namespace ratesynth::generate {
 
 /// Raise it with any change to the users that a model and its options give. A dataset records it,
 /// and no other revision adds to that dataset. tests/cli/test_fixtures.py notices such a change.
-constexpr int64_t revision = 2;
+constexpr int64_t revision = 3;
 
 /// With the model, these decide every user.
 struct GeneratorOptions {

@@ -33,9 +33,8 @@ struct Histograms {
 /// Counts keys in any order into one histogram after another.
 class Tally {
  public:
-  explicit Tally(int64_t key_limit) : counts_(key_limit) {}
-
   void add(int32_t key, uint32_t count = 1) {
+    if (key >= std::ssize(counts_)) counts_.resize(size_t{1} + key);
     if (counts_[key] == 0) seen_.push_back(key);
     counts_[key] += count;
   }

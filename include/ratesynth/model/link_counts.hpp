@@ -43,35 +43,44 @@ struct LinkLimits {
 /// Adds up the partners of one item after another.
 class PartnerTally {
  public:
-  explicit PartnerTally(int64_t items) : sums_(items), met_(items + 1) {}
-
   /// No user may give an item the same partner twice, and a user's weights sum to at most 1. The
   /// item itself is ignored.
   void add(std::span<const int32_t> partners, float weight);
-  /// Appends the links of `item`, and starts again.
-  void move_into(CountedLinks& counted, int32_t item, std::span<const int64_t> item_counts,
-                 LinkLimits limits);
+  /// Appends the links of `item`, for so many of its `users`, and starts again.
+  void move_into(CountedLinks& counted, int32_t item, double users,
+                 std::span<const int64_t> item_counts, LinkLimits limits);
 
  private:
   struct Link {
     int32_t target;
     float weight;
+    float shared_weight;
   };
   struct Sum {
+    int32_t partner = -1;
     int32_t users = 0;
     float weight = 0;
   };
+  /// Drops most partners that have too few users, at less cost than summing them.
+  void sift(int64_t least_users);
+
+  // The partners as added, and their weights.
+  Buffer<int32_t> partners_;
+  Buffer<float> weights_;
+  // Hash tables, so that a rank's memory does not grow with the catalogue.
+  std::vector<uint8_t> rough_counts_;
   std::vector<Sum> sums_;
-  std::vector<int32_t> met_;
-  size_t met_count_ = 0;
+  /// The places of `sums_` in use.
+  Buffer<uint32_t> met_;
   std::vector<Link> supported_;
 };
 
-/// Collective. `add_partners` is called for each of this rank's `own_items`, and must go through
-/// the item's users in their order, so that sums do not depend on the number of ranks. Each node
-/// holds the result once.
-CountedLinks count_links(Collective& ranks, Range own_items, std::span<const int64_t> item_counts,
-                         LinkLimits limits,
-                         const std::function<void(int32_t item, PartnerTally&)>& add_partners);
+/// The links of this rank's items. `add_partners` must go through an item's users in their order,
+/// so that sums do not depend on the number of ranks. It returns the share of them that it has
+/// added.
+CountedLinks count_links(Range own_items, std::span<const int64_t> item_counts, LinkLimits limits,
+                         const std::function<double(int32_t item, PartnerTally&)>& add_partners);
+/// Collective. Those of all ranks, which each node holds once.
+CountedLinks join_links(Collective& ranks, CountedLinks own);
 
 }  // namespace ratesynth::model

@@ -112,9 +112,6 @@ cluster::Clustering record_clusters(Collective& ranks, const Reference& referenc
                                     const FitOptions& options, Fit& so_far,
                                     const std::function<cluster::Clustering()>& find);
 
-/// Gives the fields the values that they have on the node's leader.
-void share_fields(std::span<const Field> fields, const NodeTables& node);
-
 /// This rank's users, by cluster.
 std::vector<std::vector<int64_t>> members_of(const cluster::Clustering& clustering);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <variant>
 
 #include "ratesynth/core/buffer.hpp"
@@ -9,12 +10,17 @@ namespace ratesynth::parquet {
 
 /// Consecutive values of a column. Only a double's NaN and a missing category are null.
 struct ShardColumn {
+  using Values =
+      std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary, Buffer<double>>;
+
   std::string name;
-  std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary, Buffer<double>> values;
+  Values values;
   /// Milliseconds since 1970. Parquet has no timestamps in seconds.
   bool is_time = false;
   /// If the int32 values are positions in these, which the file has in their place.
   const std::vector<std::string>* labels = nullptr;
+  /// Likewise for a writer, of numbers or text that are never missing.
+  std::optional<Values> dictionary = {};
 
   bool may_be_null() const {
     return labels != nullptr || std::holds_alternative<Buffer<double>>(values);
@@ -34,6 +40,8 @@ struct ShardRows {
 };
 
 constexpr int64_t rows_in_a_batch = 4096;
+/// Each row group repeats a whole dictionary.
+constexpr int64_t most_dictionary_entries = 1 << 16;
 
 /// Holds one encoded row group in memory.
 class ShardFileWriter {

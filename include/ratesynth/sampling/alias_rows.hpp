@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -17,15 +18,14 @@ class AliasRows {
     uint32_t weight;
   };
   struct Entry {
-    int32_t outcome;
-    int32_t alias;
+    /// Its own, and its alias.
+    std::array<int32_t, 2> outcomes;
     uint32_t keep_below;
 
     /// Uses the low half of `bits`.
     int32_t pick(uint64_t bits) const {
-      // A mask, because a branch here would often be mispredicted.
-      const int32_t keep = -int32_t{static_cast<uint32_t>(bits) < keep_below};
-      return (outcome & keep) | (alias & ~keep);
+      // By address, because a branch here would often be mispredicted.
+      return outcomes[static_cast<uint32_t>(bits) < keep_below ? 0 : 1];
     }
   };
   using Row = std::span<const Entry>;
@@ -33,10 +33,10 @@ class AliasRows {
   /// `entries` is how many there will be, or a guess.
   explicit AliasRows(int64_t entries = 0) { entries_.reserve(entries); }
 
-  /// Rows that start at these `offsets`, made by the ranks of a node between them. `weigh` fills
-  /// in the outcomes of one.
+  /// The rows that start at these `offsets` of `outcomes`, made by the ranks of a node between
+  /// them.
   AliasRows(const NodeTables& node, LookupTable<int64_t> offsets,
-            const std::function<void(int64_t row, std::span<Weighted>)>& weigh);
+            std::span<const Weighted> outcomes);
 
   /// Sorts `outcomes` by falling weight, which is the order of the row's entries.
   void add_row(std::span<Weighted> outcomes);

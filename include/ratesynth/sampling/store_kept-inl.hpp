@@ -26,22 +26,36 @@ alignas(64) inline constexpr auto set_bits = [] {
   return places;
 }();
 
-/// Writes the lanes to `keep` side by side and returns their number. It overwrites a whole vector.
+/// Writes the lanes whose bit of `keep` is set side by side, and returns their number. It
+/// overwrites a whole vector.
+template <class Tag>
+HWY_INLINE int64_t store_kept(Tag tag, hn::Vec<Tag> values, uint64_t keep, hn::TFromD<Tag>* out) {
+  keep &= (1U << hn::MaxLanes(tag)) - 1;
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0's `Compress` copies its table to the stack at every call.
+  const auto places = hn::PromoteTo(hn::RebindToSigned<Tag>(),
+                                    hn::Load(hn::Rebind<uint8_t, Tag>(), set_bits[keep].data()));
+  hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(tag, places)), tag, out);
+#else
+  hn::StoreU(hn::Compress(values, hn::LoadMaskBits(tag, reinterpret_cast<uint8_t*>(&keep))), tag,
+             out);
+#endif
+  return std::popcount(keep);
+}
+
+template <class Tag>
+HWY_INLINE uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
+  std::array<uint8_t, 8> bits{};
+  hn::StoreMaskBits(tag, mask, bits.data());
+  return std::bit_cast<uint64_t>(bits);
+}
+
 template <class Tag>
 HWY_INLINE int64_t store_kept(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> keep,
                               hn::TFromD<Tag>* out) {
-#if HWY_TARGET == HWY_AVX2
-  // Highway 1.0's `Compress` copies its table to the stack at every call.
-  std::array<uint8_t, 8> bits;
-  hn::StoreMaskBits(tag, keep, bits.data());
-  const auto places = hn::PromoteTo(hn::RebindToSigned<Tag>(),
-                                    hn::Load(hn::Rebind<uint8_t, Tag>(), set_bits[bits[0]].data()));
-  hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(tag, places)), tag, out);
-  return std::popcount(bits[0]);
-#else
+  if constexpr (HWY_TARGET == HWY_AVX2) return store_kept(tag, values, bits_of(tag, keep), out);
   hn::StoreU(hn::Compress(values, keep), tag, out);
   return static_cast<int64_t>(hn::CountTrue(tag, keep));
-#endif
 }
 
 }  // namespace ratesynth::sampling::HWY_NAMESPACE

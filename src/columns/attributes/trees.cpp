@@ -42,7 +42,7 @@ class Grower {
     tree.highs.push_back(static_cast<float>(split.high));
     tree.others.push_back(static_cast<int32_t>(tree.leaves.rows()));
     if (split.feature < 0) {
-      model::Tally tally(levels_);
+      model::Tally tally;
       for (const int64_t owner : owners) tally.add(level_of_[owner]);
       return tally.move_into(tree.leaves);
     }

@@ -16,10 +16,9 @@ constexpr double telling_events = 10;
 /// That of an earlier category: an event must make sense by itself, whatever came before.
 constexpr float firmest_veto = -1e-35F;
 
-model::Histograms count_levels(const std::vector<int64_t>& offsets, const auto& codes,
-                               int32_t levels) {
+model::Histograms count_levels(const std::vector<int64_t>& offsets, const auto& codes) {
   model::Histograms counts;
-  model::Tally tally(levels);
+  model::Tally tally;
   for (size_t row = 0; row + 1 < offsets.size(); ++row) {
     for (int64_t at = offsets[row]; at < offsets[row + 1]; ++at)
       tally.add(static_cast<int32_t>(codes[at]) + 1);
@@ -187,11 +186,11 @@ CategoryModel fit_categories(const EventFit& fit, int32_t levels, const RealCode
   const Events& own = fit.reference.events;
   Factors factors(levels, fit.sampled_earlier);
   const std::vector<uint8_t> user_classes =
-      draw_classes(count_levels(sampled.offsets, real.sampled, levels), factors, model.seed);
+      draw_classes(count_levels(sampled.offsets, real.sampled), factors, model.seed);
   const Interactions by_item =
       transposed({model.items(), own.offsets, own.items, {real.own.begin(), real.own.end()}});
   const std::vector<uint8_t> item_classes =
-      draw_classes(sum_histograms(fit.ranks, count_levels(by_item.offsets, by_item.values, levels)),
+      draw_classes(sum_histograms(fit.ranks, count_levels(by_item.offsets, by_item.values)),
                    factors, ~model.seed);
 
   const std::vector<double> shares = level_shares(real.sampled, levels);

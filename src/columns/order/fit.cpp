@@ -48,7 +48,7 @@ EventSample gather_event_sample(Collective& ranks, const Reference& reference,
   } while (matched.rows.size() < least_matched_interactions &&
            matched.rows.users() < most_matched_copies * std::ssize(by_lot));
   const uint64_t seed = random_key(model.seed, Purpose("matched users"), 0)[0];
-  model::draw_block(*model.item_model->make_sampler(model, seed), matched);
+  model::draw_block(*model.item_model->make_sampler(model, seed, NodeTables(ranks)), matched);
   matched.rows.values.clear();
   return sample;
 }

@@ -12,29 +12,32 @@ void count_successors(Collective& ranks, const Events& visits, std::span<const i
   const std::vector<int64_t> first_items = share_items(item_counts, ranks.size());
   std::vector<Window> windows = windows_of(visits, {0, visits.users()}, std::ssize(item_counts));
   std::vector<int64_t> counts(ranks.size());
-  for (const Window& window : windows)
-    ++counts[std::ranges::upper_bound(first_items, window[0]) - first_items.begin() - 1];
+  for (const ItemOwners owner_of(first_items); const Window& window : windows)
+    ++counts[owner_of(window[0])];
   const ByRank<Window> own = exchange(ranks, std::exchange(windows, {}), counts);
 
   std::vector<int64_t> next_of_rank = own.offsets;
-  const model::CountedLinks counted = model::count_links(
-      ranks, {first_items[ranks.rank()], first_items[ranks.rank() + 1]}, item_counts,
-      {min_support, most_successors}, [&](int32_t item, model::PartnerTally& tally) {
-        for (int rank = 0; rank < ranks.size(); ++rank) {
-          for (int64_t& next = next_of_rank[rank];
-               next < own.offsets[rank + 1] && own.values[next][0] == item; ++next) {
-            const Window& window = own.values[next];
-            for (int64_t step = 1; step <= most_steps && window[step] >= 0; ++step) {
-              tally.add(std::span(&window[step], 1), 0.5F / static_cast<float>(step));
-            }
-          }
-        }
+  const model::CountedLinks counted = model::join_links(
+      ranks, model::count_links(
+                 {first_items[ranks.rank()], first_items[ranks.rank() + 1]}, item_counts,
+                 {min_support, most_successors}, [&](int32_t item, model::PartnerTally& tally) {
+                   for (int rank = 0; rank < ranks.size(); ++rank) {
+                     for (int64_t& next = next_of_rank[rank];
+                          next < own.offsets[rank + 1] && own.values[next][0] == item; ++next) {
+                       const Window& window = own.values[next];
+                       for (int64_t step = 1; step <= most_steps && window[step] >= 0; ++step) {
+                         tally.add(std::span(&window[step], 1), 0.5F / static_cast<float>(step));
+                       }
+                     }
+                   }
+                   return 1.0;
+                 }));
+  succession.successors =
+      NodeTables(ranks).tabulate(std::ssize(item_counts) * most_successors, [&](int64_t place) {
+        const auto item = static_cast<int32_t>(place / most_successors);
+        const auto links = counted.targets_of(item);
+        return place % most_successors < std::ssize(links) ? links[place % most_successors] : item;
       });
-  for (int32_t item = 0; item < std::ssize(item_counts); ++item) {
-    const auto links = counted.targets_of(item);
-    for (int64_t place = 0; place < most_successors; ++place)
-      succession.successors.push_back(place < std::ssize(links) ? links[place] : item);
-  }
 }
 
 }  // namespace

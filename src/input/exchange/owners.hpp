@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "input/exchange/parsed_rows.hpp"
+#include "ratesynth/core/node_rows.hpp"
 
 namespace ratesynth::input {
 
@@ -73,6 +74,8 @@ struct OwnedIds {
   Vocabulary ids;
   /// For each id received, in order of rank, its position in `ids`.
   std::vector<int64_t> positions;
+  /// How many came from each rank.
+  std::vector<int64_t> counts;
 };
 
 /// Collective. Sends `counts[r]` of the ids to rank r.
@@ -81,47 +84,51 @@ inline OwnedIds send_to_owners(Collective& ranks, const Vocabulary& ids,
   std::vector<int64_t> byte_counts = sizes_of_runs(ids.offsets, counts);
   std::ranges::transform(byte_counts, counts, byte_counts.begin(), std::plus());
   const auto received = exchange(ranks, packed(ids), byte_counts);
-  const std::vector<std::string_view> all = unpacked(received.values);
 
-  // Each rank's ids are in order already, so merging neighbours sorts them all.
-  std::vector<int64_t> run_starts{0};
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    run_starts.push_back(run_starts.back() + std::ranges::count(received.from(rank), '\0'));
-  }
-  std::vector<int64_t> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto run = [&](int rank) {
-    return order.begin() + run_starts[std::min(rank, ranks.size())];
+  // Each rank's ids are in order already, so a tournament among their next ones merges them.
+  struct Run {
+    std::string_view id;
+    const char* end;
+    int64_t place;
   };
-  for (int width = 1; width < ranks.size(); width *= 2) {
-    for (int rank = 0; rank < ranks.size(); rank += 2 * width) {
-      std::inplace_merge(run(rank), run(rank + width), run(rank + 2 * width),
-                         [&](int64_t a, int64_t b) { return id_before(all[a], all[b]); });
-    }
+  OwnedIds owned;
+  std::vector<Run> runs;
+  for (int64_t rank = 0, place = 0; rank < ranks.size(); place += owned.counts[rank++]) {
+    const std::span<const char> text = received.from(static_cast<int>(rank));
+    owned.counts.push_back(std::ranges::count(text, '\0'));
+    if (!text.empty()) runs.push_back({text.data(), text.data() + text.size(), place});
+    owned.positions.resize(place + owned.counts.back());
   }
-
-  OwnedIds owned{{}, std::vector<int64_t>(all.size())};
-  for (const int64_t index : order) {
-    if (owned.ids.size() == 0 || owned.ids[owned.ids.size() - 1] != all[index]) {
-      owned.ids.push_back(all[index]);
+  const auto is_later = [](const Run& a, const Run& b) { return id_before(b.id, a.id); };
+  std::ranges::make_heap(runs, is_later);
+  for (std::string_view last; !runs.empty();) {
+    std::ranges::pop_heap(runs, is_later);
+    Run& run = runs.back();
+    if (owned.ids.size() == 0 || run.id != last) owned.ids.push_back(last = run.id);
+    owned.positions[run.place++] = owned.ids.size() - 1;
+    const char* const next = run.id.data() + run.id.size() + 1;
+    if (next == run.end) {
+      runs.pop_back();
+    } else {
+      run.id = next;
+      std::ranges::push_heap(runs, is_later);
     }
-    owned.positions[index] = owned.ids.size() - 1;
   }
   return owned;
 }
 
-/// Collective. The ids of all ranks, on every rank. None receives much more than the result.
-inline Vocabulary union_of(Collective& ranks, const Vocabulary& ids) {
-  if (ranks.size() == 1) return ids;
+/// Collective. Replaces `ids` with those of all ranks, which each node holds once, and returns the
+/// position of each old one among them.
+inline Buffer<uint32_t> join_all_ids(Collective& ranks, Vocabulary& ids) {
   std::vector<int64_t> running_weights(ids.size() + 1);
   std::iota(running_weights.begin(), running_weights.end(), 0);
-  const Vocabulary mine =
-      send_to_owners(ranks, ids, count_by_owner(ranks, ids, running_weights)).ids;
-  const auto text = gather_all(ranks, packed(mine)).values;
-  Vocabulary all;
-  for (size_t at = 0; at < text.size(); at = all.bytes.size() + all.size())
-    all.push_back(&text[at]);
-  return all;
+  const OwnedIds owned = send_to_owners(ranks, ids, count_by_owner(ranks, ids, running_weights));
+  ids = join_ids(ranks, owned.ids);
+  const int64_t first = gather_offsets(ranks, owned.ids.size())[ranks.rank()];
+  Buffer<uint32_t> positions(owned.positions.size());
+  std::ranges::transform(owned.positions, positions.begin(),
+                         [&](int64_t position) { return static_cast<uint32_t>(first + position); });
+  return exchange(ranks, positions, owned.counts).values;
 }
 
 /// Collective. Sends each user's entries to the user's owner, which joins them in rank order.

@@ -23,15 +23,15 @@ void use_slots(ParsedRows& parsed) {
 /// `numbers`, and returns the position of each slot's among them.
 std::vector<uint32_t> number_ids(Collective& ranks, const IdTable& table,
                                  std::vector<uint32_t> numbers, Vocabulary& all) {
-  const IdTable::Sorted mine = table.sorted(numbers);
-  all = union_of(ranks, mine.ids);
+  IdTable::Sorted mine = table.sorted(numbers);
+  all = std::move(mine.ids);
+  Buffer<uint32_t> positions(all.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  if (ranks.size() > 1) positions = join_all_ids(ranks, all);
   require(all.size() <= int32_limit,
           "the ratings name more than 2,147,483,647 items, which is the limit");
-  uint32_t number = 0;
-  for (int64_t index = 0; index < mine.ids.size(); ++index, ++number) {
-    while (mine.ids.size() < all.size() && all[number] != mine.ids[index]) ++number;
-    numbers[mine.slots[index]] = number;
-  }
+  for (size_t index = 0; index < positions.size(); ++index)
+    numbers[mine.slots[index]] = positions[index];
   return numbers;
 }
 
@@ -117,22 +117,15 @@ void sum_up(Collective& ranks, ReadSummary& summary) {
 
 /// Collective. Renumbers the items without those that no rank's rows hold, and returns their
 /// number.
-int64_t drop_unused_items(Collective& ranks, Reference& reference) {
-  const Vocabulary ids = std::exchange(reference.item_ids, {});
-  std::vector<uint8_t> is_used_here(ids.size());
-  for (const int32_t item : reference.rows.items) is_used_here[item] = 1;
-  std::vector<int64_t> is_used(is_used_here.begin(), is_used_here.end());
-  ranks.allreduce(is_used, Reduction::max);
-  std::vector<int32_t> numbers(ids.size());
-  for (int64_t item = 0; item < ids.size(); ++item) {
-    numbers[item] = static_cast<int32_t>(reference.item_ids.size());
-    if (is_used[item] != 0) reference.item_ids.push_back(ids[item]);
-  }
-  if (reference.item_ids.size() < ids.size()) {
-    for (int32_t& item : reference.rows.items) item = numbers[item];
-    for (int32_t& item : reference.events.items) item = numbers[item];
-  }
-  return ids.size() - reference.item_ids.size();
+int64_t drop_unused_ids(Collective& ranks, Reference& reference) {
+  const int64_t items = reference.item_ids.size();
+  reference.rows.item_count = static_cast<int32_t>(items);
+  const LookupTable<int32_t> numbers = drop_unused_items(ranks, reference.rows);
+  for (int32_t& item : reference.events.items) item = numbers[item];
+  reference.item_ids = make_ids(ranks, items, [&](int64_t item, Vocabulary& kept) {
+    if (numbers[item + 1] > numbers[item]) kept.push_back(reference.item_ids[item]);
+  });
+  return items - reference.item_ids.size();
 }
 
 }  // namespace
@@ -153,7 +146,7 @@ ReadResult build_reference(Collective& ranks, ParsedRows& parsed, const ReadOpti
     fail("{}: no rating is above the threshold of {}, as the highest is {}; lower {}", name,
          options.threshold.value_or(0), summary.histogram.back().highest, option("threshold"));
   }
-  if (summary.dropped_pairs > 0) summary.dropped_items = drop_unused_items(ranks, mine);
+  if (summary.dropped_pairs > 0) summary.dropped_items = drop_unused_ids(ranks, mine);
   if (options.timeline.times) {
     const Buffer<int64_t>& times = mine.events.times();
     summary.earliest =

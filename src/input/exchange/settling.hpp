@@ -11,8 +11,8 @@ namespace ratesynth::input {
 
 /// The last users to have read and kept an item, and the highest rating that the latter kept.
 struct ItemUse {
-  int64_t read_by = -1;
-  int64_t kept_by = -1;
+  int32_t read_by = -1;
+  int32_t kept_by = -1;
   float rating = 0;
 };
 
@@ -89,7 +89,7 @@ inline int64_t settle_events(const UserEntries<uint64_t>& entries, const ParsedR
   std::vector<const uint64_t*> sorted;
   std::vector<const uint64_t*> kept;
   int64_t pairs = 0;
-  for (int64_t user = 0; user + 1 < std::ssize(entries.offsets); ++user) {
+  for (int32_t user = 0; user + 1 < std::ssize(entries.offsets); ++user) {
     sorted.clear();
     kept.clear();
     for (int64_t at = entries.offsets[user]; at < entries.offsets[user + 1]; at += width)

@@ -26,10 +26,11 @@ class Calibrator {
       : ranks_(ranks),
         model_(model),
         factor_model_(factor_model),
-        real_counts_(embedding_counts(factor_model.embeddings)),
+        real_counts_(
+            embedding_sums(ranks, factor_model.embeddings, factor_model.embeddings.item_counts)),
         sampler_(sampler_of(factor_model, {},
                             random_key(model.seed, Purpose("latent trials"), 0)[0],
-                            NodeTables(ranks))),
+                            NodeTables(ranks, 0))),
         matched_(std::move(sample)),
         first_matched_(gather_offsets(ranks, matched_.rows.users())[ranks.rank()]),
         real_energy_(leading_energy(ranks, matched_.rows, model.seed)) {
@@ -107,6 +108,19 @@ class Calibrator {
 };
 
 }  // namespace
+
+double energy_ratio(Collective& ranks, const Reference& reference, const Model& model,
+                    model::ItemSampler& sampler) {
+  Interactions real = model::sample_users(reference, sampled_share(reference), model.seed).rows;
+  Interactions drawn;
+  drawn.item_count = real.item_count;
+  model::TrialUsers::exactly(model, reduce(ranks, real.users()))
+      .draw(ranks, sampler, 0, [&](const Interactions& rows) {
+        for (int64_t user = 0; user < rows.users(); ++user) drawn.add_row(rows.row(user));
+      });
+  const double energy = leading_energy(ranks, std::move(drawn), model.seed);
+  return energy / leading_energy(ranks, std::move(real), model.seed);
+}
 
 void calibrate_choices(Collective& ranks, const Reference& reference,
                        const model::FitOptions& options, const model::Fit& so_far,

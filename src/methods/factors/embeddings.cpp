@@ -34,8 +34,15 @@ void assign_groups(Collective& ranks, const ItemUsers& item_users,
   const auto factor_count = static_cast<int32_t>(vectors.size() / offsets.size());
   // Each item reads its Gumbel noise from a place of its own in this.
   constexpr int64_t noise_places = 1 << 14;
-  std::vector<float> noise(noise_places + staggered(max_embeddings));
-  for (float& gumbel : noise) gumbel = static_cast<float>(-portable_log(random.exponential()));
+  static const std::vector<float> quantiles = [] {
+    std::vector<float> gumbels(noise_places + staggered(max_embeddings));
+    for (double place = 0.5; float& gumbel : gumbels)
+      gumbel = static_cast<float>(
+          -portable_log(-portable_log(place++ / static_cast<double>(gumbels.size()))));
+    return gumbels;
+  }();
+  std::vector<float> noise = quantiles;
+  random.shuffle(std::span(noise));
   const uint64_t seed = random.bits();
 
   const int32_t columns = staggered(std::ssize(offsets));
@@ -56,7 +63,7 @@ void assign_groups(Collective& ranks, const ItemUsers& item_users,
     for (int64_t item = items.begin; item < items.end; ++item) {
       if (embeddings.of_item[item] < embeddings.head) continue;
       const auto mean = std::span(means).subspan((item - items.begin) * factor_count, factor_count);
-      sum_rows(item_users.of(item), all_vectors.data(), mean);
+      sum_rows(item_users.users, item - item_users.items.begin, all_vectors.data(), mean);
       for (float& entry : mean) entry = coarse(entry * weight_of(item));
     }
     multiply({starts.data(), means.data(), by_factor.data(), scores.data(), product_rows,
@@ -83,10 +90,14 @@ void assign_groups(Collective& ranks, const ItemUsers& item_users,
 std::vector<int32_t> drop_empty_embeddings(Collective& ranks, Embeddings& embeddings) {
   const int32_t factor_count = embeddings.factor_count();
   std::vector<int32_t> new_number(embeddings.size());
-  for (const int32_t embedding : embeddings.of_item) new_number[embedding] = 1;
+  std::vector<int64_t> items(embeddings.size());
+  for (auto [item, end] = even_share(std::ssize(embeddings.of_item), ranks.size(), ranks.rank());
+       item < end; ++item)
+    ++items[embeddings.of_item[item]];
+  ranks.allreduce(items, Reduction::sum);
   std::vector<int32_t> kept;
   for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
-    if (new_number[embedding] == 0) continue;
+    if (items[embedding] == 0) continue;
     const auto place = static_cast<int32_t>(kept.size());
     new_number[embedding] = place;
     embeddings.biases[place] = embeddings.biases[embedding];
@@ -96,9 +107,9 @@ std::vector<int32_t> drop_empty_embeddings(Collective& ranks, Embeddings& embedd
     }
     kept.push_back(embedding);
   }
-  embeddings.of_item = NodeTables(ranks).tabulate(
-      std::ssize(embeddings.of_item),
-      [&](int64_t item) { return new_number[embeddings.of_item[item]]; });
+  NodeTables(ranks).split(std::ssize(embeddings.of_item), [&](int64_t item) {
+    embeddings.of_item[item] = new_number[embeddings.of_item[item]];
+  });
   embeddings.biases.resize(kept.size());
   embeddings.vectors.resize(kept.size() * factor_count);
   return kept;
@@ -120,7 +131,7 @@ Buffer<float> seed_directions(Collective& ranks, const ItemUsers& item_users,
     if (passed < grouped_count) continue;
     passed %= grouped_count;
     if (!item_users.items.contains(item)) continue;
-    sum_rows(item_users.of(item), all_vectors.data(), sum);
+    sum_rows(item_users.users, item - item_users.items.begin, all_vectors.data(), sum);
     const double length = std::sqrt(std::inner_product(sum.begin(), sum.end(), sum.begin(), 1e-12));
     for (const float entry : sum) own.push_back(static_cast<float>(seed_length * entry / length));
   }
@@ -139,14 +150,6 @@ double head_share(std::span<const int64_t> item_counts, const model::Floor& floo
   return static_cast<double>(in_head) / static_cast<double>(interactions);
 }
 
-std::vector<int64_t> embedding_counts(const Embeddings& embeddings) {
-  std::vector<int64_t> counts(embeddings.size());
-  for (size_t item = 0; item < embeddings.of_item.size(); ++item) {
-    counts[embeddings.of_item[item]] += embeddings.item_counts[item];
-  }
-  return counts;
-}
-
 Embeddings make_embeddings(Collective& ranks, const ItemUsers& item_users,
                            std::span<const float> user_vectors, int32_t factor_count,
                            std::span<const int64_t> item_counts, const model::Floor& floor,
@@ -159,11 +162,10 @@ Embeddings make_embeddings(Collective& ranks, const ItemUsers& item_users,
   embeddings.item_counts = node.tabulate(std::ssize(item_counts), [&](int64_t item) {
     return static_cast<uint32_t>(item_counts[item]);
   });
-  embeddings.of_item = node.build([&] {
-    LookupTable<int32_t> of_item(item_counts.size(), static_cast<int32_t>(embeddings.head));
-    for (int32_t embedding = 0; embedding < embeddings.head; ++embedding)
-      of_item[head[embedding]] = embedding;
-    return of_item;
+  embeddings.of_item = node.tabulate(
+      std::ssize(item_counts), [&](int64_t) { return static_cast<int32_t>(embeddings.head); });
+  node.split(embeddings.head, [&](int64_t embedding) {
+    embeddings.of_item[head[embedding]] = static_cast<int32_t>(embedding);
   });
   int64_t grouped_count = interactions;
   for (const int32_t item : head) grouped_count -= item_counts[item];
@@ -182,7 +184,7 @@ Embeddings make_embeddings(Collective& ranks, const ItemUsers& item_users,
   embeddings.vectors.resize(embeddings.biases.size() * factor_count);
   drop_empty_embeddings(ranks, embeddings);
 
-  const std::vector<int64_t> counts = embedding_counts(embeddings);
+  const std::vector<int64_t> counts = embedding_sums(ranks, embeddings, embeddings.item_counts);
   for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
     embeddings.biases[embedding] =
         static_cast<float>(log_count(static_cast<double>(counts[embedding])) -
@@ -207,7 +209,7 @@ std::vector<int32_t> regroup(Collective& ranks, const ItemUsers& item_users,
         std::span(embeddings.vectors).subspan(embeddings.head * embeddings.factor_count()),
         unit_biases, random, embeddings);
   }
-  const std::vector<int64_t> counts = embedding_counts(embeddings);
+  const std::vector<int64_t> counts = embedding_sums(ranks, embeddings, embeddings.item_counts);
   for (int64_t embedding = embeddings.head; embedding < embeddings.size(); ++embedding) {
     embeddings.biases[embedding] =
         static_cast<float>(unit_biases[embedding - embeddings.head] +

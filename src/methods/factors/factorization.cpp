@@ -11,34 +11,18 @@ namespace {
 
 /// No coordinate goes past this, which bounds the exact sums here and in the sampler.
 constexpr float coordinate_limit = 6;
-/// User vectors enter the embeddings' gradients as whole multiples of 1 / user_unit.
-constexpr float user_unit = 256;
-constexpr int32_t batch_users = 32;
-/// With the limits on counts and coordinates, this many users' sums stay under 2^53.
-constexpr int64_t exact_users = 4096;
+/// So many batches' sums fit 32 bits.
+constexpr int64_t most_summed_batches = 256;
 
-/// One step of Adam (Kingma and Ba 2015).
-class AdamStep {
+/// Corrects Adam's rate for its moments, which start at zero.
+class AdamSchedule {
  public:
-  struct Moments {
-    float mean = 0;
-    float square = 0;
-  };
-
   void advance(double rate) {
     mean_start_ *= adam_mean_decay;
     square_start_ *= adam_square_decay;
     rate_ = static_cast<float>(rate * std::sqrt(1 - square_start_) / (1 - mean_start_));
   }
-  float change(Moments& moments, float gradient) const {
-    moments.mean += (1 - adam_mean_decay) * (gradient - moments.mean);
-    moments.square += (1 - adam_square_decay) * (gradient * gradient - moments.square);
-    return -rate_ * moments.mean / std::sqrt(moments.square + 1e-8F);
-  }
-  void move(float& coordinate, Moments& moments, float gradient) const {
-    coordinate =
-        std::clamp(coordinate + change(moments, gradient), -coordinate_limit, coordinate_limit);
-  }
+  AdamStep step(float limit = coordinate_limit) const { return {rate_, limit}; }
 
  private:
   double mean_start_ = 1;
@@ -56,7 +40,7 @@ class Factorizer {
         embeddings_(factorization.embeddings),
         factor_count_(embeddings_.factor_count()),
         user_vectors_(factorization.user_vectors),
-        user_moments_(user_vectors_.size()),
+        user_moments_(2 * user_vectors_.size()),
         embedding_moments_(embeddings_.size()) {
     // The two sides share the penalty so that the users' and the items' vectors come out equally
     // long.
@@ -65,6 +49,10 @@ class Factorizer {
     const double embedding_noise = std::sqrt(interactions / embeddings_.size());
     const double penalty = penalty_over_noise * (user_noise + embedding_noise);
     vector_penalty_ = static_cast<float>(penalty * embedding_noise / user_noise);
+    residual_limit_ =
+        count_unit *
+        static_cast<float>(std::bit_floor(static_cast<uint32_t>(std::clamp(
+            user_noise * user_noise * most_residual_share, least_residual_limit, 256.0))));
     for (int64_t user = 0; user < rows_.users(); ++user) {
       activities_.push_back(static_cast<float>(portable_log(rows_.degree(user))));
       // It grows with the user's own noise, or one sharpness could not suit light and heavy users.
@@ -86,7 +74,7 @@ class Factorizer {
       batches_.push_back(
           {std::max<int64_t>(first, 0), std::min(first + batch_users, rows_.users())});
       visit(batches_.back());
-      if (batches_.size() * batch_users % exact_users == 0) flush();
+      if (batches_.size() % most_summed_batches == 0) flush();
     }
     flush();
     ranks_.allreduce(gradients_, Reduction::sum);
@@ -95,15 +83,17 @@ class Factorizer {
 
   void move_embeddings() {
     for (int32_t embedding = 0; embedding < embeddings_.size(); ++embedding) {
-      auto& moments = embedding_moments_[embedding];
-      for (int32_t factor = 0; factor < factor_count_; ++factor) {
-        float& coordinate = embeddings_.vectors[embedding * factor_count_ + factor];
-        const auto loss = static_cast<float>(gradients_[factor * columns_ + embedding]);
-        adam_.move(coordinate, moments[factor],
-                   loss / (count_unit * user_unit) + vector_penalty_ * coordinate);
-      }
-      embeddings_.biases[embedding] +=
-          adam_.change(moments.back(), static_cast<float>(surplus(embedding)));
+      EmbeddingMoments& moments = embedding_moments_[embedding];
+      const auto vector =
+          std::span(embeddings_.vectors).subspan(embedding * factor_count_, factor_count_);
+      std::array<float, most_factors> gradients;
+      for (int32_t factor = 0; factor < factor_count_; ++factor)
+        gradients[factor] = gradient_of(embedding, factor) + vector_penalty_ * vector[factor];
+      take_step(adam_.step(), gradients.data(), moments.vector.data(), vector);
+      std::array<float, lane_block> bias{embeddings_.biases[embedding]};
+      gradients[0] = gradient_of(embedding, factor_count_);
+      take_step(adam_.step(bias_limit), gradients.data(), moments.bias.data(), bias);
+      embeddings_.biases[embedding] = bias[0];
     }
   }
 
@@ -128,8 +118,10 @@ class Factorizer {
 
  private:
   /// Expected less observed interactions.
-  double surplus(int32_t embedding) const {
-    return static_cast<double>(gradients_[factor_count_ * columns_ + embedding]) / count_unit;
+  double surplus(int32_t embedding) const { return gradient_of(embedding, factor_count_); }
+  float gradient_of(int32_t embedding, int32_t factor) const {
+    return static_cast<float>(gradients_[factor * columns_ + embedding]) * residual_limit_ /
+           (count_unit * gradient_unit);
   }
 
   void lay_out_embeddings() {
@@ -140,10 +132,12 @@ class Factorizer {
     by_embedding_.assign(columns_ * factor_count_, 0);
     std::ranges::transform(embeddings_.vectors, by_embedding_.begin(), coarse);
     by_factor_.assign(factor_count_ * columns_, 0);
-    for (size_t place = 0; place < by_embedding_.size(); ++place) {
-      by_factor_[place % factor_count_ * columns_ + place / factor_count_] = by_embedding_[place];
+    for (int32_t factor = 0; factor < factor_count_; ++factor) {
+      for (int32_t column = 0; column < columns_; ++column)
+        by_factor_[factor * columns_ + column] = by_embedding_[column * factor_count_ + factor];
     }
     residuals_.resize(batch_users * columns_);
+    products_.resize(by_factor_.size());
 
     partial_gradients_.assign((factor_count_ + 1) * columns_, 0);
     gradients_.assign(partial_gradients_.size(), 0);
@@ -160,23 +154,21 @@ class Factorizer {
       find_residuals(users.begin + line, std::span(residuals_).subspan(line * columns_, columns_));
     }
 
-    std::array<double, batch_users * most_factors> whole_user_vectors{};
-    std::ranges::transform(
-        std::span(user_vectors).first(users.size() * factor_count_), whole_user_vectors.begin(),
-        [](float user_vector) { return static_cast<int32_t>(user_vector * user_unit); });
-    add_gradients(std::span(whole_user_vectors).first(users.size() * factor_count_), factor_count_,
-                  residuals_.data(), columns_, partial_gradients_.data());
-
     constexpr std::array<float, most_factors> zeros{};
-    std::array<float, batch_users * most_factors> losses{};
+    std::array<float, batch_users * most_factors> losses;
     multiply({zeros.data(), residuals_.data(), by_embedding_.data(), losses.data(), batch_users,
               columns_, factor_count_});
-    for (int64_t line = 0, place = 0; line < users.size(); ++line) {
-      for (; place < (line + 1) * factor_count_; ++place) {
-        user_adam_.move(
-            own_vectors[place], user_moments_[users.begin * factor_count_ + place],
-            losses[place] / count_unit + user_penalties_[users.begin + line] * user_vectors[place]);
-      }
+    add_gradients({std::span(user_vectors).first(users.size() * factor_count_), factor_count_,
+                   residuals_.data(), columns_, residual_limit_, products_.data()},
+                  partial_gradients_.data());
+    for (int64_t line = 0; line < users.size(); ++line) {
+      const int64_t first = line * factor_count_;
+      const float penalty = user_penalties_[users.begin + line];
+      for (int64_t place = first; place < first + factor_count_; ++place)
+        losses[place] = losses[place] / count_unit + penalty * user_vectors[place];
+      take_step(user_adam_.step(), &losses[first],
+                &user_moments_[2 * (users.begin * factor_count_ + first)],
+                {own_vectors + first, static_cast<size_t>(factor_count_)});
     }
   }
 
@@ -189,7 +181,7 @@ class Factorizer {
         count_unit;
     for (const int32_t item : rows_.row(user)) {
       float& residual = scores[embeddings_.of_item[item]];
-      residual = coarse(std::max(residual - count_unit, -max_expected_count * count_unit));
+      residual = std::bit_cast<float>(std::bit_cast<uint32_t>(residual - count_unit) & coarse_bits);
     }
     const auto odds = [&](double count) {
       return std::max(count, 0.01) / (std::max(rows_.item_count - count, 0.0) + 0.5);
@@ -200,7 +192,7 @@ class Factorizer {
 
   void flush() {
     for (size_t place = 0; place < gradients_.size(); ++place) {
-      gradients_[place] += static_cast<int64_t>(std::exchange(partial_gradients_[place], 0));
+      gradients_[place] += std::exchange(partial_gradients_[place], 0);
     }
   }
 
@@ -219,10 +211,17 @@ class Factorizer {
   std::vector<float> user_penalties_;
   float vector_penalty_ = 0;
 
-  AdamStep adam_;
-  AdamStep user_adam_;
-  std::vector<AdamStep::Moments> user_moments_;
-  std::vector<std::array<AdamStep::Moments, most_factors + 1>> embedding_moments_;
+  float residual_limit_ = 0;
+
+  AdamSchedule adam_;
+  AdamSchedule user_adam_;
+  std::vector<float> user_moments_;
+  /// Of its vector, and of a lane block that starts with its bias.
+  struct EmbeddingMoments {
+    std::array<float, 2 * most_factors> vector;
+    std::array<float, 2 * lane_block> bias;
+  };
+  std::vector<EmbeddingMoments> embedding_moments_;
 
   int32_t columns_ = 0;
   LookupTable<float> biases_;
@@ -230,9 +229,10 @@ class Factorizer {
   LookupTable<float> by_embedding_;
   LookupTable<float> by_factor_;
   LookupTable<float> residuals_;
+  LookupTable<float> products_;
 
-  /// A row of embeddings for each factor, and one for the biases. Whole numbers in both.
-  LookupTable<double> partial_gradients_;
+  /// A row of embeddings for each factor, and one for the biases.
+  LookupTable<int32_t> partial_gradients_;
   std::vector<int64_t> gradients_;
 };
 

@@ -51,14 +51,27 @@ void calibrate_choices(Collective& ranks, const Reference& reference,
                        const model::FitOptions& options, const model::Fit& so_far,
                        FactorModel& factor_model, Log& log);
 
+/// Collective. The `leading_energy` of the sampler's users, over that of equally many real ones.
+double energy_ratio(Collective& ranks, const Reference& reference, const Model& model,
+                    model::ItemSampler& sampler);
+
 // Which embedding each item is in. `user_vectors` has `factor_count` numbers for each of this
 // rank's users, and `random` is the same on every rank.
 
 /// The share of the interactions whose item would have an embedding of its own.
 double head_share(std::span<const int64_t> item_counts, const model::Floor& floor);
 
-/// Real interactions in each embedding.
-std::vector<int64_t> embedding_counts(const Embeddings& embeddings);
+/// Collective. For each embedding, the sum of its items' values, which all ranks have.
+template <class Values>
+std::vector<int64_t> embedding_sums(Collective& ranks, const Embeddings& embeddings,
+                                    const Values& values) {
+  std::vector<int64_t> sums(embeddings.size());
+  for (auto [item, end] = even_share(std::ssize(values), ranks.size(), ranks.rank()); item < end;
+       ++item)
+    sums[embeddings.of_item[item]] += values[item];
+  ranks.allreduce(sums, Reduction::sum);
+  return sums;
+}
 
 /// Collective. Gives popular items an embedding each and groups the others by their users' vectors.
 /// The vectors are zero, and the biases follow popularity.

@@ -23,6 +23,10 @@ using Words = hn::RebindToUnsigned<Reals>;
 constexpr Reals reals;
 constexpr Wholes wholes;
 constexpr Words words;
+constexpr hn::CappedTag<Key, key_block> shorts;
+/// As many keys as `wholes` has lanes.
+constexpr hn::Rebind<Key, Wholes> few_keys;
+using Shorts = hn::Vec<decltype(shorts)>;
 
 // A float's bits rise by 2^23 when it doubles, and evenly between: a logarithm good to 6%, which
 // only bends the noise a little. Calibration sees the same noise.

@@ -6,7 +6,10 @@ namespace ratesynth::methods::factors {
 
 Rater::Rater(const FactorModel& factor_model, std::span<const float> levels, int32_t columns,
              const NodeTables& node)
-    : factor_model_(factor_model), columns_(columns), factors_(rating_factors * columns) {
+    : factor_model_(factor_model),
+      columns_(columns),
+      factors_(rating_factors * columns),
+      sums_(columns) {
   const RatingModel& ratings = factor_model.ratings;
   items_ = node.build([&] {
     LookupTable<ItemTerms> terms(ratings.qualities.size());
@@ -28,10 +31,9 @@ Rater::Rater(const FactorModel& factor_model, std::span<const float> levels, int
   value_of_bin_.resize(score_bins, levels.back());
 }
 
-void Rater::rate(const float* traits, float* affinities, NoiseKey noise_key,
-                 std::span<const int32_t> items, float* values) const {
-  const double affinity_unit =
-      factor_model_.sharpness * std::numbers::log2e * coordinate_unit * coordinate_unit;
+void Rater::rate(const float* traits, const int16_t* affinities, NoiseKey noise_key,
+                 std::span<const int32_t> items, float* values) {
+  const double affinity_unit = factor_model_.sharpness * std::numbers::log2e * product_octave;
   // (1 + x / 64)^64 is near enough to e^x, and much quicker.
   double spread = 1 + std::clamp(traits[rating_factors + 1], -3.0F, 3.0F) / 64;
   for (int32_t squaring = 0; squaring < 6; ++squaring) spread *= spread;
@@ -41,6 +43,7 @@ void Rater::rate(const float* traits, float* affinities, NoiseKey noise_key,
        .columns = columns_,
        .value_of_bin = value_of_bin_.data(),
        .affinities = affinities,
+       .sums = sums_.data(),
        .affinity_weight =
            static_cast<float>(factor_model_.ratings.affinity * bins_per_deviation / affinity_unit),
        .user_factors = traits,

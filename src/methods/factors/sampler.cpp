@@ -1,7 +1,6 @@
 #include <bit>
 #include <numbers>
 
-#include <cmath>
 #include "methods/factors/rater.hpp"
 #include "methods/factors/sampler_kernels.hpp"
 #include "methods/factors/tail.hpp"
@@ -24,83 +23,121 @@ class ParetoSampler final : public Sampler {
       : factor_model_(factor_model),
         seed_(seed),
         factor_count_(factor_model.embeddings.factor_count()),
-        max_whole_coordinate_(
-            std::floor(max_whole_length / std::sqrt(static_cast<float>(factor_count_)))),
         dimensions_(factor_count_ + (levels.empty() ? 0 : rating_traits)),
         tail_(factor_model.embeddings, node),
         thresholds_(factor_model.traits.intercepts.size() / factor_model.traits.dimensions) {
     const Embeddings& embeddings = factor_model.embeddings;
-    columns_.factor_pairs = factor_count_ / 2;
-    columns_.head = padded(embeddings.head);
-    columns_.groups = padded(embeddings.size() - embeddings.head);
-    columns_.vectors.resize(columns_.size() * columns_.factor_pairs);
-    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
-      const int32_t column = column_of(embeddings, embedding);
-      for (int32_t pair = 0; pair < columns_.factor_pairs; ++pair) {
-        columns_.vectors[(column / lane_block * columns_.factor_pairs + pair) * lane_block +
-                         column % lane_block] =
-            whole_pair(&embeddings.vectors[embedding * factor_count_ + 2 * pair], coordinate_unit);
+    lay_out_columns();
+    head_items_ = node.build([&] {
+      LookupTable<int32_t> items(columns_.head);
+      for (int32_t item = 0; item < std::ssize(embeddings.of_item); ++item) {
+        if (embeddings.of_item[item] < embeddings.head) items[embeddings.of_item[item]] = item;
       }
-    }
-    head_items_.resize(columns_.head);
-    for (int32_t item = 0; item < std::ssize(embeddings.of_item); ++item) {
-      if (embeddings.of_item[item] < embeddings.head) head_items_[embeddings.of_item[item]] = item;
-    }
+      return items;
+    });
     lay_out_gaussians();
-    keys_.resize(scored_users * columns_.size());
+    group_scores_.resize(scored_users * columns_.groups);
+    batch_.group_scores = group_scores_.data();
     if (!levels.empty()) {
       rater_.emplace(factor_model, levels, columns_.size(), node);
-      affinities_.resize(keys_.size());
+      affinities_.resize(scored_users * columns_.size());
+      batch_.affinities = affinities_.data();
     }
     retune();
   }
 
   void retune() override {
-    columns_.biases.assign(columns_.size(), padding_bias);
-    for (int32_t embedding = 0; embedding < factor_model_.embeddings.size(); ++embedding) {
-      columns_.biases[column_of(factor_model_.embeddings, embedding)] = static_cast<int32_t>(
-          factor_model_.embeddings.biases[embedding] * std::numbers::log2e * octave);
+    const Embeddings& embeddings = factor_model_.embeddings;
+    // Keys have a short range, and only their differences matter.
+    std::vector<float> sorted = embeddings.biases;
+    std::ranges::sort(sorted);
+    columns_.biases.assign(columns_.size(), padding_key);
+    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
+      const float bias = embeddings.biases[embedding] - sorted[sorted.size() / 2];
+      columns_.biases[column_of(embeddings, embedding)] = static_cast<int16_t>(
+          whole_within(bias * std::numbers::log2e_v<float> * product_octave, 0x7FFF));
     }
-    user_scale_ =
-        static_cast<float>(factor_model_.sharpness * std::numbers::log2e * coordinate_unit);
+    user_scale_ = static_cast<float>(factor_model_.sharpness * std::numbers::log2e *
+                                     product_octave / embedding_unit);
   }
 
   void fill(UserBlock& block) override { draw(block, true); }
   void rate(UserBlock& block) override { draw(block, false); }
 
  private:
+  struct User {
+    RandomStream random{RandomKey{}};
+    int32_t cluster = 0;
+    std::span<int32_t> row;
+    std::array<float, padded(most_factors + rating_traits)> traits{};
+    /// Of the head's items, and then of the tail's places.
+    LookupTable<Key> keys;
+    Tail::Weights weights;
+  };
+
   void draw(UserBlock& block, bool chooses_items) {
     Interactions& rows = block.rows;
     for (int64_t first = 0; first < rows.users(); first += scored_users) {
-      const int64_t batch = std::min<int64_t>(scored_users, rows.users() - first);
-      streams_.clear();
-      for (int64_t line = 0; line < batch; ++line) {
-        streams_.emplace_back(seed_, Purpose("latent user"), block.first_user + first + line);
-        draw_user(line, block.clusters[first + line], rows.degree(first + line));
+      if (first % noisy_users == 0) draw_randomness(block.first_user + first, rows.users() - first);
+      const int64_t count = std::min<int64_t>(scored_users, rows.users() - first);
+      for (int64_t line = 0; line < scored_users; ++line) {
+        // Spare lines repeat the last user.
+        const int64_t number = first + std::min(line, count - 1);
+        User& user = users_[line];
+        user.random = RandomStream(user_keys_[number % noisy_users]);
+        user.cluster = block.clusters[number];
+        user.row = std::span(rows.items.data() + rows.offsets[number], rows.degree(number));
+        draw_user(line);
       }
-      score_columns(columns_, whole_user_vectors_.data(), noise_keys_.data(), keys_.data(),
-                    rater_ ? affinities_.data() : nullptr);
-      for (int64_t line = 0; line < batch; ++line) {
-        const int64_t offset = rows.offsets[first + line];
-        const std::span row(rows.items.data() + offset, rows.degree(first + line));
-        if (chooses_items) choose_items(line, block.clusters[first + line], row);
-        if (!rater_) continue;
-
-        rater_->rate(&traits_[line][factor_count_], &affinities_[line * columns_.size()],
-                     noise_key_from(streams_[line]), row, rows.values.data() + offset);
+      batch_.noise = &noise_[first % noisy_users * key_block];
+      score_columns(columns_, batch_);
+      if (chooses_items) choose_items(count);
+      for (int64_t line = 0; line < count && rater_; ++line) {
+        User& user = users_[line];
+        rater_->rate(&user.traits[factor_count_], &affinities_[line * columns_.size()],
+                     noise_key_from(user.random), user.row,
+                     rows.values.data() + rows.offsets[first + line]);
       }
     }
   }
 
-  int32_t whole_pair(const float* coordinates, float scale) const {
+  /// Noise for every item of the head would cost more than the scores. So each user's number gives
+  /// one block of it, and a user takes their own and the next ones. No item gets the same twice.
+  void draw_randomness(int64_t first_user, int64_t users_left) {
+    const int64_t users = round_up(std::min(users_left, noisy_users), scored_users);
+    const int64_t blocks = users + columns_.head / key_block;
+    user_keys_.derive(seed_, Purpose("latent noise"), {first_user, first_user + blocks});
+    noise_.resize(blocks * key_block);
+    draw_noise(user_keys_, blocks, noise_.data());
+    user_keys_.derive(seed_, Purpose("latent user"), {first_user, first_user + users});
+  }
+
+  static int32_t whole_within(float value, float limit) {
     // Adding this to a float under 2^22 rounds it to a whole number.
     constexpr float rounder = 3 << 22;
-    const auto whole = [&](float coordinate) {
-      const float bounded =
-          std::min(std::max(coordinate * scale, -max_whole_coordinate_), max_whole_coordinate_);
-      return static_cast<int16_t>(bounded + rounder - rounder);
-    };
-    return std::bit_cast<int32_t>(FactorPair{whole(coordinates[0]), whole(coordinates[1])});
+    return static_cast<int32_t>(std::min(std::max(value, -limit), limit) + rounder - rounder);
+  }
+
+  void lay_out_columns() {
+    const Embeddings& embeddings = factor_model_.embeddings;
+    columns_.factor_pairs = factor_count_ / 2;
+    columns_.head = padded_keys(embeddings.head);
+    columns_.groups = padded_keys(embeddings.size() - embeddings.head);
+    columns_.vectors.resize(columns_.size() * columns_.factor_pairs);
+    columns_.starts.resize(columns_.size());
+    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
+      const int32_t column = column_of(embeddings, embedding);
+      for (int32_t factor = 0; factor < factor_count_; ++factor) {
+        const int32_t whole = whole_within(
+            embeddings.vectors[embedding * factor_count_ + factor] * embedding_unit, 127);
+        int16_t& pair =
+            columns_.vectors[(column / key_block * columns_.factor_pairs + factor / 2) * key_block +
+                             column % key_block];
+        pair = static_cast<int16_t>(pair | (whole & 0xFF) << factor % 2 * 8);
+        columns_.starts[column] =
+            static_cast<int16_t>(columns_.starts[column] - user_offset * whole);
+      }
+    }
   }
 
   void lay_out_gaussians() {
@@ -125,49 +162,73 @@ class ParetoSampler final : public Sampler {
     return logs_[degree];
   }
 
-  void draw_user(int64_t line, int64_t cluster, int32_t degree) {
-    float* const traits = traits_[line].data();
-    draw_traits(&gaussians_[cluster * (2 + dimensions_) * padded(dimensions_)], factor_count_,
-                dimensions_, log_of(degree), noise_key_from(streams_[line]), traits);
-    for (int32_t pair = 0; pair < columns_.factor_pairs; ++pair) {
-      whole_user_vectors_[pair * scored_users + line] = whole_pair(traits + 2 * pair, user_scale_);
-    }
-    noise_keys_[line] = noise_key_from(streams_[line]);
+  void draw_user(int64_t line) {
+    User& user = users_[line];
+    const auto degree = static_cast<int32_t>(user.row.size());
+    draw_traits(&gaussians_[int64_t{user.cluster} * (2 + dimensions_) * padded(dimensions_)],
+                factor_count_, dimensions_, log_of(degree), noise_key_from(user.random),
+                user.traits.data());
+    round_user_vector(std::span(user.traits).first(factor_count_), user_scale_,
+                      batch_.vectors[line].data());
+    // Room for the places of the tail, or for padding the head.
+    const size_t room = columns_.head + padded_keys(degree);
+    if (user.keys.size() < room) user.keys.resize(2 * room);
+    batch_.head_keys[line] = user.keys.data();
   }
 
-  void choose_items(int64_t line, int32_t cluster, std::span<int32_t> row) {
-    const auto degree = static_cast<int32_t>(row.size());
-    if (std::ssize(chosen_) < degree + sampling::sort_slack) {
-      chosen_.resize(degree + sampling::sort_slack);
-      tail_keys_.resize(chosen_.size());
-    }
-    const auto keys = std::span(keys_).subspan(line * columns_.size(), columns_.size());
-    const int32_t places = std::min(padded(degree), tail_.item_count());
-    if (places > 0) {
-      tail_.weigh(keys.subspan(columns_.head));
-      key_tail_places(tail_.unit(), tail_.weight(), places, noise_keys_[line], tail_keys_.data());
-    }
-
+  void choose_items(int64_t count) {
     // The cluster's last user gives a good guess, allowing for their degree.
-    const int32_t allowance =
-        std::bit_cast<int32_t>(static_cast<float>(degree)) / ((1 << 23) / octave) - 127 * octave;
-    int32_t threshold = thresholds_[cluster] - allowance;
-    const int32_t from_head =
-        take_highest(keys.first(columns_.head), std::span(tail_keys_).first(padded(places)), degree,
-                     threshold, head_items_.data(), chosen_.data());
-    thresholds_[cluster] = threshold + allowance;
-
-    const auto items = std::span(chosen_).first(degree);
-    tail_.draw(streams_[line], items.subspan(from_head));
-    if (from_head < degree) sampling::sort_row(items);
-    std::ranges::copy(items, row.begin());
+    const auto allowance_of = [](const User& user) {
+      return static_cast<float>(std::bit_cast<int32_t>(static_cast<float>(std::ssize(user.row))) /
+                                    ((1 << 23) / octave) -
+                                127 * octave);
+    };
+    // Floats count this many exactly.
+    constexpr int32_t most_places = 1 << 23;
+    const int64_t head = factor_model_.embeddings.head;
+    Selections selections{};
+    for (int64_t line = 0; line < count; ++line) {
+      User& user = users_[line];
+      Key* const keys = user.keys.data();
+      std::fill_n(keys + head, key_block, padding_key);
+      const int32_t places =
+          std::min({padded(std::ssize(user.row)), tail_.item_count(), most_places});
+      if (places > 0) {
+        tail_.weigh(&group_scores_[line * columns_.groups], user.weights);
+        key_tail_places(user.weights.unit, user.weights.sum(), places, noise_key_from(user.random),
+                        keys + columns_.head);
+      }
+      selections.keys[line] = std::span(keys, columns_.head + padded_keys(places));
+      selections.wanted[line] = static_cast<float>(std::min(std::ssize(user.row), head + places));
+      selections.thresholds[line] = thresholds_[user.cluster] - allowance_of(user);
+    }
+    find_thresholds(selections);
+    for (int64_t line = 0; line < count; ++line) {
+      thresholds_[users_[line].cluster] = selections.thresholds[line] + allowance_of(users_[line]);
+      fill_row(users_[line], static_cast<Key>(selections.thresholds[line]));
+    }
   }
+
+  void fill_row(User& user, Key threshold) {
+    if (from_tail_.size() < user.row.size() + sampling::sort_slack) {
+      from_head_.resize(columns_.head + sampling::sort_slack);
+      from_tail_.resize(user.row.size() + sampling::sort_slack);
+    }
+    const auto head = std::span(from_head_)
+                          .first(take_above(std::span(user.keys).first(columns_.head), threshold,
+                                            head_items_.data(), from_head_.data()));
+    const auto tail = std::span(from_tail_).first(user.row.size() - head.size());
+    if (tail.empty()) return void(std::ranges::copy(head, user.row.begin()));
+    tail_.draw(user.weights, user.random, tail);
+    sampling::sort_and_merge(head, tail, user.row.data());
+  }
+
+  static constexpr int64_t noisy_users = 128;
 
   const FactorModel& factor_model_;
   uint64_t seed_;
 
   int32_t factor_count_;
-  float max_whole_coordinate_;
   int32_t dimensions_;
   LookupTable<float> gaussians_;
   EmbeddingColumns columns_;
@@ -176,17 +237,16 @@ class ParetoSampler final : public Sampler {
   Tail tail_;
   std::optional<Rater> rater_;
 
-  // For each user of the batch.
-  std::vector<RandomStream> streams_;
-  std::array<NoiseKey, scored_users> noise_keys_{};
-  std::array<int32_t, scored_users * most_factors / 2> whole_user_vectors_{};
-  std::array<std::array<float, padded(most_factors + rating_traits)>, scored_users> traits_{};
-  LookupTable<int32_t> keys_;
-  LookupTable<float> affinities_;
+  sampling::UserKeys user_keys_;
+  LookupTable<Key> noise_;
+  std::array<User, scored_users> users_;
+  ScoredUsers batch_;
+  LookupTable<Key> group_scores_;
+  LookupTable<int16_t> affinities_;
 
-  LookupTable<int32_t> tail_keys_;
-  LookupTable<int32_t> chosen_;
-  std::vector<int32_t> thresholds_;
+  LookupTable<int32_t> from_head_;
+  LookupTable<int32_t> from_tail_;
+  std::vector<float> thresholds_;
   std::array<float, 1024> logs_{};
 };
 

@@ -35,55 +35,77 @@ void draw_traits(const float* gaussian, int32_t factor_count, int32_t dimensions
   }
 }
 
-/// Lane by lane, the dot product of two `FactorPair`s.
-HWY_INLINE hn::Vec<Wholes> dot_pairs(hn::Vec<Wholes> a, hn::Vec<Wholes> b) {
-#if HWY_TARGET == HWY_SCALAR
-  const auto left = std::bit_cast<FactorPair>(hn::GetLane(a));
-  const auto right = std::bit_cast<FactorPair>(hn::GetLane(b));
-  return hn::Set(wholes, left[0] * right[0] + left[1] * right[1]);
+void round_user_vector(std::span<const float> vector, float scale, uint32_t* HWY_RESTRICT pairs) {
+  constexpr hn::Rebind<uint8_t, Wholes> bytes;
+  for (size_t first = 0; first < vector.size(); first += lane_block) {
+    std::array<uint8_t, lane_block> whole;
+    for (size_t place = 0; place < lane_block; place += hn::Lanes(reals)) {
+      const auto scaled =
+          add_product(hn::Set(reals, user_offset), scale, hn::LoadU(reals, &vector[first + place]));
+      const auto bounded = hn::Min(hn::Max(scaled, hn::Zero(reals)), hn::Set(reals, 255));
+      hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(bounded)), bytes, &whole[place]);
+    }
+    for (const uint32_t pair : std::bit_cast<std::array<uint16_t, lane_block / 2>>(whole))
+      *pairs++ = pair | pair << 16;
+  }
+}
+
+void draw_noise(const sampling::UserKeys& keys, int64_t count, Key* noise) {
+  for (size_t place = 0; place < key_block; place += hn::Lanes(wholes)) {
+    const auto counters = scatter(counting_from(place));
+    for (int64_t user = 0; user < count; ++user) {
+      const auto drawn = logistic_noise(counters, {keys.words(0)[user], keys.words(1)[user]});
+      hn::Store(hn::DemoteTo(few_keys, drawn), few_keys, noise + user * key_block + place);
+    }
+  }
+}
+
+/// Lane by lane, the saturated dot product of a user's pair of bytes and an embedding's.
+HWY_INLINE Shorts dot_pairs(uint32_t user, Shorts embeddings) {
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_maddubs_epi16(_mm512_set1_epi32(static_cast<int32_t>(user)), embeddings.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return {_mm256_maddubs_epi16(_mm256_set1_epi32(static_cast<int32_t>(user)), embeddings.raw)};
 #else
-  const hn::Repartition<int16_t, Wholes> halves;
-  auto rest = hn::Zero(wholes);
-  const auto products = hn::ReorderWidenMulAccumulate(
-      wholes, hn::BitCast(halves, a), hn::BitCast(halves, b), hn::Zero(wholes), rest);
-  return hn::RearrangeToOddPlusEven(products, rest);
+  const auto low = hn::ShiftRight<8>(hn::ShiftLeft<8>(embeddings));
+  return hn::SaturatedAdd(hn::Mul(low, hn::Set(shorts, user & 0xFF)),
+                          hn::Mul(hn::ShiftRight<8>(embeddings), hn::Set(shorts, user >> 24)));
 #endif
 }
 
-void score_columns(const EmbeddingColumns& columns, const int32_t* user_vectors,
-                   const NoiseKey* noise_keys, int32_t* HWY_RESTRICT keys,
-                   float* HWY_RESTRICT affinities) {
+void score_columns(const EmbeddingColumns& columns, const ScoredUsers& shared) {
+  // A copy, which the compiler knows that no store changes.
+  const ScoredUsers users = shared;
   const size_t size = columns.size();
   const size_t head = columns.head;
   const size_t pairs = columns.factor_pairs;
-  for (size_t column = 0; column < size; column += hn::Lanes(reals)) {
-    const int32_t* vectors =
-        &columns.vectors[column / lane_block * lane_block * pairs + column % lane_block];
-    hn::Vec<Wholes> sums[scored_users];
-    for (auto& sum : sums) sum = hn::Zero(wholes);
-#pragma GCC unroll 4
-    for (size_t pair = 0; pair < pairs; ++pair) {
-      const auto vector = hn::Load(wholes, vectors + pair * lane_block);
-      for (int user = 0; user < scored_users; ++user) {
-        sums[user] =
-            hn::Add(sums[user],
-                    dot_pairs(hn::Set(wholes, user_vectors[pair * scored_users + user]), vector));
-      }
-    }
-    for (int user = 0; user < scored_users && affinities != nullptr; ++user) {
-      hn::Store(hn::ConvertTo(reals, sums[user]), reals, affinities + user * size + column);
-    }
-    const auto biases = hn::Load(wholes, &columns.biases[column]);
-    for (auto& sum : sums) sum = hn::Add(hn::ShiftLeft<product_to_score>(sum), biases);
-    if (column < head) {
-      const auto counters = scatter(counting_from(column));
+  for (size_t column = 0; column < size; column += hn::Lanes(shorts)) {
+    const int16_t* vectors =
+        &columns.vectors[column / key_block * key_block * pairs + column % key_block];
+    Shorts sums[scored_users];
 #pragma GCC unroll 8
-      for (int user = 0; user < scored_users; ++user) {
-        sums[user] = hn::Add(sums[user], logistic_noise(counters, noise_keys[user]));
-      }
+    for (auto& sum : sums) sum = hn::Load(shorts, &columns.starts[column]);
+    for (size_t pair = 0; pair < pairs; ++pair) {
+      const auto vector = hn::Load(shorts, vectors + pair * key_block);
+#pragma GCC unroll 8
+      for (int user = 0; user < scored_users; ++user)
+        sums[user] = hn::Add(sums[user], dot_pairs(users.vectors[user][pair], vector));
     }
+    const auto biases = hn::Load(shorts, &columns.biases[column]);
+#pragma GCC unroll 8
     for (int user = 0; user < scored_users; ++user) {
-      hn::Store(sums[user], wholes, keys + user * size + column);
+      if (users.affinities != nullptr)
+        hn::Store(sums[user], shorts, users.affinities + user * size + column);
+      const auto half = hn::SaturatedAdd(sums[user], biases);
+      const auto score = hn::SaturatedAdd(half, half);
+      if (column < head) {
+        const auto key =
+            hn::SaturatedAdd(score, hn::Load(shorts, users.noise + user * key_block + column));
+        hn::Store(hn::Max(key, hn::Set(shorts, padding_key + 1)), shorts,
+                  users.head_keys[user] + column);
+      } else {
+        hn::Store(score, shorts, users.group_scores + user * (size - head) + column - head);
+      }
     }
   }
 }
@@ -93,18 +115,19 @@ void rate_items(const RatingTerms& shared, std::span<const int32_t> items, float
   const RatingTerms terms = shared;
   // Whole vectors of columns cost less than fetching five terms for each item.
   for (int64_t column = 0; column < terms.columns; column += hn::Lanes(reals)) {
+    const auto affinity = hn::PromoteTo(wholes, hn::Load(few_keys, terms.affinities + column));
     auto sum = add_product(hn::Set(reals, terms.leniency), terms.affinity_weight,
-                           hn::Load(reals, terms.affinities + column));
+                           hn::ConvertTo(reals, affinity));
     for (int32_t factor = 0; factor < rating_factors; ++factor) {
       sum = add_product(sum, terms.user_factors[factor],
                         hn::Load(reals, terms.factors + factor * terms.columns + column));
     }
-    hn::Store(sum, reals, terms.affinities + column);
+    hn::Store(sum, reals, terms.sums + column);
   }
   // Plain loads fetch the rest, since gathers take several times as long on many processors.
   for (size_t place = 0; place < items.size(); ++place) {
     const ItemTerms own = terms.items[items[place]];
-    values[place] = terms.affinities[own.column] + own.quality;
+    values[place] = terms.sums[own.column] + own.quality;
   }
   for (size_t place = 0; place < items.size(); place += hn::Lanes(reals)) {
     const auto noise = triangle(hn::LoadU(wholes, &items[place]), terms.noise_key);
@@ -125,6 +148,8 @@ HWY_AFTER_NAMESPACE();
 namespace ratesynth::methods::factors {
 
 HWY_EXPORT(draw_traits);
+HWY_EXPORT(round_user_vector);
+HWY_EXPORT(draw_noise);
 HWY_EXPORT(score_columns);
 HWY_EXPORT(rate_items);
 
@@ -134,9 +159,16 @@ void draw_traits(const float* gaussian, int32_t factor_count, int32_t dimensions
   (gaussian, factor_count, dimensions, log_degree, noise_key, traits);
 }
 
-void score_columns(const EmbeddingColumns& columns, const int32_t* user_vectors,
-                   const NoiseKey* noise_keys, int32_t* keys, float* affinities) {
-  HWY_DYNAMIC_DISPATCH(score_columns)(columns, user_vectors, noise_keys, keys, affinities);
+void round_user_vector(std::span<const float> vector, float scale, uint32_t* pairs) {
+  HWY_DYNAMIC_DISPATCH(round_user_vector)(vector, scale, pairs);
+}
+
+void draw_noise(const sampling::UserKeys& keys, int64_t count, Key* noise) {
+  HWY_DYNAMIC_DISPATCH(draw_noise)(keys, count, noise);
+}
+
+void score_columns(const EmbeddingColumns& columns, const ScoredUsers& users) {
+  HWY_DYNAMIC_DISPATCH(score_columns)(columns, users);
 }
 
 void rate_items(const RatingTerms& terms, std::span<const int32_t> items, float* values) {

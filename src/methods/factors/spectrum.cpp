@@ -71,7 +71,7 @@ class SubspaceIteration {
                      float* sums) const {
     const std::span all(sums, rows.users() * factor_count_);
     for (int64_t row = 0; row < rows.users(); ++row)
-      sum_rows(rows.row(row), vectors, all.subspan(row * factor_count_, factor_count_));
+      sum_rows(rows, row, vectors, all.subspan(row * factor_count_, factor_count_));
     weigh(all, weights);
   }
 
@@ -89,17 +89,9 @@ class SubspaceIteration {
   }
 
   void orthogonalize() {
-    using Sum = FixedPoint<28>;
+    using Sum = FixedPoint<20>;
     std::vector<int64_t> sums(factor_count_ * factor_count_);
-    for (size_t first = 0; first < basis.size(); first += factor_count_) {
-      const float* vector = &basis[first];
-      for (int32_t row = 0; row < factor_count_; ++row) {
-        const double scaled = vector[row] * Sum::scale;
-        for (int32_t column = 0; column <= row; ++column) {
-          sums[row * factor_count_ + column] += static_cast<int64_t>(scaled * vector[column]);
-        }
-      }
-    }
+    add_squares(basis, factor_count_, Sum::scale, sums.data());
     ranks_.allreduce(sums, Reduction::sum);
     std::vector<double> root(sums.size());
     for (size_t place = 0; place < sums.size(); ++place) {
@@ -118,14 +110,7 @@ class SubspaceIteration {
       }
       if (pivot == 0) by_column[column * (factor_count_ + 1)] = 1;
     }
-    for (int32_t column = 0; column < factor_count_; ++column) {
-      for (size_t first = 0; first < basis.size(); first += factor_count_) {
-        const float along = basis[first + column];
-        for (int32_t row = 0; row < factor_count_; ++row) {
-          basis[first + row] -= along * by_column[column * factor_count_ + row];
-        }
-      }
-    }
+    eliminate(basis, factor_count_, by_column.data());
   }
 
   Collective& ranks_;
@@ -134,20 +119,6 @@ class SubspaceIteration {
   int32_t factor_count_;
   double total_users_;
 };
-
-/// Collective. A sample has only a few of a large catalogue's items.
-Interactions without_unused_items(Collective& ranks, const Interactions& sample) {
-  const LookupTable<int64_t> counts = count_items(ranks, sample);
-  const LookupTable<int32_t> numbers = NodeTables(ranks).build([&] {
-    LookupTable<int32_t> used_before(counts.size() + 1);
-    for (size_t item = 0; item < counts.size(); ++item)
-      used_before[item + 1] = used_before[item] + (counts[item] > 0 ? 1 : 0);
-    return used_before;
-  });
-  Interactions rows = with_new_numbers(sample, numbers);
-  rows.item_count = numbers.back();
-  return rows;
-}
 
 }  // namespace
 
@@ -178,8 +149,9 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
   return std::move(vectors);
 }
 
-double leading_energy(Collective& ranks, const Interactions& sample, uint64_t seed) {
-  const Interactions rows = without_unused_items(ranks, sample);
+double leading_energy(Collective& ranks, Interactions rows, uint64_t seed) {
+  // A sample has only a few of a large catalogue's items.
+  drop_unused_items(ranks, rows);
   const ItemUsers item_users(ranks, rows, count_items(ranks, rows));
   SubspaceIteration iteration(ranks, rows, item_users, usual_factors, seed);
   for (int64_t user = 0; user < rows.users(); ++user) {

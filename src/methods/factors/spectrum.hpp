@@ -13,7 +13,7 @@ std::vector<float> embed_users(Collective& ranks, const Reference& reference,
 /// Collective, over the ranks' shares of a sample. The share of the squared entries that the
 /// leading singular values hold, once every row has unit length. It measures how much users have in
 /// common.
-double leading_energy(Collective& ranks, const Interactions& sample, uint64_t seed);
+double leading_energy(Collective& ranks, Interactions rows, uint64_t seed);
 
 /// Collective. How often one user in `stride` has the same two items as an earlier one, each user
 /// weighted against their degree so that a few heavy ones do not decide it. It sees the small

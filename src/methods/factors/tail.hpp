@@ -1,25 +1,15 @@
 #pragma once
 
+#include "methods/factors/sampler_kernels.hpp"
 #include "ratesynth/core/random.hpp"
 #include "ratesynth/methods/factor_model.hpp"
 #include "ratesynth/sampling/alias_rows.hpp"
 
 namespace ratesynth::methods::factors {
 
-/// A row of items for each embedding.
-struct EmbeddingItems {
-  LookupTable<int64_t> offsets;
-  LookupTable<int32_t> items;
-
-  /// A row's items with their counts.
-  void weigh(const Embeddings& embeddings, int64_t row,
-             std::span<sampling::AliasRows::Weighted> outcomes) const;
-  void list(TableList& add) { add(offsets, items); }
-};
-
-/// Of the embeddings from `first` on.
-EmbeddingItems items_by_embedding(const Embeddings& embeddings, int64_t first,
-                                  const NodeTables& node);
+/// A row of items, by their counts, for each embedding from `first` on.
+sampling::AliasRows items_by_embedding(const Embeddings& embeddings, int64_t first,
+                                       const NodeTables& node);
 
 /// Draws the items that are in groups: a group by the user's vector, then an item by popularity.
 class Tail {
@@ -28,20 +18,28 @@ class Tail {
 
   int32_t item_count() const { return static_cast<int32_t>(members_.entries()); }
 
-  /// Takes up a user's padded scores for the groups, which must outlive the next `draw`.
-  void weigh(std::span<const int32_t> scores);
-  /// The score at which a group has weight 1, and the sum of the weights.
-  int32_t unit() const { return unit_; }
-  int32_t weight() const { return lane_starts_.back(); }
+  /// The groups' weights for one user.
+  struct Weights {
+    std::span<const Key> scores;
+    /// The score at which a group has weight 1.
+    int32_t unit = 0;
+    LookupTable<int32_t> totals;
+    std::array<int32_t, lane_block + 1> lane_starts{};
+
+    int32_t sum() const { return lane_starts.back(); }
+  };
+
+  /// From padded scores, which must outlive the weights' use.
+  void weigh(const Key* scores, Weights& weights) const;
 
   /// Fills `items` with distinct ones, at most `item_count()`. It may write two lane blocks
   /// further.
-  void draw(RandomStream& random, std::span<int32_t> items);
+  void draw(Weights& weights, RandomStream& random, std::span<int32_t> items);
 
  private:
   /// Marks an item as chosen, and returns whether it is new.
   bool choose(int32_t item);
-  void fill_up(RandomStream& random, std::span<int32_t> items);
+  void fill_up(Weights& weights, RandomStream& random, std::span<int32_t> items);
 
   /// Group by group, and the most popular first in each.
   sampling::AliasRows members_;
@@ -50,10 +48,6 @@ class Tail {
 
   /// A bit for each item of the catalogue, all clear between users.
   std::vector<uint64_t> chosen_;
-  std::span<const int32_t> scores_;
-  int32_t unit_ = 0;
-  LookupTable<int32_t> totals_;
-  std::array<int32_t, lane_block + 1> lane_starts_{};
 };
 
 }  // namespace ratesynth::methods::factors

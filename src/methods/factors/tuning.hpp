@@ -39,6 +39,11 @@ constexpr int32_t steps_between_regroupings = 6;
 /// lets user vectors memorise their users, and more erases the weaker factors.
 constexpr double penalty_over_noise = 0.16;
 
+/// One user's residual moves an embedding as if it were at most this share of the mean degree,
+/// which leaves a float room for exact sums.
+constexpr double most_residual_share = 1.0 / 3;
+constexpr double least_residual_limit = 4;
+
 /// So many users give gradients that are all but exact.
 constexpr int64_t least_users_in_a_step = 32'000;
 /// A reference with several times as many lets them take turns, each once between two regroupings

@@ -40,11 +40,26 @@ CountedLinks count_shared_users(Collective& ranks, const Reference& reference,
   const NodeRows baskets(ranks, std::exchange(own, {}));
   const Range items = baskets_with.items;
   return model::count_links(
-      ranks, items, item_counts, {min_support}, [&](int32_t item, model::PartnerTally& tally) {
-        for (const int32_t basket : baskets_with.of(item)) {
+      items, item_counts, {min_support}, [&](int32_t item, model::PartnerTally& tally) {
+        log.progress(item - items.begin, items.size(), "items");
+        const std::span<const int32_t> all = baskets_with.of(item);
+        int64_t pairs = 0;
+        for (const int32_t basket : all) pairs += baskets.length(basket);
+        if (pairs == 0) return 1.0;
+        const int64_t taken =
+            divide_up(std::ssize(all) *
+                          std::min(pairs, counted_pairs_for(item_counts[item],
+                                                            std::ssize(item_counts), min_support)),
+                      pairs);
+        for (int64_t place = 0; place < taken; ++place) {
+          if (place + 2 < taken) {
+            const std::span later = baskets[all[(place + 2) * std::ssize(all) / taken]];
+            for (size_t line = 0; line < later.size(); line += 16) __builtin_prefetch(&later[line]);
+          }
+          const int32_t basket = all[place * std::ssize(all) / taken];
           tally.add(baskets[basket], 1 / static_cast<float>(baskets.length(basket) - 1));
         }
-        log.progress(item - items.begin, items.size(), "items");
+        return static_cast<double>(taken) / static_cast<double>(all.size());
       });
 }
 

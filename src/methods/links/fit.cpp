@@ -4,9 +4,9 @@
 
 #include "methods/factors/fit_steps.hpp"
 #include "methods/links/fit_steps.hpp"
+#include "methods/links/walk.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/model/memory.hpp"
-#include "ratesynth/sampling/alias_rows.hpp"
 
 namespace ratesynth::methods::links {
 namespace {
@@ -21,37 +21,19 @@ int32_t factors_for_dense(const Model& model, double head_share) {
   return factors - factors % factors::usual_factors;
 }
 
-void weaken_further_factors(factors::Embeddings& embeddings) {
-  const int32_t factors = embeddings.factor_count();
-  for (int64_t place = 0; place < std::ssize(embeddings.vectors); ++place) {
-    if (place % factors >= factors::usual_factors)
-      embeddings.vectors[place] *= further_factor_weight;
-  }
-}
-
-/// Collective. Of counting, and of calibrating so many links.
+/// Collective. Of sending the baskets, counting, and joining and calibrating so many links.
 void check_memory_for(int64_t links, Collective& ranks, const Reference& reference) {
+  const int64_t own_links = links * ranks.node().size() / ranks.size();
   model::check_memory(ranks, reference,
-                      {{.own_row = 4,
-                        .on_node = 4 * reference.total_interactions,
-                        .item_on_node = 64,
-                        .item_on_rank = 12},
-                       {.on_node = 25 * links, .item_on_node = 80, .item_on_rank = 8}});
+                      {{.own_row = ranks.size() > 1 ? 20 : 8, .item_on_node = 36},
+                       {.own_row = 4,
+                        .on_node = 4 * reference.total_interactions + 8 * own_links,
+                        .item_on_node = 36},
+                       {.on_node = 8 * links + 4 * own_links, .item_on_node = 36},
+                       {.on_node = 10 * links, .item_on_node = 84}});
 }
 
-std::shared_ptr<model::ItemModel> fit_links(Collective& ranks, const Reference& reference,
-                                            const model::FitOptions& options, model::Fit& so_far,
-                                            Log& log) {
-  const auto link_model = fit_background(ranks, reference, options, so_far, log);
-  log.phase("calibrate");
-  add_links(ranks, reference, options, {ranks, reference, options.seed}, so_far.model, *link_model,
-            log);
-  calibrate_ratings(ranks, so_far.model, *link_model);
-  return link_model;
-}
-
-}  // namespace
-
+/// The model without links. Where users have vectors of their own, its background is calibrated.
 std::shared_ptr<LinkModel> fit_background(Collective& ranks, const Reference& reference,
                                           const model::FitOptions& options, model::Fit& so_far,
                                           Log& log) {
@@ -60,39 +42,35 @@ std::shared_ptr<LinkModel> fit_background(Collective& ranks, const Reference& re
   const double head_share = factors::head_share(item_counts, options.floor);
   const bool is_dense = head_share >= least_dense_head_share;
   const int32_t factors = is_dense ? factors_for_dense(model, head_share) : factors::usual_factors;
-  if (options.clusters && !is_dense) {
-    const int64_t row_bytes =
-        sizeof(sampling::AliasRows::Entry) * std::min(model.items(), factors::max_embeddings);
-    cluster::check_room(ranks, *options.clusters, 0, {.on_each_node = 2 * row_bytes});
-  }
+  if (options.clusters && !is_dense)
+    cluster::check_room(ranks, *options.clusters, 0,
+                        {.on_each_node = sizeof(uint16_t) * least_cluster_slots});
   auto link_model = std::make_shared<LinkModel>();
   if (!is_dense) check_memory_for(0, ranks, reference);
   link_model->background =
       factors::fit_roughly(ranks, reference, item_counts, factors, options, so_far, log);
   link_model->has_user_vectors = is_dense;
-  link_model->real_counts =
-      NodeTables(ranks).build([&] { return link_model->background.embeddings.item_counts; });
+  link_model->real_counts = shared_copy(link_model->background.embeddings.item_counts);
   link_model->min_support = options.link_support();
-  if (is_dense) {
-    weaken_further_factors(link_model->background.embeddings);
+  if (is_dense)
     factors::calibrate_choices(ranks, reference, options, so_far, link_model->background, log);
-  }
   return link_model;
 }
 
 void add_links(Collective& ranks, const Reference& reference, const model::FitOptions& options,
-               const model::OverlapBaseline& baseline, const Model& model, LinkModel& link_model,
-               Log& log) {
+               const Model& model, LinkModel& link_model, Log& log) {
   const auto count_links = [&] {
     log.phase("count links");
     CountedLinks links;
     options.resumable(
         "count links", [&](Fields& add) { links.list(add); },
         [&] {
-          links = count_shared_users(ranks, reference, count_items(ranks, reference.rows),
-                                     link_model.min_support, options.seed, log);
+          CountedLinks own =
+              count_shared_users(ranks, reference, count_items(ranks, reference.rows),
+                                 link_model.min_support, options.seed, log);
+          check_memory_for(reduce(ranks, std::ssize(own.targets)), ranks, reference);
+          links = model::join_links(ranks, std::move(own));
         });
-    check_memory_for(std::ssize(links.targets), ranks, reference);
     log.phase("calibrate");
     return links;
   };
@@ -102,7 +80,7 @@ void add_links(Collective& ranks, const Reference& reference, const model::FitOp
     add("follow", follow);
   };
   options.resumable("calibrate links", results, [&] {
-    follow = calibrate_walk(ranks, reference, baseline, model, count_links, link_model, log);
+    follow = calibrate_walk(ranks, reference, model, count_links, link_model, log);
   });
   const int32_t factors = link_model.background.user_factors();
   log.note(
@@ -115,6 +93,25 @@ void add_links(Collective& ranks, const Reference& reference, const model::FitOp
                         counted(std::ssize(link_model.links.targets), "link"),
                         counted(link_model.min_support, "user"), follow, factors,
                         link_model.has_user_vectors != 0 ? "user" : "cluster"));
+}
+
+std::shared_ptr<model::ItemModel> fit_links(Collective& ranks, const Reference& reference,
+                                            const model::FitOptions& options, model::Fit& so_far,
+                                            Log& log) {
+  const auto link_model = fit_walk(ranks, reference, options, so_far, log);
+  calibrate_ratings(ranks, so_far.model, *link_model);
+  return link_model;
+}
+
+}  // namespace
+
+std::shared_ptr<LinkModel> fit_walk(Collective& ranks, const Reference& reference,
+                                    const model::FitOptions& options, model::Fit& so_far,
+                                    Log& log) {
+  auto link_model = fit_background(ranks, reference, options, so_far, log);
+  log.phase("calibrate");
+  add_links(ranks, reference, options, so_far.model, *link_model, log);
+  return link_model;
 }
 
 void calibrate_ratings(Collective& ranks, const Model& model, LinkModel& link_model) {
@@ -151,8 +148,8 @@ void LinkModel::validate(const Model& model) const {
     require(count <= model::most_links && (count > 0 || links.follow_chances[item] == 0),
             "an item has too many links, or none to follow");
   }
-  require(0 <= stay_chance && stay_chance < chance_unit && min_support > 0 &&
-              (has_user_vectors == 0 || has_user_vectors == 1),
+  require(0 <= stay_chance && stay_chance < chance_unit && min_support > 0 && 0 <= run_share &&
+              run_share <= 1 && (has_user_vectors == 0 || has_user_vectors == 1),
           "the settings of its walk are out of range");
 }
 

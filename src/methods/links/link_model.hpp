@@ -12,7 +12,7 @@ extern const model::Method method;
 /// For each item, the items that go with it.
 struct Links {
   LookupTable<int64_t> offsets{0};
-  /// The strongest first in each row, which has at most `most_links`.
+  /// A row has at most `most_links`, and the stronger ones tend to come first.
   LookupTable<int32_t> targets;
   /// A link is followed in proportion to the square of this.
   LookupTable<uint8_t> strengths;
@@ -40,6 +40,8 @@ struct LinkModel final : model::ItemModel {
   /// Where no link is followed, the chance of an item from the source's group, in 1 /
   /// `chance_unit`.
   int64_t stay_chance = 0;
+  /// A user follows about 1 + this times their other items at a time, from one source.
+  double run_share = 0;
   /// It also gives the ratings. Its biases and item counts are set for a walk, not for itself.
   factors::FactorModel background;
   /// 1 if each user draws a vector for the background, and 0 if they take their cluster's mean.
@@ -58,6 +60,7 @@ struct LinkModel final : model::ItemModel {
     add("background", background);
     add("has_own_tastes", has_user_vectors);
     add("real_counts", real_counts);
+    add.optional("run_share", run_share);
   }
   int64_t link_support() const override { return min_support; }
   void validate(const Model& model) const override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -12,6 +13,12 @@ namespace ratesynth::methods::links {
 
 /// A longer row is counted in random parts of at most this many items, which keeps the time linear.
 constexpr int32_t most_basket_items = 256;
+/// A popular item's heaviest links show in a sample of its users. An item gets its share of the
+/// pairs that are counted in all and some for each of its users, within bounds for each user that a
+/// link needs.
+constexpr int64_t counted_pairs_for(int64_t users, int64_t items, int64_t min_support) {
+  return std::clamp(2'000'000'000 / items + 8 * users, 1024 * min_support, 4096 * min_support);
+}
 
 // ---- The background.
 
@@ -22,10 +29,6 @@ constexpr double least_dense_head_share = 0.5;
 /// that is fitted. With fewer, user vectors would memorise their users.
 constexpr double interactions_per_coordinate = 1.2;
 
-/// Of the factors past the usual ones. They are partly noise, which synthetic users would all
-/// share.
-constexpr float further_factor_weight = 0.92F;
-
 // ---- The walk.
 
 /// Even the best-linked item leaves room for the background, so that no walk is trapped.
@@ -34,6 +37,10 @@ constexpr double most_follow_chance = 0.95;
 /// It stands for the pairs that have too few users for a link.
 constexpr double stay_per_follow = 0.15;
 constexpr double most_stay_chance = 0.25;
+/// Links are followed in runs from one source, of about this share of the user's other items.
+/// Longer chains of single links would drift out of a small topic.
+constexpr double run_share = 0.25;
+
 // ---- Calibration.
 
 /// Of the factor from an item's linked share to its chance of following a link.
@@ -41,10 +48,16 @@ constexpr Search follow_search{.start = 2,
                                .least = 1.0 / 16,
                                .most = 16,
                                .stride = 2,
-                               .tolerance = 0.01,
+                               .tolerance = 0.02,
                                .most_interpolations = 3};
-/// User vectors of the users' own that give this much of the real pair support get no links.
-constexpr double enough_unaided_support = 0.9;
+/// Vectors of the users' own that give this much of the real recall get no links. Otherwise links
+/// must lower the error by the margin, since they are slower and give more away.
+constexpr double enough_unaided_recall = 0.9;
+constexpr double tie_margin = 0.05;
+/// A background that puts this many times the real energy into the leading directions is softened,
+/// and its sharpness falls by this power of the excess.
+constexpr double most_energy = 1.08;
+constexpr double softening_power = 1.8;
 /// A round of popularity draws the reference's number of interactions, within these bounds.
 constexpr int64_t least_round_interactions = 400'000;
 constexpr int64_t most_round_interactions = 16'000'000;

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "methods/factors/tail.hpp"
 #include "methods/links/link_model.hpp"
 #include "ratesynth/core/portable_math.hpp"
+#include "ratesynth/model/link_counts.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
 
 namespace ratesynth::methods::links {
 namespace {
 
-using sampling::AliasRows;
+static_assert(factors::max_embeddings == no_group);
+/// Their slots are numbered in 32 bits.
+constexpr int64_t most_slotted_clusters = 1'000'000;
 
 std::vector<float> mean_vector(const Model& model, const factors::FactorModel& background,
                                int32_t cluster) {
@@ -31,83 +35,127 @@ std::vector<float> mean_vector(const Model& model, const factors::FactorModel& b
   return user_vector;
 }
 
-/// A row for each cluster: the embeddings, by their rates for its mean vector.
-AliasRows embeddings_by_cluster(const Model& model, const factors::FactorModel& background) {
-  // The likeliest embedding has a weight of e to this, and those below 1 are left out.
-  constexpr float log_weight_range = 12;
-  const factors::Embeddings& embeddings = background.embeddings;
-  // Sorted as one number each: by falling weight, and then by embedding.
-  constexpr int32_t above_weights = 1 << 18;
-  std::vector<int32_t> keys(embeddings.size() + sampling::sort_slack);
-  AliasRows rows(int64_t{model.clusters()} * embeddings.size());
+/// Each embedding gets its share of a cluster's slots, rounded up or down at random.
+void lay_out_slots(const Model& model, const LinkModel& link_model, uint64_t seed,
+                   const NodeTables& node, WalkTables& tables) {
+  // Weights fall from the likeliest embedding's in steps.
+  constexpr int32_t steps_for_e = 64;
+  std::array<float, 16 * steps_for_e> weights{};
+  for (int32_t step = 0; step < std::ssize(weights); ++step)
+    weights[step] = static_cast<float>(portable_exp(-1.0 * step / steps_for_e));
+  const factors::Embeddings& embeddings = link_model.background.embeddings;
   std::vector<float> by_factor(embeddings.vectors.size());
   for (size_t place = 0, width = embeddings.factor_count(); place < by_factor.size(); ++place)
     by_factor[place % width * embeddings.size() + place / width] = embeddings.vectors[place];
+  // With fewer clusters, less of the rounding evens out.
+  const uint32_t count =
+      least_cluster_slots * std::bit_floor(std::clamp<uint32_t>(256 / model.clusters(), 1, 8));
+  const int64_t clusters = link_model.has_user_vectors != 0 ? 0 : model.clusters();
+  require(clusters <= most_slotted_clusters, "links can draw from at most a million clusters");
+  tables.cluster_slots = clusters > 0 ? count : 0;
+  const NodeTables makers = node.for_table_of(2 * clusters * count);
+  tables.slots = makers.zeros<uint16_t>(no_group + 1 + clusters * count);
+  makers.split(no_group + 1,
+               [&](int64_t group) { tables.slots[group] = static_cast<uint16_t>(group); });
   std::vector<float> scores;
-  std::vector<AliasRows::Weighted> row;
-  for (int32_t cluster = 0; cluster < model.clusters(); ++cluster) {
-    const std::vector<float> user_vector = mean_vector(model, background, cluster);
+  makers.split(clusters, [&](int64_t cluster) {
+    const std::vector<float> user_vector =
+        mean_vector(model, link_model.background, static_cast<int32_t>(cluster));
     scores = embeddings.biases;
     for (size_t factor = 0; factor < user_vector.size(); ++factor) {
       for (size_t embedding = 0; embedding < scores.size(); ++embedding)
         scores[embedding] += user_vector[factor] * by_factor[factor * scores.size() + embedding];
     }
-    const float highest = std::ranges::max(scores);
-    size_t count = 0;
-    for (int32_t embedding = 0; embedding < embeddings.size(); ++embedding) {
-      const float log_weight = scores[embedding] - highest + log_weight_range;
-      if (log_weight < 0) continue;
-      const double weight = portable_exp(std::fmin(log_weight, log_weight_range));
-      keys[count++] =
-          (above_weights - static_cast<int32_t>(std::lround(weight))) * factors::max_embeddings +
-          embedding;
+    float total = 0;
+    for (const float highest = std::ranges::max(scores); float& score : scores)
+      score = total += weights[static_cast<int32_t>(
+          std::min((highest - score) * steps_for_e, weights.size() - 1.0F))];
+    // An embedding's first slot follows those of all before it, and a running maximum fills the
+    // rest.
+    const std::span slots(&tables.slots[tables.first_slot(cluster)], count);
+    const double rounding = RandomStream(seed, Purpose("slots"), cluster).uniform();
+    for (uint16_t embedding = 1; embedding < scores.size(); ++embedding) {
+      const auto first =
+          static_cast<uint32_t>(scores[embedding - 1] * (1.0 * count / total) + rounding);
+      if (first < count) slots[first] = embedding;
     }
-    sampling::sort_row(std::span(keys).first(count));
-    row.clear();
-    for (const int32_t key : std::span(keys).first(count)) {
-      row.push_back({key % factors::max_embeddings,
-                     static_cast<uint32_t>(above_weights - key / factors::max_embeddings)});
-    }
-    rows.add_row(row);
-  }
-  return rows;
+    for (uint16_t last = 0; uint16_t & slot : slots) slot = last = std::max(last, slot);
+  });
 }
 
-WalkTables walk_tables(const Model& model, const LinkModel& link_model, const NodeTables& node) {
-  const Links& links = link_model.links;
-  const factors::Embeddings& embeddings = link_model.background.embeddings;
-  const int64_t items = model.items();
-  narrowed(std::ssize(links.targets) + items, "links");
-  WalkTables tables;
-  if (link_model.has_user_vectors == 0) {
-    tables.embeddings_by_cluster =
-        node.build([&] { return embeddings_by_cluster(model, link_model.background); });
-  }
-  // Vector instructions find a word by a signed 32-bit number.
-  narrowed(2 * items + 3 * tables.embeddings_by_cluster.entries(), "table words");
-  const NodeTables makers = node.for_table_of(items * int64_t{sizeof(WalkTables::Node)});
-  tables.nodes = makers.tabulate(items, [&](int64_t item) {
-    const int64_t count = links.offsets[item + 1] - links.offsets[item];
-    return WalkTables::Node{static_cast<uint32_t>(links.offsets[item]),
-                            static_cast<uint32_t>(links.follow_chances[item] | count << 8 |
-                                                  embeddings.of_item[item] << 16)};
-  });
+uint8_t log_byte(double ratio, double rounding = 0.5) {
+  return static_cast<uint8_t>(
+      std::min(255.0, steps_in_an_octave * std::numbers::log2e * portable_log(ratio) + rounding));
+}
 
-  const factors::EmbeddingItems members = factors::items_by_embedding(embeddings, 0, node);
-  for (const int64_t offset : members.offsets)
-    tables.group_starts.push_back(links.offsets.back() + offset);
-  const auto start_of = [&](int64_t row) -> int64_t {
-    return row < items ? links.offsets[row] : tables.group_starts[row - items];
-  };
-  const auto weigh = [&](int64_t row, std::span<AliasRows::Weighted> outcomes) {
-    if (row >= items) return members.weigh(embeddings, row - items, outcomes);
-    for (int64_t link = links.offsets[row]; AliasRows::Weighted & weighted : outcomes) {
-      const uint32_t strength = links.strengths[link];
-      weighted = {links.targets[link++], strength * strength};
+/// Even quantiles, in an order that the seed decides.
+LookupTable<uint8_t> shuffled_luck(uint64_t seed) {
+  static const LookupTable<uint8_t> quantiles = NodeTables().tabulate(
+      luck_places + model::most_links,
+      [](int64_t place) { return log_byte(std::max(1.0, luck_places / (place + 0.5)), 0); });
+  LookupTable<uint8_t> luck = quantiles;
+  RandomStream(seed, Purpose("luck"), 0).shuffle(std::span(luck).first(luck_places));
+  std::copy_n(luck.begin(), model::most_links, luck.begin() + luck_places);
+  return luck;
+}
+
+/// Sets the nodes and the weaknesses.
+void lay_out_links(const LinkModel& link_model, const NodeTables& node, WalkTables& tables) {
+  const Links& links = link_model.links;
+  require(links.targets.size() < std::numeric_limits<uint32_t>::max() - model::most_links,
+          "there are more than 4 billion links; raise " + option("min_support"));
+  std::array<uint8_t, 256> below_strongest{255};
+  for (int strength = 1; strength < 256; ++strength)
+    below_strongest[strength] = log_byte(255.0 * 255 / (strength * strength));
+  constexpr int32_t reach_step = 255 * 255 / 15;
+  std::array<uint8_t, 15 * model::most_links + 1> log_reaches{};
+  for (size_t step = 15; step < log_reaches.size(); ++step)
+    log_reaches[step] = log_byte(step / 15.0);
+  const int64_t items = std::ssize(links.follow_chances);
+  const NodeTables makers = node.for_table_of(std::ssize(links.targets) + 8 * items);
+  tables.targets = links.targets;
+  tables.weaknesses = makers.zeros<uint8_t>(std::ssize(links.targets) + model::most_links);
+  tables.nodes = makers.tabulate(items, [&](int64_t item) {
+    const auto first = static_cast<uint32_t>(links.offsets[item]);
+    const auto strengths =
+        std::span(links.strengths).subspan(first, links.offsets[item + 1] - first);
+    int32_t weight = 0;
+    for (uint8_t* weakness = &tables.weaknesses[first]; const uint8_t strength : strengths) {
+      *weakness++ = below_strongest[strength];
+      weight += strength * strength;
     }
-  };
-  tables.choices = {node, makers.tabulate(items + embeddings.size() + 1, start_of), weigh};
+    const uint32_t log_reach = log_reaches[weight / reach_step];
+    const uint32_t embedding = link_model.background.embeddings.of_item[item];
+    return WalkTables::Node{first, links.follow_chances[item] << follow_fact.shift |
+                                       static_cast<uint32_t>(strengths.size()) << links_fact.shift |
+                                       log_reach << log_reach_fact.shift |
+                                       embedding << embedding_fact.shift};
+  });
+}
+
+WalkTables walk_tables(const Model& model, const LinkModel& link_model, uint64_t seed,
+                       const NodeTables& node) {
+  WalkTables tables;
+  lay_out_links(link_model, node, tables);
+  tables.luck = shuffled_luck(seed);
+  tables.items_by_embedding =
+      factors::items_by_embedding(link_model.background.embeddings, 0, node);
+  lay_out_slots(model, link_model, seed, node, tables);
   return tables;
+}
+
+WalkJob empty_job(const Model& model, const LinkModel& link_model) {
+  constexpr int64_t least_places = 1 << 16;
+  constexpr int64_t places_for_each_item = 16;
+  const int64_t places =
+      std::clamp<int64_t>(places_for_each_item * std::ranges::max(model.degrees.keys),
+                          std::min<int64_t>(least_places, model.items()), model.items());
+  WalkJob job{static_cast<uint32_t>(link_model.stay_chance),
+              {0},
+              LookupTable<WalkerSet>(std::bit_ceil<uint64_t>(places))};
+  for (int32_t others = 0; others < 256; ++others)
+    job.log_runs.push_back(log_byte(1 + link_model.run_share * others));
+  return job;
 }
 
 class Walk final : public model::ItemSampler {
@@ -115,8 +163,8 @@ class Walk final : public model::ItemSampler {
   Walk(const Model& model, const LinkModel& link_model, std::span<const float> levels,
        uint64_t seed, const NodeTables& node)
       : seed_(seed),
-        tables_(walk_tables(model, link_model, node)),
-        job_{static_cast<uint32_t>(link_model.stay_chance), LookupTable<WalkerSet>(model.items())},
+        tables_(walk_tables(model, link_model, seed, node)),
+        job_(empty_job(model, link_model)),
         next_turns_(model.clusters()) {
     if (link_model.has_user_vectors != 0)
       by_user_vector_ = factors::sampler_of(link_model.background, {}, seed, node);

@@ -10,28 +10,56 @@ namespace ratesynth::methods::links {
 /// Chances are stored in these units, which are too coarse to show one user's part in them.
 /// Stored models depend on it.
 constexpr int32_t chance_unit = 256;
-/// After this many repeats in a row, a user has nearly all that their walk can reach.
-constexpr uint32_t most_repeats = 64;
+/// After this many steps in a row with nothing new, a user has nearly all that they can reach.
+constexpr uint32_t most_idle_steps = 64;
+
+/// A chance or a count is a byte here, its logarithm, which moves by this much when it halves or
+/// doubles.
+constexpr int32_t steps_in_an_octave = 16;
+constexpr uint32_t luck_places = 1 << 14;
+constexpr int32_t most_background_run = 16;
+constexpr uint32_t least_cluster_slots = 1 << 12;
+
+/// Bits of a word.
+struct NodeFact {
+  int shift;
+  uint32_t most;
+};
+constexpr NodeFact follow_fact{0, 255};
+constexpr NodeFact links_fact{8, 127};
+/// The logarithm of its links' summed weights, over the heaviest.
+constexpr NodeFact log_reach_fact{15, 127};
+constexpr NodeFact embedding_fact{22, 1023};
+constexpr uint32_t no_group = embedding_fact.most + 1;
 
 struct WalkTables {
-  /// All that a step needs of an item, in two words.
+  /// All that a step needs of an item.
   struct Node {
     uint32_t first_link;
-    /// From the low bits: its chance of following a link, its number of links, and its embedding.
-    uint32_t packed;
+    uint32_t facts;
   };
 
-  /// A row for each item's links, and then one for each embedding's items.
-  sampling::AliasRows choices;
+  uint32_t first_slot(uint32_t cluster) const {
+    return cluster_slots == 0 ? no_group : no_group + 1 + cluster * cluster_slots;
+  }
+
   LookupTable<Node> nodes;
-  /// Where each embedding's row starts in `choices`, and where the last one ends.
-  LookupTable<uint32_t> group_starts;
-  /// Empty where users have a vector of their own.
-  sampling::AliasRows embeddings_by_cluster;
+  /// The model's own.
+  std::span<const int32_t> targets;
+  /// How far each link lies below the heaviest of its row. `most_links` spare ones follow.
+  LookupTable<uint8_t> weaknesses;
+  /// Reaches a weakness with the chance that this stands for. A run reads a stretch of it.
+  LookupTable<uint8_t> luck;
+
+  sampling::AliasRows items_by_embedding;
+  /// Every group once and `no_group`. Then for each cluster, groups as often as its mean vector
+  /// would choose them, unless users have a vector of their own.
+  LookupTable<uint16_t> slots;
+  uint32_t cluster_slots = 0;
 };
 
 /// A bit for each of the users who grow at one time.
-using WalkerSet = uint64_t;
+using WalkerSet = uint32_t;
 
 struct WalkJob {
   struct User {
@@ -42,7 +70,10 @@ struct WalkJob {
   };
 
   uint32_t stay_chance;
-  /// For each item, the walkers who have it. All 0 between jobs.
+  /// The logarithm of the length of a user's runs, by degree. The last is for all higher ones too.
+  std::vector<uint8_t> log_runs;
+  /// The walkers who have an item, by its low bits. All 0 between jobs. A user takes no two items
+  /// that share a place, which they would seldom want, since there are far more than they need.
   LookupTable<WalkerSet> holders;
   /// In the order in which they start.
   Buffer<User> users = {};

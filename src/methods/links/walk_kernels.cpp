@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "ratesynth/core/errors.hpp"
+#include "ratesynth/model/link_counts.hpp"
 #include "ratesynth/sampling/sort_row.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,198 +11,297 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "ratesynth/sampling/store_kept-inl.hpp"
 #include "ratesynth/sampling/user_bits-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ratesynth::methods::links::HWY_NAMESPACE {
 
 using namespace sampling::HWY_NAMESPACE;
+using model::most_links;
 using sampling::AliasRows;
 
-/// Users who grow at one time, one in each lane. Each part of a step waits for loads from large
-/// tables, so four teams take the parts in turn.
+/// A bit for each of `most_links` links whose luck reaches its weakness and the handicap.
+HWY_INLINE uint64_t lucky_links(const uint8_t* weaknesses, const uint8_t* luck, uint8_t handicap) {
+  constexpr hn::CappedTag<uint8_t, most_links> bytes;
+  uint64_t unlucky = 0;
+  for (size_t first = 0; first < most_links; first += hn::MaxLanes(bytes)) {
+    const auto needed =
+        hn::SaturatedAdd(hn::LoadU(bytes, weaknesses + first), hn::Set(bytes, handicap));
+    unlucky |= bits_of(bytes, hn::Lt(hn::LoadU(bytes, luck + first), needed)) << first;
+  }
+  return ~unlucky;
+}
+
+/// Users who grow at one time. A step waits for loads from large tables, so each part of it is done
+/// for all of them before the next, and without a branch, since none could be predicted.
 class Walkers {
  public:
-  Walkers(const WalkTables& tables, WalkJob& job)
-      : tables_(tables),
-        job_(job),
-        choices_(tables.choices[0].data()),
-        no_entry_(tables.choices.entries()),
-        has_user_vectors_(tables.embeddings_by_cluster.entries() == 0) {
-    const int64_t most_items = std::ranges::max(job.users, {}, &WalkJob::User::degree).degree;
-    // An odd number of cache lines, so that the walkers do not all meet in one set of the cache.
-    const int64_t stride = round_up(most_items + sampling::sort_slack, 32) + 16;
-    items_.resize(narrowed(stride * walkers, "items of growing users"));
-    for (int walker = 0; walker < walkers; ++walker) {
-      first_places_[walker] = walker * stride;
-      items_[walker * stride] = 0;
-      start(walker);
-    }
+  Walkers(const WalkTables& tables, WalkJob& job) : tables_(tables), job_(job) {
+    for (int walker = 0; walker < walkers; ++walker) start(walker);
   }
 
   void run() {
-    for (int first = 0; first < walkers - team_size; first += lanes) choose_entries(first);
-    for (int team = 0, last_team = walkers - team_size; busy_ != 0;
-         last_team = std::exchange(team, (team + team_size) % walkers)) {
-      const bool is_busy = (busy_ >> last_team & team_bits) != 0;
-      for (int lane = 0; is_busy && lane < team_size; lane += lanes)
-        choose_entries(last_team + lane);
-      const WalkerSet whole = take_candidates(team);
-      if (is_busy) prefetch_entries(last_team);
-      for (WalkerSet left = whole; left != 0; left &= left - 1) {
-        finish(std::countr_zero(left));
-        start(std::countr_zero(left));
+    while (busy_ != 0) {
+      choose_sources();
+      const WalkerSet following = plan_runs();
+      for (WalkerSet left = following; left != 0; left &= left - 1) {
+        const uint32_t first = first_links_[std::countr_zero(left)];
+        __builtin_prefetch(&tables_.weaknesses[first]);
+        __builtin_prefetch(&tables_.weaknesses[first + most_links - 1]);
+        for (int link = 0; link <= most_links; link += 16)
+          __builtin_prefetch(tables_.targets.data() + first + link);
+      }
+      draw_entries(busy_ & ~following);
+      follow_links(following);
+      for (WalkerSet whole = take_offers(); whole != 0; whole &= whole - 1) {
+        finish(std::countr_zero(whole));
+        start(std::countr_zero(whole));
       }
     }
   }
 
  private:
   static constexpr int walkers = std::numeric_limits<WalkerSet>::digits;
-  static constexpr int team_size = 16;
-  static constexpr WalkerSet team_bits = (1 << team_size) - 1;
-  using Lanes = std::array<uint32_t, walkers>;
+  using ForEachWalker = std::array<uint32_t, walkers>;
+  template <class T>
+  using ForEachDraw = std::array<T, (walkers + 1) * most_background_run>;
+  template <class T>
+  using ForEachOffer = std::array<T, (walkers + 1) * most_links>;
+
+  /// What they take when their step has no group.
+  struct Fallback {
+    int32_t* row;
+    /// How many of the row's items their own vector still has to offer.
+    uint32_t offers;
+    uint32_t last_resort;
+  };
 
   void start(int walker) {
-    counts_[walker] = 0;
     busy_ &= ~(WalkerSet{1} << walker);
-    if (next_user_ == std::ssize(job_.users)) return;
+    counts_[walker] = counts_before_[walker] = idle_steps_[walker] = 0;
+    const bool has_user = next_user_ < std::ssize(job_.users);
+    const uint32_t degree = degrees_[walker] = has_user ? job_.users[next_user_].degree : 0;
+    const size_t room = degree + most_links + sampling::sort_slack;
+    if (memory_[walker].size() < room) memory_[walker].resize(room + degree);
+    items_[walker] = memory_[walker].data();
+    items_[walker][0] = 0;
+    if (!has_user) return;
+
     busy_ |= WalkerSet{1} << walker;
     const WalkJob::User user = job_.users[next_user_];
-    rows_[walker] = user.row;
-    degrees_[walker] = user.degree;
-    __builtin_prefetch(user.row, 1);
-    __builtin_prefetch(user.row + user.degree - 1, 1);
     const RandomKey key = job_.keys[next_user_++];
     counters_[walker] = key[1];
     steps_[walker] = key[2] | 1;
     salts_[walker] = key[3];
-    if (has_user_vectors_) return void(fallbacks_[walker] = user.degree);
-
-    fallbacks_[walker] = sampling::scaled_below(key[0], tables_.nodes.size());
-    const AliasRows::Row embeddings = tables_.embeddings_by_cluster[user.cluster];
-    cluster_starts_[walker] = embeddings.data() - tables_.embeddings_by_cluster[0].data();
-    cluster_sizes_[walker] = embeddings.size();
-    if (std::exchange(last_cluster_, user.cluster) == user.cluster) return;
-    for (size_t entry = 0; entry < embeddings.size(); entry += 5)
-      __builtin_prefetch(&embeddings[entry]);
+    log_runs_[walker] = job_.log_runs[std::min<size_t>(degree, job_.log_runs.size() - 1)];
+    first_slots_[walker] = tables_.first_slot(user.cluster);
+    fallbacks_[walker] = {user.row, tables_.cluster_slots == 0 ? degree : 0,
+                          sampling::scaled_below(key[0], tables_.nodes.size())};
   }
 
-  HWY_INLINE Words draw_embeddings(int first, Words bits) const {
-    const auto* entries = &tables_.embeddings_by_cluster[0].data()->outcome;
-    const WideProducts drawn = multiply_wide(bits, hn::LoadU(words, &cluster_sizes_[first]));
-    const Words entry = hn::Add(drawn.high, hn::LoadU(words, &cluster_starts_[first]));
-    const Words outcome = hn::Add(entry, hn::ShiftLeft<1>(entry));
-    const auto keeps = hn::Lt(drawn.low, gather(entries + 2, outcome));
-    return gather(entries, hn::IfThenElse(keeps, outcome, hn::Add(outcome, hn::Set(words, 1))));
+  static HWY_INLINE Words load(const ForEachWalker& values, int first) {
+    return hn::LoadU(words, &values[first]);
   }
-
-  /// Where each next candidate comes from: a random earlier item's links, or its group, or else the
-  /// background.
-  HWY_INLINE void choose_entries(int first) {
-    const auto load = [&](const Lanes& of) HWY_ATTR { return hn::LoadU(words, &of[first]); };
-    UserBits random(load(counters_), load(steps_), load(salts_));
-    const Words source_bits = random.next();
-    const Words embedding_bits = random.next();
-    const Words entry_bits = random.next();
-    hn::StoreU(random.counter(), words, &counters_[first]);
-
-    const Words count = load(counts_);
-    const Words source = hn::ShiftLeft<1>(gather(
-        items_.data(), hn::Add(load(first_places_), multiply_wide(source_bits, count).high)));
-    const Words node = gather(&tables_.nodes.data()->packed, source);
-    const auto goes_on = hn::Lt(load(repeats_), hn::Set(words, most_repeats));
-    const auto has_source = hn::And(goes_on, hn::Gt(count, hn::Zero(words)));
-    static_assert(chance_unit == 256);
-    const auto follows = hn::And(has_source, hn::Lt(byte_of<0>(source_bits), byte_of<0>(node)));
-    const auto stays =
-        hn::And(has_source, hn::Lt(byte_of<1>(source_bits), hn::Set(words, job_.stay_chance)));
-
-    Words group = hn::ShiftRight<16>(node);
-    if (!has_user_vectors_)
-      group = hn::IfThenElse(stays, group, draw_embeddings(first, embedding_bits));
-    const Words group_start = gather(tables_.group_starts.data(), group);
-    const Words group_size = hn::Sub(gather(tables_.group_starts.data() + 1, group), group_start);
-    const WideProducts drawn =
-        multiply_wide(entry_bits, hn::IfThenElse(follows, byte_of<1>(node), group_size));
-    const Words entry = hn::Add(
-        drawn.high,
-        hn::IfThenElse(follows, gather(&tables_.nodes.data()->first_link, source), group_start));
-    const auto has_entry = has_user_vectors_ ? hn::Or(follows, stays) : goes_on;
-    hn::StoreU(hn::IfThenElse(has_entry, entry, hn::Set(words, no_entry_)), words,
-               &entries_[first]);
-    hn::StoreU(hn::IfThenElse(has_entry, drawn.low, entry_bits), words, &bits_[first]);
+  static HWY_INLINE Words store(Words value, ForEachWalker& values, int first) {
+    hn::StoreU(value, words, &values[first]);
+    return value;
   }
+  static HWY_INLINE Words all(uint32_t value) { return hn::Set(words, value); }
 
-  HWY_INLINE void prefetch_entries(int team) const {
-    for (int walker = team; walker < team + team_size; ++walker) {
-      // An entry may lie across two cache lines.
-      const auto* bytes = reinterpret_cast<const char*>(choices_ + entries_[walker]);
-      __builtin_prefetch(bytes);
-      __builtin_prefetch(bytes + sizeof(AliasRows::Entry) - 1);
+  /// A random earlier item of each.
+  HWY_INLINE void choose_sources() {
+    ForEachWalker places;
+    for (int first = 0; first < walkers; first += lanes) {
+      UserBits bits(load(counters_, first), load(steps_, first), load(salts_, first));
+      store(multiply_wide(bits.next(), load(counts_, first)).high, places, first);
+      store(bits.next(), coins_, first);
+      store(bits.next(), seeds_, first);
+      store(bits.counter(), counters_, first);
+    }
+    const WalkTables::Node* const nodes = tables_.nodes.data();
+#pragma GCC unroll 4
+    for (int walker = 0; walker < walkers; ++walker) {
+      const WalkTables::Node node = nodes[items_[walker][places[walker]]];
+      first_links_[walker] = node.first_link;
+      facts_[walker] = node.facts;
     }
   }
 
-  /// One more of those that the user's own vector chose. They never run out, since the user has all
-  /// that went. Without such a vector, the next item of the catalogue.
-  int32_t fall_back(int walker) {
-    uint32_t& place = fallbacks_[walker];
-    if (!has_user_vectors_) return place = (place + 1) % tables_.nodes.size();
-    int32_t* offers = rows_[walker];
-    int32_t& offer = offers[sampling::scaled_below(bits_[walker], place)];
-    return std::exchange(offer, offers[--place]);
+  /// The source gives a run of its links or of its group's items, or leaves the run to the
+  /// background. Returns those who follow links.
+  HWY_INLINE WalkerSet plan_runs() {
+    // As a float's bits have it, which is good to 6%.
+    const auto length_of = [](Words log) HWY_ATTR {
+      return hn::BitCast(reals, hn::Mul(hn::Add(log, all(127 * steps_in_an_octave)),
+                                        all((1 << 23) / steps_in_an_octave)));
+    };
+    WalkerSet following = 0;
+    for (int first = 0; first < walkers; first += lanes) {
+      const auto fact = [&](NodeFact which) HWY_ATTR {
+        return hn::And(hn::ShiftRightSame(load(facts_, first), which.shift), all(which.most));
+      };
+      const Words count = load(counts_, first);
+      const Words idle_steps = hn::IfThenElseZero(hn::Eq(count, load(counts_before_, first)),
+                                                  hn::Add(load(idle_steps_, first), all(1)));
+      store(count, counts_before_, first);
+      const auto has_hope = hn::Lt(store(idle_steps, idle_steps_, first), all(most_idle_steps));
+      const auto has_source = hn::And(has_hope, hn::Ne(count, all(0)));
+
+      // Runs start so often that links give the share of the items that the follow chance says.
+      const Words log_run = hn::Min(load(log_runs_, first), fact(log_reach_fact));
+      store(hn::Sub(fact(log_reach_fact), log_run), handicaps_, first);
+      const auto run = hn::Floor(
+          hn::Min(length_of(load(log_runs_, first)), hn::Set(reals, most_background_run)));
+      const auto for_links = hn::Mul(to_reals(fact(follow_fact)), run);
+      const auto against =
+          hn::Mul(to_reals(hn::Sub(all(chance_unit), fact(follow_fact))), length_of(log_run));
+      const auto coin =
+          hn::Mul(to_reals(hn::ShiftRight<16>(load(coins_, first))), hn::Set(reals, 0x1p-16F));
+      const auto follows = hn::Lt(hn::Mul(coin, hn::Add(for_links, against)), for_links);
+      following |= bits_of(words, hn::And(has_source, hn::RebindMask(words, follows))) << first;
+
+      const Words length = hn::Min(hn::BitCast(words, hn::ConvertTo(indices, run)),
+                                   hn::Sub(load(degrees_, first), count));
+      store(hn::IfThenElse(has_source, length, all(1)), lengths_, first);
+      const auto stays =
+          hn::And(has_source, hn::Lt(byte_of<0>(load(coins_, first)), all(job_.stay_chance)));
+      const Words background = hn::IfThenElse(has_hope, load(first_slots_, first), all(no_group));
+      store(hn::IfThenElse(stays, fact(embedding_fact), background), run_slots_, first);
+    }
+    return following;
+  }
+
+  /// A slot gives a group, and that an entry of its alias table.
+  HWY_INLINE void draw_entries(WalkerSet drawing) {
+    ForEachDraw<uint32_t> seeds, salts, slots;
+    size_t count = 0;
+    const Words ahead = hn::Mul(hn::Iota(words, 0), all(3));
+    for (; drawing != 0; drawing &= drawing - 1) {
+      const int walker = std::countr_zero(drawing);
+      for (int place = 0; place < most_background_run; place += lanes) {
+        hn::StoreU(hn::Add(all(seeds_[walker] + 3 * place), ahead), words, &seeds[count + place]);
+        hn::StoreU(all(salts_[walker]), words, &salts[count + place]);
+        hn::StoreU(all(run_slots_[walker]), words, &slots[count + place]);
+      }
+      std::fill_n(&takers_[count], most_background_run, walker);
+      count += lengths_[walker];
+    }
+    ForEachDraw<uint32_t>& places = seeds;
+    constexpr uint32_t odd = 0x9E3779B1;
+    for (size_t first = 0; first < count; first += lanes) {
+      UserBits bits(hn::Mul(hn::LoadU(words, &seeds[first]), all(odd)), all(odd),
+                    hn::LoadU(words, &salts[first]));
+      const Words slot = hn::LoadU(words, &slots[first]);
+      const Words within = hn::IfThenElseZero(hn::Gt(slot, all(no_group)),
+                                              hn::And(bits.next(), all(tables_.cluster_slots - 1)));
+      hn::StoreU(hn::Add(slot, within), words, &slots[first]);
+      hn::StoreU(bits.next(), words, &places[first]);
+      hn::StoreU(bits.next(), words, &offers_[first]);
+    }
+    const uint16_t* const groups = tables_.slots.data();
+    const AliasRows& members = tables_.items_by_embedding;
+    for (size_t draw = 0; draw < count; ++draw) slots[draw] = groups[slots[draw]];
+    for (size_t draw = 0; draw < count; ++draw) {
+      const AliasRows::Entry* entry = nullptr;
+      if (slots[draw] != no_group)
+        entry = &AliasRows::entry_for(members[slots[draw]], uint64_t{places[draw]} << 32);
+      __builtin_prefetch(entries_[draw] = entry);
+    }
+    offer_count_ = draw_count_ = count;
+  }
+
+  HWY_INLINE void follow_links(WalkerSet following) {
+    const std::span targets = tables_.targets;
+    size_t count = offer_count_;
+    for (; following != 0; following &= following - 1) {
+      const int walker = std::countr_zero(following);
+      const uint32_t first = first_links_[walker];
+      const uint32_t links = facts_[walker] >> links_fact.shift & links_fact.most;
+      const uint64_t lucky =
+          lucky_links(&tables_.weaknesses[first], &tables_.luck[seeds_[walker] % luck_places],
+                      handicaps_[walker]) &
+          ~uint64_t{0} >> (most_links - links);
+      const auto* row = reinterpret_cast<const uint32_t*>(&targets[first]);
+      if (first + most_links > targets.size())
+        row = std::copy_n(row, links, last_row_.data()) - links;
+      std::fill_n(&takers_[count], most_links, walker);
+#pragma GCC unroll 8
+      for (int link = 0; link < most_links; link += lanes)
+        count += store_kept(words, hn::LoadU(words, row + link), lucky >> link, &offers_[count]);
+    }
+    offer_count_ = count;
+  }
+
+  /// One more of those that the user's own vector chose, or else the next item of the catalogue.
+  uint32_t fall_back(Fallback& user, uint32_t bits) const {
+    if (user.offers == 0) return user.last_resort = (user.last_resort + 1) % tables_.nodes.size();
+    int32_t& offer = user.row[sampling::scaled_below(bits, user.offers)];
+    return std::exchange(offer, user.row[--user.offers]);
   }
 
   /// Returns those who are now whole.
-  HWY_INLINE WalkerSet take_candidates(int team) {
-    WalkerSet* holders = job_.holders.data();
-    const WalkTables::Node* nodes = tables_.nodes.data();
-    int32_t* items = items_.data();
-    WalkerSet done = 0;
-    for (WalkerSet left = busy_ & team_bits << team; left != 0; left &= left - 1) {
-      const int walker = std::countr_zero(left);
-      const WalkerSet self = left & -left;
-      const uint32_t entry = entries_[walker];
-      const int32_t item =
-          entry != no_entry_ ? choices_[entry].pick(bits_[walker]) : fall_back(walker);
-      __builtin_prefetch(nodes + item);
-      const WalkerSet before = std::exchange(holders[item], holders[item] | self);
-      const uint32_t is_new = (before & self) == 0 ? 1 : 0;
-      const uint32_t count = counts_[walker];
-      items[first_places_[walker] + count] = item;
-      counts_[walker] = count + is_new;
-      repeats_[walker] = (repeats_[walker] + 1) & (is_new - 1);
-      done |= self & -WalkerSet{count + is_new == degrees_[walker]};
+  HWY_INLINE WalkerSet take_offers() {
+    WalkerSet* const holders = job_.holders.data();
+    const size_t mask = job_.holders.size() - 1;
+    for (size_t draw = 0, count = draw_count_; draw < count; ++draw) {
+      offers_[draw] = entries_[draw] != nullptr
+                          ? entries_[draw]->pick(offers_[draw])
+                          : fall_back(fallbacks_[takers_[draw]], offers_[draw]);
     }
-    return done;
+#pragma GCC unroll 2
+    for (size_t offer = 0, count = offer_count_; offer < count; ++offer) {
+      __builtin_prefetch(holders + (offers_[offer + 32] & mask));
+      const size_t walker = takers_[offer];
+      const uint32_t item = offers_[offer];
+      const uint32_t place = counts_[walker];
+      const WalkerSet before = holders[item & mask];
+      const WalkerSet after = holders[item & mask] = before | WalkerSet{1} << walker;
+      items_[walker][place] = static_cast<int32_t>(item);
+      counts_[walker] = place + (before < after ? 1 : 0);
+    }
+    WalkerSet growing = 0;
+    for (int first = 0; first < walkers; first += lanes)
+      growing |= bits_of(words, hn::Lt(load(counts_, first), load(degrees_, first))) << first;
+    return busy_ & ~growing;
   }
 
+  /// What the last run gave too many is dropped.
   void finish(int walker) {
-    const std::span items(&items_[first_places_[walker]], counts_[walker]);
+    __builtin_prefetch(fallbacks_[walker].row, 1);
+    __builtin_prefetch(fallbacks_[walker].row + degrees_[walker] - 1, 1);
+    WalkerSet* const holders = job_.holders.data();
+    const size_t mask = job_.holders.size() - 1;
+    for (const int32_t item : std::span(items_[walker], counts_[walker]))
+      holders[item & mask] ^= WalkerSet{1} << walker;
+    const std::span items(items_[walker], degrees_[walker]);
     sampling::sort_row(items);
-    WalkerSet* holders = job_.holders.data();
-    for (int32_t* row = rows_[walker]; const int32_t item : items) {
-      holders[item] ^= WalkerSet{1} << walker;
-      *row++ = item;
-    }
+    std::ranges::copy(items, fallbacks_[walker].row);
   }
 
   const WalkTables& tables_;
   WalkJob& job_;
-  const AliasRows::Entry* const choices_;
-  const uint32_t no_entry_;
-  const bool has_user_vectors_;
   int64_t next_user_ = 0;
-  int32_t last_cluster_ = -1;
   WalkerSet busy_ = 0;
 
-  std::array<int32_t*, walkers> rows_{};
-  /// Each walker has `counts_` of these from its first place on, in the order in which they came.
-  Buffer<int32_t> items_;
-  alignas(64) Lanes first_places_{}, counts_{}, degrees_{}, repeats_{}, fallbacks_{};
-  alignas(64) Lanes cluster_starts_{}, cluster_sizes_{};
-  alignas(64) Lanes counters_{}, steps_{}, salts_{};
-  // The step under way.
-  alignas(64) Lanes entries_{}, bits_{};
+  // Of each one's user. Their items are in the order in which they came.
+  alignas(64) ForEachWalker counters_{}, steps_{}, salts_{}, degrees_{}, log_runs_{},
+      first_slots_{};
+  ForEachWalker counts_{}, counts_before_{}, idle_steps_{};
+  std::array<int32_t*, walkers> items_{};
+  std::array<Buffer<int32_t>, walkers> memory_;
+  std::array<Fallback, walkers> fallbacks_{};
+
+  // Of the step under way.
+  alignas(64) ForEachWalker coins_{}, seeds_{}, first_links_{}, facts_{}, handicaps_{}, lengths_{},
+      run_slots_{};
+  ForEachDraw<const AliasRows::Entry*> entries_{};
+  /// The background's come first, as coins for their entries at first.
+  ForEachOffer<uint32_t> offers_{};
+  ForEachOffer<uint8_t> takers_{};
+  std::array<uint32_t, most_links> last_row_{};
+  size_t draw_count_ = 0;
+  size_t offer_count_ = 0;
 };
 
 void grow_users(const WalkTables& tables, WalkJob& job) { Walkers(tables, job).run(); }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "methods/paper/cluster_histograms.hpp"
+#include "ratesynth/core/node_rows.hpp"
 #include "ratesynth/core/text.hpp"
 #include "ratesynth/model/memory.hpp"
 
@@ -26,7 +27,7 @@ int32_t default_cluster_count(int64_t users, int64_t min_cluster_size, Log& log)
 
 Histograms count_cluster_items(const Interactions& rows, const Members& members) {
   Histograms items;
-  model::Tally tally(rows.item_count);
+  model::Tally tally;
   for (const std::vector<int64_t>& users : members) {
     for (const int64_t user : users) {
       for (const int32_t item : rows.row(user)) tally.add(item);
@@ -36,58 +37,73 @@ Histograms count_cluster_items(const Interactions& rows, const Members& members)
   return items;
 }
 
-/// A row for each entry of `items`, which covers all ranks' users.
-Histograms count_ratings(const Interactions& rows, const Members& members, const Histograms& items,
-                         const model::RatingScale& scale) {
-  Histograms ratings;
-  model::Tally tally(std::ssize(scale.levels));
-  std::vector<std::pair<int32_t, int32_t>> rated;
+/// A rating, by its cluster's and item's place in the item histograms.
+struct Rated {
+  int64_t entry : 48;
+  int64_t level : 16;
+};
+
+/// Collective. All ranks' ratings of this rank's even share of the entries, by rising entry.
+Buffer<Rated> own_ratings(Collective& ranks, const Interactions& rows, const Members& members,
+                          const Histograms& items, const model::RatingScale& scale) {
+  const auto by_entry = [](Rated a, Rated b) { return a.entry < b.entry; };
+  Buffer<Rated> rated;
+  rated.reserve(rows.size());
   for (int64_t cluster = 0; cluster < items.rows(); ++cluster) {
-    rated.clear();
+    const auto first = std::ssize(rated);
     for (const int64_t user : members[cluster]) {
-      for (int64_t entry = rows.offsets[user]; entry < rows.offsets[user + 1]; ++entry) {
-        rated.emplace_back(rows.items[entry], scale.level_of(rows.values[entry]));
-      }
+      for (int64_t entry = rows.offsets[user]; entry < rows.offsets[user + 1]; ++entry)
+        rated.push_back({rows.items[entry], scale.level_of(rows.values[entry])});
     }
-    std::ranges::sort(rated);
-    auto next = rated.begin();
-    for (const int32_t item : items.keys_of(cluster)) {
-      for (; next != rated.end() && next->first == item; ++next) tally.add(next->second);
-      tally.move_into(ratings);
+    std::sort(rated.begin() + first, rated.end(), by_entry);
+    for (int64_t entry = items.offsets[cluster]; Rated & rating : std::span(rated).subspan(first)) {
+      while (items.keys[entry] != rating.entry) ++entry;
+      rating.entry = entry;
     }
   }
-  return ratings;
+  if (ranks.size() == 1) return rated;
+  std::vector<int64_t> counts(ranks.size());
+  for (int64_t rank = 0, next = 0; rank < ranks.size(); ++rank) {
+    const int64_t end = even_share(std::ssize(items.keys), ranks.size(), rank).end;
+    for (; next < std::ssize(rated) && rated[next].entry < end; ++next) ++counts[rank];
+  }
+  rated = exchange(ranks, rated, counts).values;
+  std::sort(rated.begin(), rated.end(), by_entry);
+  return rated;
 }
 
-/// Deals the rare items' ratings anew, from those of all items from `first_pooled` on.
-void pool_rare_ratings(const Model& model, int32_t first_pooled, ClusterHistograms& histograms) {
-  if (model.floor.rare_items == 0) return;
-  const Histograms& items = histograms.items;
-  const Histograms own = std::exchange(histograms.ratings, {});
-  const auto add_own = [&](int64_t entry, auto add) {
-    for (int64_t bar = own.offsets[entry]; bar < own.offsets[entry + 1]; ++bar)
-      add(own.keys[bar], own.counts[bar]);
-  };
+/// Collective. A row for each entry of `items`. The rare items' ratings are dealt anew, from those
+/// of all the items that are pooled.
+Histograms count_ratings(Collective& ranks, const Reference& reference, const Members& members,
+                         const Histograms& items, const Model& model) {
+  const Buffer<Rated> rated =
+      own_ratings(ranks, reference.rows, members, items, model.rating_scale);
+  const int32_t first_pooled = first_pooled_item(ranks, reference, model.floor);
   std::vector<int64_t> pool(model.rating_scale.levels.size());
-  for (int64_t entry = 0; entry < own.rows(); ++entry) {
-    if (items.keys[entry] >= first_pooled)
-      add_own(entry, [&](int32_t level, uint32_t count) { pool[level] += count; });
-  }
+  for (const Rated rating : rated)
+    pool[rating.level] += items.keys[rating.entry] >= first_pooled ? 1 : 0;
+  ranks.allreduce(pool, Reduction::sum);
   std::partial_sum(pool.begin(), pool.end(), pool.begin());
 
-  RandomStream random(model.seed, Purpose("pooled ratings"), 0);
-  model::Tally tally(std::ssize(pool));
-  for (int64_t entry = 0; entry < own.rows(); ++entry) {
+  Histograms own;
+  model::Tally tally;
+  for (size_t next = 0; next < rated.size(); tally.move_into(own)) {
+    const int64_t entry = rated[next].entry;
+    const auto ratings = std::span(rated).subspan(std::exchange(next, next + items.counts[entry]),
+                                                  items.counts[entry]);
     if (items.keys[entry] < model.first_rare_item()) {
-      add_own(entry, [&](int32_t level, uint32_t count) { tally.add(level, count); });
-    } else {
-      for (uint32_t left = items.counts[entry]; left > 0; --left) {
-        const auto drawn = std::ranges::upper_bound(pool, random.below(pool.back()));
-        tally.add(static_cast<int32_t>(drawn - pool.begin()));
-      }
+      for (const Rated rating : ratings) tally.add(static_cast<int32_t>(rating.level));
+      continue;
     }
-    tally.move_into(histograms.ratings);
+    RandomStream random(model.seed, Purpose("pooled ratings"), entry);
+    for (size_t left = ratings.size(); left > 0; --left) {
+      const auto drawn = std::ranges::upper_bound(pool, random.below(pool.back()));
+      tally.add(static_cast<int32_t>(drawn - pool.begin()));
+    }
   }
+  if (ranks.size() == 1) return own;
+  return {join_offsets(ranks, own.offsets), gather_on_node(ranks, own.keys),
+          gather_on_node(ranks, own.counts)};
 }
 
 std::shared_ptr<model::ItemModel> fit_histograms(Collective& ranks, const Reference& reference,
@@ -124,9 +140,7 @@ std::shared_ptr<model::ItemModel> fit_histograms(Collective& ranks, const Refere
             "a cluster has more than 4,294,967,295 interactions; raise " + option("clusters"));
   }
   if (model.has_ratings()) {
-    histograms.ratings = sum_histograms(
-        ranks, count_ratings(reference.rows, members, histograms.items, model.rating_scale));
-    pool_rare_ratings(model, first_pooled_item(ranks, reference, model.floor), histograms);
+    histograms.ratings = count_ratings(ranks, reference, members, histograms.items, model);
   }
   return std::make_shared<ClusterHistograms>(std::move(histograms));
 }

@@ -12,9 +12,6 @@
 namespace ratesynth::parquet {
 namespace {
 
-/// Each row group repeats a whole dictionary.
-constexpr size_t most_dictionary_labels = 1 << 16;
-
 std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout, bool compress) {
   pq::WriterProperties::Builder properties;
   // Rows are sorted by user or by time, so a reader skips by no other column.
@@ -23,11 +20,12 @@ std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout,
   if (layout.has_users())
     properties.set_sorting_columns(
         {{.column_idx = layout.sorted_by, .descending = false, .nulls_first = false}});
-  for (const auto& [name, values, is_time, labels] : layout.columns) {
+  for (const auto& [name, values, is_time, labels, dictionary] : layout.columns) {
     if (is_time) properties.enable_statistics(name);
     if (is_time && compress) properties.encoding(name, pq::Encoding::DELTA_BINARY_PACKED);
     // Looking numbers up in a dictionary would halve the speed.
-    if (labels != nullptr ? labels->size() > most_dictionary_labels
+    if (dictionary) continue;
+    if (labels != nullptr ? std::ssize(*labels) > most_dictionary_entries
                           : is_time || !(compress || std::holds_alternative<Vocabulary>(values))) {
       properties.disable_dictionary(name);
     }
@@ -44,17 +42,31 @@ std::shared_ptr<arrow::io::OutputStream> open_sink(const std::filesystem::path& 
   return file;
 }
 
+/// Null if its values are no positions.
+std::shared_ptr<arrow::Array> dictionary_of(const ShardColumn& column) {
+  arrow::StringBuilder texts;
+  if (column.labels != nullptr) {
+    PARQUET_THROW_NOT_OK(texts.AppendValues(*column.labels));
+  } else if (!column.dictionary) {
+    return nullptr;
+  } else if (const auto* ids = std::get_if<Vocabulary>(&*column.dictionary)) {
+    for (int64_t id = 0; id < ids->size(); ++id) PARQUET_THROW_NOT_OK(texts.Append((*ids)[id]));
+  } else {
+    const auto& items = std::get<Buffer<int32_t>>(*column.dictionary);
+    arrow::Int32Builder numbers;
+    PARQUET_THROW_NOT_OK(numbers.AppendValues(items.data(), std::ssize(items)));
+    return numbers.Finish().ValueOrDie();
+  }
+  return texts.Finish().ValueOrDie();
+}
+
 class ArrowShardWriter final : public ShardFileWriter {
  public:
   ArrowShardWriter(const std::filesystem::path& path, const ShardRows& layout, bool compress)
       : sink_(open_sink(path)),
         file_(pq::ParquetFileWriter::Open(sink_, shard_schema(layout),
                                           writer_properties(layout, compress))) {
-    for (const ShardColumn& column : layout.columns) {
-      arrow::StringBuilder labels;
-      if (column.labels != nullptr) PARQUET_THROW_NOT_OK(labels.AppendValues(*column.labels));
-      PARQUET_THROW_NOT_OK(labels.Finish(&labels_.emplace_back()));
-    }
+    for (const ShardColumn& column : layout.columns) dictionaries_.push_back(dictionary_of(column));
   }
 
   void write(const ShardRows& rows) override {
@@ -62,8 +74,8 @@ class ArrowShardWriter final : public ShardFileWriter {
       if (group_ == nullptr) group_ = file_->AppendBufferedRowGroup();
       for (int place = 0; const ShardColumn& column : rows.columns) {
         pq::ColumnWriter& writer = *group_->column(place++);
-        if (column.labels != nullptr) {
-          write_labels(writer, std::get<Buffer<int32_t>>(column.values), labels_[place - 1]);
+        if (dictionaries_[place - 1]) {
+          write_positions(writer, column, dictionaries_[place - 1]);
         } else {
           std::visit([&](const auto& values) { write_values(writer, values); }, column.values);
         }
@@ -105,20 +117,20 @@ class ArrowShardWriter final : public ShardFileWriter {
                                      numbers_.data());
   }
 
-  /// As positions in a dictionary, which spares looking up each row's text.
-  void write_labels(pq::ColumnWriter& column, const Buffer<int32_t>& codes,
-                    const std::shared_ptr<arrow::Array>& labels) {
-    Buffer<uint8_t> is_valid(codes.size());
-    std::ranges::transform(codes, is_valid.begin(), [](int32_t code) { return code >= 0; });
-    is_present_.resize(codes.size());
-    std::ranges::copy(is_valid, is_present_.begin());
+  /// It spares looking up each row's value.
+  void write_positions(pq::ColumnWriter& writer, const ShardColumn& column,
+                       const std::shared_ptr<arrow::Array>& dictionary) {
+    const auto& codes = std::get<Buffer<int32_t>>(column.values);
+    Buffer<uint8_t> is_valid(column.may_be_null() ? codes.size() : 0);
+    for (size_t row = 0; row < is_valid.size(); ++row) is_valid[row] = codes[row] >= 0 ? 1 : 0;
+    is_present_.assign(is_valid.begin(), is_valid.end());
     arrow::Int32Builder positions;
     PARQUET_THROW_NOT_OK(positions.AppendValues(codes.data(), std::ssize(codes), is_valid.data()));
     PARQUET_ASSIGN_OR_THROW(const auto indices, positions.Finish());
-    const arrow::DictionaryArray array(arrow::dictionary(arrow::int32(), arrow::utf8()), indices,
-                                       labels);
-    PARQUET_THROW_NOT_OK(
-        column.WriteArrow(is_present_.data(), nullptr, array.length(), array, &context_, true));
+    const arrow::DictionaryArray array(arrow::dictionary(arrow::int32(), dictionary->type()),
+                                       indices, dictionary);
+    PARQUET_THROW_NOT_OK(writer.WriteArrow(is_present_.data(), nullptr, array.length(), array,
+                                           &context_, column.may_be_null()));
   }
 
   void write_values(pq::ColumnWriter& column, const Vocabulary& texts) {
@@ -130,7 +142,7 @@ class ArrowShardWriter final : public ShardFileWriter {
   std::shared_ptr<arrow::io::OutputStream> sink_;
   std::unique_ptr<pq::ParquetFileWriter> file_;
   pq::RowGroupWriter* group_ = nullptr;
-  std::vector<std::shared_ptr<arrow::Array>> labels_;
+  std::vector<std::shared_ptr<arrow::Array>> dictionaries_;
   pq::ArrowWriteContext context_{arrow::default_memory_pool(),
                                  pq::default_arrow_writer_properties().get()};
   Buffer<pq::ByteArray> texts_;
@@ -146,8 +158,9 @@ std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardRows& layout) {
                              pq::Type::BYTE_ARRAY, pq::Type::DOUBLE};
   pq::schema::NodeVector columns;
   for (const ShardColumn& column : layout.columns) {
-    const auto type =
-        column.labels != nullptr ? pq::Type::BYTE_ARRAY : types[column.values.index()];
+    const auto type = column.labels != nullptr
+                          ? pq::Type::BYTE_ARRAY
+                          : types[(column.dictionary ? *column.dictionary : column.values).index()];
     std::shared_ptr<const pq::LogicalType> meaning;
     if (type == pq::Type::BYTE_ARRAY) meaning = pq::LogicalType::String();
     if (column.is_time) {

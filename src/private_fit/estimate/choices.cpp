@@ -15,7 +15,7 @@ namespace {
 /// vectors, and the rest by their popularity. Vectors and biases are zero.
 methods::factors::Embeddings group_items(const Statistics& noisy, int32_t factors,
                                          const model::Model& model) {
-  const std::vector<double>& popularity = noisy.popularity;
+  const LookupTable<double>& popularity = noisy.popularity;
   const double total = std::accumulate(popularity.begin(), popularity.end(), 0.0);
   methods::factors::Embeddings embeddings;
   embeddings.of_item.assign(popularity.size(), -1);

@@ -16,7 +16,7 @@ constexpr double sure_deviations = 4.5;
 
 /// Those that are sure, and their neighbours for as long as they are likely.
 std::vector<bool> filled_bins(std::span<const int32_t> bins, const NoisySums& counts) {
-  const std::vector<double>& values = counts.values;
+  const LookupTable<double>& values = counts.values;
   std::vector<bool> is_filled;
   is_filled.reserve(values.size());
   for (const double count : values) is_filled.push_back(count > sure_deviations * counts.sigma);
@@ -114,7 +114,7 @@ double sum_over_users(const model::Histograms& degrees, const std::function<doub
   return sum;
 }
 
-std::vector<double> estimate_popularity(const NoisySums& sums, double total) {
+LookupTable<double> estimate_popularity(const NoisySums& sums, double total) {
   // In deviations. Above it, a sum is its own best estimate.
   constexpr double plain = 12;
   const auto rounded = [&](double sum) {
@@ -124,7 +124,8 @@ std::vector<double> estimate_popularity(const NoisySums& sums, double total) {
   for (const double sum : sums.values) ++means[rounded(sum)];
   take_posterior_means(means, plain);
 
-  std::vector<double> popularity;
+  LookupTable<double> popularity;
+  popularity.reserve(sums.values.size());
   double sure = 0;
   double doubtful = 0;
   const auto is_sure = [&](double sum) { return sum > sure_deviations * sums.sigma; };
@@ -141,9 +142,10 @@ std::vector<double> estimate_popularity(const NoisySums& sums, double total) {
   return popularity;
 }
 
-ItemMeans estimate_means(const NoisySums& sums, std::span<const double> popularity) {
-  const double noise_variance = sums.sigma * sums.sigma;
-  const Eigen::Map<const Eigen::ArrayXd> values(sums.values.data(), std::ssize(sums.values));
+ItemMeans estimate_means(const NoisySums& sums, double reach, std::span<const double> popularity) {
+  const double noise_variance = reach * sums.sigma * reach * sums.sigma;
+  const Eigen::ArrayXd values =
+      reach * Eigen::ArrayXd::Map(sums.values.data(), std::ssize(sums.values));
   const Eigen::Map<const Eigen::ArrayXd> mass(popularity.data(), values.size());
   // Items count alike once their mean is well measured.
   const Eigen::ArrayXd votes = mass.square() / (mass.square() + 25 * noise_variance).square();

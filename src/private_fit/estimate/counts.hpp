@@ -18,15 +18,18 @@ double sum_over_users(const model::Histograms& degrees, const std::function<doub
 
 /// Each item's posterior mean, under a prior that is fitted to all the sums. They are positive, and
 /// add up to `total`.
-std::vector<double> estimate_popularity(const NoisySums& sums, double total);
+LookupTable<double> estimate_popularity(const NoisySums& sums, double total);
 
 struct ItemMeans {
-  std::vector<float> means;
+  LookupTable<float> means;
   /// Of the true ones.
   double variance = 0;
+
+  void list(TableList& add) { add(means, variance); }
 };
 
-/// From sums that weigh each user as `popularity` does, shrunk to zero as their noise warrants.
-ItemMeans estimate_means(const NoisySums& sums, std::span<const double> popularity);
+/// From sums that weigh each user as `popularity` does, over `reach`. They are shrunk to zero as
+/// their noise warrants.
+ItemMeans estimate_means(const NoisySums& sums, double reach, std::span<const double> popularity);
 
 }  // namespace ratesynth::private_fit

@@ -11,12 +11,23 @@ namespace ratesynth::private_fit {
 
 std::vector<int32_t> most_popular(std::span<const double> popularity, double least, int64_t fewest,
                                   int64_t most) {
-  std::vector<int32_t> items(popularity.size());
-  std::iota(items.begin(), items.end(), 0);
-  std::ranges::stable_sort(items, std::greater(), [&](int32_t item) { return popularity[item]; });
   const int64_t passing =
       std::ranges::count_if(popularity, [&](double own) { return own >= least; });
-  items.resize(std::min(std::clamp(passing, fewest, most), std::ssize(items)));
+  const int64_t wanted = std::min(std::clamp(passing, fewest, most), std::ssize(popularity));
+  std::vector<int32_t> items;
+  double bar = passing >= wanted ? least : std::numeric_limits<double>::lowest();
+  const auto keep_highest = [&] {
+    if (std::ssize(items) <= wanted) return;
+    std::ranges::nth_element(items, items.begin() + wanted, {},
+                             [&](int32_t item) { return std::pair(-popularity[item], item); });
+    bar = popularity[items[wanted]];
+    items.resize(wanted);
+  };
+  for (int32_t item = 0; item < std::ssize(popularity); ++item) {
+    if (popularity[item] >= bar) items.push_back(item);
+    if (std::ssize(items) > 2 * wanted) keep_highest();
+  }
+  keep_highest();
   std::ranges::sort(items);
   return items;
 }
@@ -26,17 +37,16 @@ RowMatrix centred(const RowMatrix& sums, const Eigen::VectorXd& mass) {
   return sums - mass * average;
 }
 
-Subspace::Subspace(std::span<const double> popularity, int32_t factors, double sigma, uint64_t seed)
+Subspace::Subspace(std::span<const double> popularity, int32_t factors, double sigma, uint64_t seed,
+                   const NodeTables& node)
     : factors_(factors),
       items_(most_popular(popularity, least_probed_popularity * sigma, least_seed_items,
                           most_probed_items)),
-      row_of_item_(popularity.size(), -1),
+      row_of_item_(node.tabulate(std::ssize(popularity), [](int64_t) { return -1; })),
       popularity_(rows()),
-      weighted_sums_(RowMatrix::Zero(rows(), factors)) {
-  for (int32_t row = 0; row < rows(); ++row) {
-    row_of_item_[items_[row]] = row;
-    popularity_[row] = popularity[items_[row]];
-  }
+      weighted_sums_(RowMatrix::Zero(node.leads() ? rows() : 0, factors)) {
+  node.split(rows(), [&](int64_t row) { row_of_item_[items_[row]] = static_cast<int32_t>(row); });
+  for (int32_t row = 0; row < rows(); ++row) popularity_[row] = popularity[items_[row]];
   // A user's length of 1 goes mostly to the items whose sums can rise above the noise.
   const double half_vote = half_vote_popularity * sigma;
   weights_ = popularity_.unaryExpr(
@@ -45,16 +55,18 @@ Subspace::Subspace(std::span<const double> popularity, int32_t factors, double s
   mass_ *=
       std::sqrt(std::accumulate(popularity.begin(), popularity.end(), 0.0) / mass_.dot(weights_));
 
-  RandomStream random(seed, Purpose("private basis"), 0);
-  RowMatrix first = RowMatrix::Zero(rows(), factors);
-  for (const int32_t row :
-       most_popular({popularity_.data(), items_.size()}, seed_popularity * sigma, least_seed_items,
-                    most_probed_items)) {
-    for (double& entry : first.row(row)) entry = random.normal();
-  }
-  // Users always differ in how popular their items are.
-  first.col(0) = popularity_.unaryExpr([&](double own) { return portable_log(own + 3 * sigma); });
-  add_basis(std::move(first));
+  bases_.push_back(node.build([&] {
+    RandomStream random(seed, Purpose("private basis"), 0);
+    RowMatrix first = RowMatrix::Zero(rows(), factors);
+    for (const int32_t row :
+         most_popular({popularity_.data(), items_.size()}, seed_popularity * sigma,
+                      least_seed_items, most_probed_items)) {
+      for (double& entry : first.row(row)) entry = random.normal();
+    }
+    // Users always differ in how popular their items are.
+    first.col(0) = popularity_.unaryExpr([&](double own) { return portable_log(own + 3 * sigma); });
+    return basis_near(std::move(first));
+  }));
 }
 
 void Subspace::weigh(std::span<const int32_t> items, Contribution& part) const {
@@ -71,7 +83,7 @@ void Subspace::weigh(std::span<const int32_t> items, Contribution& part) const {
 
 Subspace::Place Subspace::place_in(const Basis& basis, std::span<const int32_t> rows) {
   Place sum = Place::Zero();
-  for (const int32_t row : rows) sum += basis.row(row);
+  for (const int32_t row : rows) sum += Place::Map(&basis[row * usual_factors]);
   return sum.normalized();
 }
 
@@ -88,15 +100,17 @@ Eigen::RowVectorXd Subspace::mean_place(const Contribution& part) const {
   return sum.head(factors_).cast<double>() * axes_;
 }
 
-void Subspace::absorb(const NoisySums& round) {
+void Subspace::absorb(const NoisySums& round, const NodeTables& node) {
   precisions_.push_back(1 / (round.sigma * round.sigma));
   precision_ += precisions_.back();
-  weighted_sums_ +=
-      precisions_.back() * Eigen::Map<const RowMatrix>(round.values.data(), rows(), factors_);
-  find_axes(1 / precision_);
-  const RowMatrix shrunk = mass_.cwiseInverse().asDiagonal() * signal_.cwiseProduct(reliability_);
-  const RowMatrix back = axes_.transpose();
-  add_basis(shrunk * back);
+  bases_.push_back(node.build([&] {
+    weighted_sums_ +=
+        precisions_.back() * Eigen::Map<const RowMatrix>(round.values.data(), rows(), factors_);
+    find_axes(1 / precision_);
+    const RowMatrix shrunk = mass_.cwiseInverse().asDiagonal() * signal_.cwiseProduct(reliability_);
+    const RowMatrix back = axes_.transpose();
+    return basis_near(shrunk * back);
+  }));
 }
 
 /// Fits a Gaussian prior to the rows' mean places.
@@ -125,7 +139,7 @@ void Subspace::find_axes(double noise_variance) {
 }
 
 /// Puts the average user at zero, and takes the nearest basis that is orthonormal under popularity.
-void Subspace::add_basis(RowMatrix vectors) {
+Subspace::Basis Subspace::basis_near(RowMatrix vectors) const {
   const Eigen::RowVectorXd average = popularity_.transpose() * vectors / popularity_.sum();
   vectors.rowwise() -= average;
   const RowMatrix weighted = popularity_.asDiagonal() * vectors;
@@ -136,8 +150,11 @@ void Subspace::add_basis(RowMatrix vectors) {
       solver.eigenvalues().cwiseMax(least).cwiseSqrt().cwiseInverse().asDiagonal() *
       solver.eigenvectors().transpose();
   const RowMatrix inverse_root = RowMatrix(solver.eigenvectors()) * scaled;
-  bases_.emplace_back(Basis::Zero(rows(), usual_factors)).leftCols(factors_) =
-      RowMatrix(vectors * inverse_root).cast<float>();
+  Basis basis(rows() * usual_factors);
+  Eigen::Matrix<float, Eigen::Dynamic, usual_factors, Eigen::RowMajor>::Map(basis.data(), rows(),
+                                                                            usual_factors)
+      .leftCols(factors_) = RowMatrix(vectors * inverse_root).cast<float>();
+  return basis;
 }
 
 }  // namespace ratesynth::private_fit

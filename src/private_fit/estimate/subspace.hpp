@@ -18,7 +18,8 @@ class Subspace {
  public:
   /// `popularity` is each item's sum of 1 / sqrt(degree) over its users. `sigma` is the noise that
   /// all rounds will leave.
-  Subspace(std::span<const double> popularity, int32_t factors, double sigma, uint64_t seed);
+  Subspace(std::span<const double> popularity, int32_t factors, double sigma, uint64_t seed,
+           const NodeTables& node);
 
   /// The items that are popular enough to measure, rising. The sums have a row for each.
   const std::vector<int32_t>& probed_items() const { return items_; }
@@ -30,9 +31,10 @@ class Subspace {
   /// Sets the columns of weighed rows to their place in the latest basis, at length 1.
   void place(Contribution& part) const;
   /// Takes in the sum of those over the real users, and moves on to the next basis.
-  void absorb(const NoisySums& round);
+  void absorb(const NoisySums& round, const NodeTables& node);
 
-  // After the last round. Factors are those of `axes`, the strongest first.
+  // After the last round, and only where the node leads. Factors are those of `axes`, the strongest
+  // first.
 
   /// What the mean of the rounds would have got from weighed rows.
   Eigen::RowVectorXd mean_place(const Contribution& part) const;
@@ -47,15 +49,16 @@ class Subspace {
 
  private:
   using Place = Eigen::Matrix<float, 1, usual_factors>;
-  using Basis = Eigen::Matrix<float, Eigen::Dynamic, usual_factors, Eigen::RowMajor>;
+  /// A `Place` for each row.
+  using Basis = LookupTable<float>;
 
   static Place place_in(const Basis& basis, std::span<const int32_t> rows);
-  void add_basis(RowMatrix vectors);
+  Basis basis_near(RowMatrix vectors) const;
   void find_axes(double noise_variance);
 
   int32_t factors_;
   std::vector<int32_t> items_;
-  std::vector<int32_t> row_of_item_;
+  LookupTable<int32_t> row_of_item_;
   Eigen::VectorXd popularity_;
   Eigen::VectorXd weights_;
   Eigen::VectorXd mass_;

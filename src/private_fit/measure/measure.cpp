@@ -77,8 +77,8 @@ model::RatingScale measure_levels(PrivateLog& data, double cost, const std::vect
   return scale;
 }
 
-RatingStatistics measure_ratings(PrivateLog& data, double budget, const std::vector<float>& levels,
-                                 const model::Histograms& degrees,
+RatingStatistics measure_ratings(PrivateLog& data, const NodeTables& node, double budget,
+                                 const std::vector<float>& levels, const model::Histograms& degrees,
                                  std::span<const double> popularity) {
   RatingStatistics noisy{measure_levels(data, 0.1 * budget, levels, degrees), {}};
   const std::vector<float> scores = methods::factors::level_scores(noisy.scale);
@@ -92,11 +92,9 @@ RatingStatistics measure_ratings(PrivateLog& data, double budget, const std::vec
       part.add(user.items[place], weight * score_of(user.ratings[place]));
     }
   };
-  NoisySums sums = data.noisy_sums({"item ratings", 0.85 * budget},
-                                   static_cast<int32_t>(popularity.size()), 1, score_items);
-  for (double& sum : sums.values) sum *= reach;
-  sums.sigma *= reach;
-  noisy.qualities = estimate_means(sums, popularity);
+  const NoisySums sums = data.noisy_sums({"item ratings", 0.85 * budget},
+                                         static_cast<int32_t>(popularity.size()), 1, score_items);
+  noisy.qualities = node.build([&] { return estimate_means(sums, reach, popularity); });
 
   // Half the mean product of two of a user's scores, each less its item's quality.
   const auto pair_scores = [&](UserRow user, Contribution& part) {
@@ -133,6 +131,8 @@ void measure_degree_slopes(PrivateLog& data, const Subspace& subspace, Statistic
   };
   const NoisySums sums =
       data.noisy_sums({"factors by degree", data.budget_left()}, 1, subspace.factors(), contribute);
+  // Only the rank that builds the model has the axes.
+  if (subspace.axes().size() == 0) return;
   const double to_slope = 4 * std::sqrt(subspace.factors()) / (reach * users);
   const double doubt = to_slope * sums.sigma / likely_degree_slope;
   noisy.degree_slopes = to_slope / (1 + doubt * doubt) *
@@ -141,12 +141,13 @@ void measure_degree_slopes(PrivateLog& data, const Subspace& subspace, Statistic
   noisy.mean_log_degree = mean;
 }
 
-void measure_factors(PrivateLog& data, uint64_t seed, Statistics& noisy, Log& log) {
+void measure_factors(PrivateLog& data, const NodeTables& node, uint64_t seed, Statistics& noisy,
+                     Log& log) {
   const double budget = (1 - degree_slope_share) * data.budget_left();
   const auto factors = static_cast<int32_t>(std::clamp<double>(
       std::sqrt(strength_of(data, budget)) / root_strength_per_factor, 2, usual_factors));
   Subspace& subspace =
-      noisy.subspace.emplace(noisy.popularity, factors, 1 / std::sqrt(budget), seed);
+      noisy.subspace.emplace(noisy.popularity, factors, 1 / std::sqrt(budget), seed, node);
   const auto contribute = [&](UserRow user, Contribution& part) {
     subspace.weigh(user.items, part);
     subspace.place(part);
@@ -154,7 +155,8 @@ void measure_factors(PrivateLog& data, uint64_t seed, Statistics& noisy, Log& lo
   for (int32_t round = 0; const double share : round_shares) {
     log.progress(round++, round_shares.size(), "rounds");
     const std::string name = "factors " + std::to_string(round);
-    subspace.absorb(data.noisy_sums({name, share * budget}, subspace.rows(), factors, contribute));
+    subspace.absorb(data.noisy_sums({name, share * budget}, subspace.rows(), factors, contribute),
+                    node);
   }
   measure_degree_slopes(data, subspace, noisy);
 }
@@ -166,7 +168,7 @@ Statistics measure(Collective& ranks, Reference reference, const Options& option
   PrivateLog data(ranks, std::move(reference), options, mechanism, log);
   Statistics noisy;
   if (options.catalogue) {
-    noisy.named_items = *options.catalogue;
+    noisy.named_items = shared_copy(*options.catalogue);
     noisy.degrees = measure_degrees(
         data, static_cast<int32_t>(std::min<int64_t>(noisy.named_items.size(), most_items_a_user)));
   } else {
@@ -184,13 +186,16 @@ Statistics measure(Collective& ranks, Reference reference, const Options& option
                       items, 1, [](UserRow user, Contribution& part) {
                         for (const int32_t item : user.items) part.add(item, 1);
                       });
-  noisy.popularity = estimate_popularity(
-      sums, sum_over_users(noisy.degrees, [](double degree) { return std::sqrt(degree); }));
+  const NodeTables node(ranks, 0);
+  noisy.popularity = node.build([&] {
+    return estimate_popularity(
+        sums, sum_over_users(noisy.degrees, [](double degree) { return std::sqrt(degree); }));
+  });
   if (has_ratings) {
-    noisy.ratings =
-        measure_ratings(data, for_ratings, options.rating_levels, noisy.degrees, noisy.popularity);
+    noisy.ratings = measure_ratings(data, node, for_ratings, options.rating_levels, noisy.degrees,
+                                    noisy.popularity);
   }
-  if (has_factors) measure_factors(data, options.seed, noisy, log);
+  if (has_factors) measure_factors(data, node, options.seed, noisy, log);
   noisy.guarantee = data.guarantee();
   return noisy;
 }

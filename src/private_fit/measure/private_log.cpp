@@ -9,6 +9,7 @@
 
 #include "private_fit/measure/accounting.hpp"
 #include "ratesynth/core/errors.hpp"
+#include "ratesynth/core/node_rows.hpp"
 #include "ratesynth/core/text.hpp"
 
 namespace ratesynth::private_fit {
@@ -21,14 +22,17 @@ constexpr int32_t column_bits = 12;
 constexpr double user_count_share = 0.01;
 
 /// The place of each of `ids` in the catalogue. Both are in canonical order.
-std::vector<int32_t> places_in(const Vocabulary& catalogue, const Vocabulary& ids) {
-  std::vector<int32_t> places;
-  int32_t place = 0;
-  for (int64_t item = 0; item < ids.size(); ++item) {
-    while (place < catalogue.size() && id_before(catalogue[place], ids[item])) ++place;
-    const bool is_listed = place < catalogue.size() && catalogue[place] == ids[item];
-    places.push_back(is_listed ? place : dropped_item);
-  }
+LookupTable<int32_t> places_in(const Vocabulary& catalogue, const Vocabulary& ids,
+                               const NodeTables& node) {
+  LookupTable<int32_t> places = node.zeros<int32_t>(ids.size());
+  node.split(1, [&](int64_t) {
+    int32_t place = 0;
+    for (int64_t item = 0; item < ids.size(); ++item) {
+      while (place < catalogue.size() && id_before(catalogue[place], ids[item])) ++place;
+      const bool is_listed = place < catalogue.size() && catalogue[place] == ids[item];
+      places[item] = is_listed ? place : dropped_item;
+    }
+  });
   return places;
 }
 
@@ -104,7 +108,7 @@ Selection PrivateLog::select_items(Charge charge) {
     }
   };
   const Vocabulary& ids = secret_ids_.value();
-  const std::vector<int64_t> votes = clipped_sums(scale, static_cast<int32_t>(ids.size()), 1, vote);
+  const LookupTable<int64_t> votes = clipped_sums(scale, static_cast<int32_t>(ids.size()), 1, vote);
   const NoisySums weights = release(votes, scale);
   // One more unit allows for the rounding of the noise.
   std::vector threshold{
@@ -112,29 +116,33 @@ Selection PrivateLog::select_items(Charge charge) {
       1 / static_cast<double>(scale.sensitivity)};
   share_from(ranks_, threshold);
 
-  Selection selection{.ids = {}, .threshold = threshold.front()};
-  for (int64_t item = 0; item < ids.size(); ++item) {
-    // An item without votes may be in the log through one user, whom the threshold does not cover.
-    if (votes[item] == 0 || weights.values[item] <= selection.threshold) continue;
-    selection.ids.push_back(ids[item]);
-    selection.weight += weights.values[item];
-  }
-  return selection;
+  return NodeTables(ranks_).build([&] {
+    Selection selection{.ids = {}, .threshold = threshold.front()};
+    for (int64_t item = 0; item < ids.size(); ++item) {
+      // An item without votes may be in the log through one user, whom the threshold does not
+      // cover.
+      if (votes[item] == 0 || weights.values[item] <= selection.threshold) continue;
+      selection.ids.push_back(ids[item]);
+      selection.weight += weights.values[item];
+    }
+    return selection;
+  });
 }
 
 void PrivateLog::settle_catalogue(const Vocabulary& named, int32_t anonymous) {
   const Vocabulary ids = std::exchange(secret_ids_, std::nullopt).value();
-  std::vector<int32_t> numbers = places_in(named, ids);
+  const NodeTables node(ranks_);
+  LookupTable<int32_t> numbers = places_in(named, ids, node);
   if (anonymous > 0) {
     const auto key = std::bit_cast<std::array<uint8_t, crypto_shorthash_KEYBYTES>>(random_words());
-    for (int64_t item = 0; item < ids.size(); ++item) {
-      if (numbers[item] != dropped_item) continue;
+    node.split(ids.size(), [&](int64_t item) {
+      if (numbers[item] != dropped_item) return;
       uint64_t hash = 0;
       crypto_shorthash(reinterpret_cast<uint8_t*>(&hash),
                        reinterpret_cast<const uint8_t*>(ids[item].data()), ids[item].size(),
                        key.data());
       numbers[item] = static_cast<int32_t>(named.size() + hash % anonymous);
-    }
+    });
   }
   rows_ = with_new_numbers(rows_, numbers);
 }
@@ -169,10 +177,10 @@ NoiseScale PrivateLog::spend(Charge charge) {
   return scale;
 }
 
-std::vector<int64_t> PrivateLog::clipped_sums(
+LookupTable<int64_t> PrivateLog::clipped_sums(
     NoiseScale scale, int32_t rows, int32_t columns,
     const std::function<void(UserRow, Contribution&)>& contribute) {
-  std::vector<int64_t> sums(int64_t{rows} * columns);
+  NodeSums sums(ranks_, int64_t{rows} * columns);
   Contribution part;
   std::vector<int32_t> weights;
   std::vector<int32_t> dense;
@@ -183,24 +191,24 @@ std::vector<int64_t> PrivateLog::clipped_sums(
     // The length of their product is the product of their lengths.
     mechanism_.clip(part.weights, 1 << weight_bits, weights);
     mechanism_.clip(part.columns, static_cast<int32_t>(scale.sensitivity >> weight_bits), dense);
-    for (size_t entry = 0; entry < weights.size(); ++entry) {
-      int64_t* row = &sums[int64_t{part.rows[entry]} * columns];
-      for (int32_t column = 0; column < columns; ++column) {
-        row[column] += weights[entry] * dense[column];
-      }
-    }
+    for (size_t entry = 0; entry < weights.size(); ++entry)
+      sums.add_multiple(int64_t{part.rows[entry]} * columns, weights[entry], dense);
   }
-  ranks_.allreduce(sums, Reduction::sum);
-  return sums;
+  return sums.finish();
 }
 
-NoisySums PrivateLog::release(std::vector<int64_t> sums, NoiseScale scale) {
-  if (ranks_.rank() == 0) mechanism_.add_noise(sums, scale);
-  share_from(ranks_, sums);
+// Each sum gets its noise from one rank.
+NoisySums PrivateLog::release(std::span<const int64_t> sums, NoiseScale scale) {
+  const Range share = even_share(std::ssize(sums), ranks_.size(), ranks_.rank());
+  std::vector<int64_t> own(sums.begin() + share.begin, sums.begin() + share.end);
+  mechanism_.add_noise(own, scale);
   const auto unit = static_cast<double>(scale.sensitivity);
-  NoisySums noisy{{sums.begin(), sums.end()}, std::ldexp(1 / unit, scale.sigma_bits)};
-  for (double& value : noisy.values) value /= unit;
-  return noisy;
+  const auto write = [&](double* values) {
+    std::ranges::transform(own, values + share.begin,
+                           [&](int64_t sum) { return static_cast<double>(sum) / unit; });
+  };
+  return {table_from_all<double>(ranks_, std::ssize(sums), write),
+          std::ldexp(1 / unit, scale.sigma_bits)};
 }
 
 }  // namespace ratesynth::private_fit

@@ -27,6 +27,8 @@ struct Selection {
   /// The sum of their noisy weights, and the weight that an item needed.
   double weight = 0;
   double threshold = 0;
+
+  void list(TableList& add) { add(ids, weight, threshold); }
 };
 
 /// A user votes for at most this many items, each with the weight 1 / sqrt(their number).
@@ -70,9 +72,9 @@ class PrivateLog {
 
  private:
   NoiseScale spend(Charge charge);
-  std::vector<int64_t> clipped_sums(NoiseScale scale, int32_t rows, int32_t columns,
+  LookupTable<int64_t> clipped_sums(NoiseScale scale, int32_t rows, int32_t columns,
                                     const std::function<void(UserRow, Contribution&)>& contribute);
-  NoisySums release(std::vector<int64_t> sums, NoiseScale scale);
+  NoisySums release(std::span<const int64_t> sums, NoiseScale scale);
 
   Collective& ranks_;
   Mechanism& mechanism_;

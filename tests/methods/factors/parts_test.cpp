@@ -37,25 +37,33 @@ TEST(LatentSharedPairs, CountsPairsOfItemsThatTwoUsersHave) {
 TEST(LatentSelection, TakesTheHighestKeysWhateverTheGuessAndTheTies) {
   test::on_every_vector_path([] {
     RandomStream random(1, Purpose("keys"), 0);
-    LookupTable<int32_t> items(64);
+    LookupTable<int32_t> items(96);
     std::iota(items.begin(), items.end(), 0);
-    for (int32_t round = 0; round < 300; ++round) {
-      LookupTable<int32_t> keys(96);
-      for (int32_t& key : keys) key = static_cast<int32_t>(random.below(int64_t{1} << round % 25));
-      const auto wanted = static_cast<int32_t>(1 + random.below(96));
-      std::vector<int32_t> expected(96);
-      std::iota(expected.begin(), expected.end(), 0);
-      std::ranges::stable_sort(expected, std::greater(),
-                               [&](int32_t place) { return keys[place]; });
-      expected.resize(wanted);
-      std::erase_if(expected, [](int32_t place) { return place >= 64; });
-      std::ranges::sort(expected);
-
-      auto guess = static_cast<int32_t>(random.below(1 << 26) - (1 << 25));
-      std::vector<int32_t> taken(96 + lane_block);
-      taken.resize(take_highest(std::span(keys).first(64), std::span(keys).subspan(64), wanted,
-                                guess, items.data(), taken.data()));
-      ASSERT_EQ(taken, expected);
+    for (int32_t round = 0; round < 40; ++round) {
+      std::array<LookupTable<Key>, scored_users> keys;
+      std::array<std::vector<int32_t>, scored_users> expected;
+      Selections selections{};
+      for (int user = 0; user < scored_users; ++user) {
+        keys[user].resize(96);
+        const int64_t spread = int64_t{1} << (round + user) % 16;
+        for (Key& key : keys[user])
+          key = static_cast<Key>(random.below(2 * spread - 1) + 1 - spread);
+        expected[user].assign(items.begin(), items.end());
+        std::ranges::stable_sort(expected[user], std::greater(),
+                                 [&](int32_t place) { return keys[user][place]; });
+        expected[user].resize(1 + random.below(96));
+        std::ranges::sort(expected[user]);
+        selections.keys[user] = keys[user];
+        selections.wanted[user] = static_cast<float>(expected[user].size());
+        selections.thresholds[user] = static_cast<float>(random.below(1 << 17) - (1 << 16));
+      }
+      find_thresholds(selections);
+      for (int user = 0; user < scored_users; ++user) {
+        std::vector<int32_t> taken(96 + lane_block);
+        taken.resize(take_above(keys[user], static_cast<Key>(selections.thresholds[user]),
+                                items.data(), taken.data()));
+        ASSERT_EQ(taken, expected[user]);
+      }
     }
   });
 }
@@ -74,15 +82,16 @@ Embeddings forty_groups() {
 TEST(LatentTail, DrawsGroupsByScoreAndItemsByCount) {
   Tail tail(forty_groups());
   // Odd groups are twice as likely, so the weights add up to 60.
-  LookupTable<int32_t> scores(48, padding_bias);
-  for (int32_t group = 0; group < 40; ++group) scores[group] = group % 2 * octave;
-  tail.weigh(scores);
+  LookupTable<Key> scores(64, padding_key);
+  Tail::Weights weights;
+  for (int32_t group = 0; group < 40; ++group) scores[group] = static_cast<Key>(group % 2 * octave);
+  tail.weigh(scores.data(), weights);
   constexpr int32_t draws = 96'000;
   std::vector<int32_t> counts(120);
   std::vector<int32_t> row(1 + 2 * lane_block);
   RandomStream random(1, Purpose("tail"), 0);
   for (int32_t draw = 0; draw < draws; ++draw) {
-    tail.draw(random, std::span(row).first(1));
+    tail.draw(weights, random, std::span(row).first(1));
     ++counts[row[0]];
   }
   const Embeddings embeddings = forty_groups();
@@ -94,15 +103,16 @@ TEST(LatentTail, DrawsGroupsByScoreAndItemsByCount) {
 
 TEST(LatentTail, GivesEveryItemToAUserWhoLikesOneGroup) {
   Tail tail(forty_groups());
-  LookupTable<int32_t> scores(48, padding_bias);
-  for (int32_t group = 0; group < 40; ++group) scores[group] = group == 7 ? 100 * octave : 0;
+  LookupTable<Key> scores(64, padding_key);
+  Tail::Weights weights;
+  for (int32_t group = 0; group < 40; ++group) scores[group] = group == 7 ? 60 * octave : 0;
   RandomStream random(1, Purpose("tail"), 0);
   std::vector<int32_t> every(120);
   std::iota(every.begin(), every.end(), 0);
   for (int32_t user = 0; user < 2; ++user) {
-    tail.weigh(scores);
+    tail.weigh(scores.data(), weights);
     std::vector<int32_t> row(120 + 2 * lane_block);
-    tail.draw(random, std::span(row).first(120));
+    tail.draw(weights, random, std::span(row).first(120));
     row.resize(120);
     std::ranges::sort(row);
     EXPECT_EQ(row, every);

@@ -4,6 +4,29 @@
 namespace ratesynth::store {
 namespace {
 
+/// Where items go through a dictionary and are few enough, it is the whole catalogue.
+parquet::ShardRows layout_to_write(const ShardFile& file) {
+  parquet::ShardRows rows = parquet_layout(file);
+  const DatasetPlan& plan = file.plan;
+  if (file.has_attributes() || !(plan.compress || plan.item_ids) ||
+      plan.items > std::min({parquet::most_dictionary_entries, plan.row_group_rows,
+                             16 * file.rows().size()})) {
+    return rows;
+  }
+  parquet::ShardColumn& items = rows.columns[1];
+  items.dictionary = std::exchange(items.values, Buffer<int32_t>());
+  Buffer<char> name(file.item_names.longest());
+  for (int32_t item = 0; item < plan.items; ++item) {
+    if (plan.item_ids) {
+      std::get<Vocabulary>(*items.dictionary)
+          .push_back({name.data(), file.item_names.put(item, name.data())});
+    } else {
+      std::get<Buffer<int32_t>>(*items.dictionary).push_back(item);
+    }
+  }
+  return rows;
+}
+
 /// Cuts batches and row groups between users, so that the bytes do not depend on the blocks.
 class ParquetEncoder final : public ShardEncoder {
  public:
@@ -75,7 +98,7 @@ class ParquetEncoder final : public ShardEncoder {
   }
 
   ShardFile file_;
-  parquet::ShardRows batch_ = parquet_layout(file_);
+  parquet::ShardRows batch_ = layout_to_write(file_);
   /// Of the batch's rows.
   Buffer<int64_t> users_;
   std::unique_ptr<parquet::ShardFileWriter> writer_;
