@@ -2,6 +2,9 @@
 import statistics
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import baselines
 from workbench import LINEAR_GROWTH, MILLION_ITEM_SCALE, Run, Workbench
 
@@ -77,3 +80,29 @@ def links(bench: Workbench) -> None:
     bench.report("peak memory a rank, 100M rows / limit", whole.peak_megabytes, 4000, "MB",
                  at_most=1)
     print(whole.stderr[whole.stderr.index("took"):], end="")
+
+
+def linear(bench: Workbench) -> None:
+    """Beauty with one more user of very many items, and with more users like its own."""
+    beauty = bench.data / "beauty/reviews.csv.gz"
+    pairs = pd.read_csv(beauty, usecols=["user", "item"])
+
+    def with_long_user(items: int) -> Path:
+        path = bench.disk / f"long-{items}.csv"
+        long = pd.DataFrame({"user": 10**6, "item": np.arange(items)})
+        pd.concat([pairs, long]).to_csv(path, index=False)
+        return path
+
+    def with_users(times: int) -> Path:
+        folder = bench.disk / f"beauty-{times}"
+        bench.ratesynth("generate", bench.model("beauty", "links"), "--users", f"{times}x",
+                        "--shard-users", "1M", "--format", "csv", "--out", folder)
+        return folder / "shard-00000.csv"
+
+    for name, logs in {"a user of 1M items / 100K": map(with_long_user, (1_000_000, 100_000)),
+                       "ten times Beauty / once": map(with_users, (10, 1))}.items():
+        paths = list(logs)
+        for command, out in (("fit", "linear.h5"), ("evaluate", "linear")):
+            large, small = (bench.ratesynth(command, path, "--min-users", 1, "--overwrite",
+                                            "--out", bench.tmpfs / out).seconds for path in paths)
+            bench.report(f"{command}, {name}", large, small, "s", at_most=LINEAR_GROWTH)

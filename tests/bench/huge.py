@@ -1,7 +1,8 @@
 """Runs at the sizes and rank counts that the product is for."""
 import shutil
 
-from workbench import Workbench
+from cluster import cost_of_fit
+from workbench import MILLION_ITEM_SCALE, Workbench
 
 
 def hundred_million(bench: Workbench) -> None:
@@ -15,6 +16,14 @@ def hundred_million(bench: Workbench) -> None:
     print(f"{check.stdout.split(': ', 1)[1].strip()}\n  generated on 2 ranks in {run.seconds:.0f} "
           f"s, {rate:.0f} M/s, {run.peak_megabytes:.0f} MB a rank; verified in "
           f"{check.seconds:.0f} s")
+
+
+def fit(bench: Workbench) -> None:
+    """300 million rows and 3 million items, with no flag. Needs 12 GB of memory."""
+    reference = bench.made_reference(3_150_000, 3 * MILLION_ITEM_SCALE)
+    megabytes, _ = cost_of_fit(bench, 2, reference)
+    log = (bench.tmpfs / "fit.log").read_text()
+    print(log[log.index("each behind"):], f"summed memory: {megabytes:,.0f} MB")
 
 
 def ten_billion(bench: Workbench) -> None:

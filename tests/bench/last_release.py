@@ -5,19 +5,21 @@ from functools import partial
 from fitting import fit
 from generating import INTERACTIONS, rate_of
 from reading import write_ratings
-from workbench import REFERENCES, Workbench
+from workbench import MILLION_ITEM_SCALE, REFERENCES, Workbench
 
 # The latent ML-1M model's 3,533 items become 21,198.
 CATALOG_SCALE = 6
 
 
+def both_builds(bench: Workbench) -> dict[str, Workbench]:
+    """Each generates from models that it has fitted itself."""
+    (bench.disk / "release").mkdir(exist_ok=True)
+    return {"ours": bench,
+            "release": replace(bench, binary=bench.release, disk=bench.disk / "release")}
+
+
 def same_work(bench: Workbench) -> None:
-    """Each build generates from models that it has fitted itself."""
-    if bench.release is None:
-        return print("release: skipped without --release")
-    builds = {"ours": bench,
-              "release": replace(bench, binary=bench.release, disk=bench.disk / "release")}
-    builds["release"].disk.mkdir(exist_ok=True)
+    builds = both_builds(bench)
     for name, method, part, *flags in [
             ("ml-1m", "paper", 1), ("ml-1m", "latent", 4), ("beauty", "links", 8),
             ("ml-1m ratings", "paper", 2), ("ml-1m ratings", "latent", 4),
@@ -43,6 +45,18 @@ def same_work(bench: Workbench) -> None:
         bench.report(f"fit {name} / release", *seconds.values(), "s", at_most=1.05)
 
 
+def samplers(bench: Workbench) -> None:
+    builds = both_builds(bench)
+    for path, _ in bench.vector_paths():
+        for name, method, part, target in [("ml-1m", "paper", 1, 1.1), ("ml-1m", "latent", 2, 1.5),
+                                           ("full gowalla", "links", 2, 2)]:
+            rates = bench.medians({
+                who: partial(rate_of, build, name, method, interactions=INTERACTIONS // part)
+                for who, build in builds.items()})
+            bench.report(f"generate {name}, {method}, {path} / release", *rates.values(), "M/s",
+                         target)
+
+
 def latent_fit(bench: Workbench) -> None:
     reference = bench.made_reference(200_000, CATALOG_SCALE)
     fits = {"1": partial(fit, bench, ranks=1), "2": partial(fit, bench, ranks=2)}
@@ -54,11 +68,18 @@ def latent_fit(bench: Workbench) -> None:
 
 
 def automatic_fit(bench: Workbench) -> None:
-    if bench.release is None:
-        return print("fit-auto: skipped without --release")
-    builds = {"release": replace(bench, binary=bench.release), "ours": bench}
-    for name in ("ml-1m", "beauty"):
-        arguments = (bench.data / REFERENCES[name][0], *REFERENCES[name][1:], "--method", "auto")
-        seconds = bench.medians({who: lambda build=build: fit(build, *arguments).seconds
-                                 for who, build in builds.items()})
-        bench.report(f"fit {name} by auto, release / ours", *seconds.values(), "s", 3)
+    for path, _ in bench.vector_paths():
+        for name in ("ml-1m", "beauty"):
+            compare_fits(bench, f"{name}, {path}", bench.data / REFERENCES[name][0],
+                         *REFERENCES[name][1:])
+
+
+def large_automatic_fit(bench: Workbench) -> None:
+    compare_fits(bench, "100M rows", bench.made_reference(1_050_000, MILLION_ITEM_SCALE))
+
+
+def compare_fits(bench: Workbench, name: str, *arguments: object) -> None:
+    seconds = bench.medians({
+        who: lambda build=build: fit(build, *arguments, "--method", "auto").seconds
+        for who, build in both_builds(bench).items()})
+    bench.report(f"fit {name} by auto, release / ours", seconds["release"], seconds["ours"], "s", 3)

@@ -43,20 +43,27 @@ BENCHMARKS = {
     "fit-large": fitting.large,
     "fit-latent": fitting.latent,
     "fit-latent-users": last_release.latent_fit,
-    "release": last_release.same_work,
-    "fit-auto": last_release.automatic_fit,
     "fit-links": fitting.links,
+    "linear": fitting.linear,
     "many-ranks": huge.many_ranks,
     "many-shards": huge.many_shards,
     "ten-billion": huge.ten_billion,
     "sort-billion": sorting.billion,
     "hundred-million": huge.hundred_million,
+    "fit-huge": huge.fit,
+}
+WITH_RELEASE = {
+    "release": last_release.same_work,
+    "samplers": last_release.samplers,
+    "fit-auto": last_release.automatic_fit,
+    "fit-auto-large": last_release.large_automatic_fit,
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; by default all")
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}, and with "
+                        f"--release {', '.join(WITH_RELEASE)}; by default all")
     parser.add_argument("--data", type=Path, default=os.environ.get("RATESYNTH_DATA"),
                         help="the folder of real datasets; by default $RATESYNTH_DATA")
     parser.add_argument("--binary", type=Path,
@@ -70,16 +77,17 @@ def main() -> int:
     options = parser.parse_args()
     if options.data is None:
         parser.error("name the real datasets with --data or RATESYNTH_DATA (see docs/install.md)")
-    for name in set(options.names) - set(BENCHMARKS):
-        parser.error(f"no benchmark {name}")
+    benchmarks = BENCHMARKS | (WITH_RELEASE if options.release else {})
+    for name in set(options.names) - set(benchmarks):
+        parser.error(f"{name} needs --release" if name in WITH_RELEASE else f"no benchmark {name}")
 
     with tempfile.TemporaryDirectory() as disk, \
             tempfile.TemporaryDirectory(dir=options.tmpfs) as tmpfs:
         bench = Workbench(options.binary, options.data, options.keep or Path(disk), Path(tmpfs),
                           options.repeats, not options.cold, options.release)
         bench.disk.mkdir(exist_ok=True)
-        for name in options.names or BENCHMARKS:
-            BENCHMARKS[name](bench)
+        for name in options.names or benchmarks:
+            benchmarks[name](bench)
     return 1 if bench.misses else 0
 
 

@@ -22,10 +22,19 @@ constexpr int register_vectors = 8;
 template <uint32_t Partner>
 HWY_INLINE Words order_lanes(Words v) {
   const Words lane = hn::Iota(words, 0);
-  const Words other =
+  Words other =
       hn::TableLookupLanes(v, hn::IndicesFromVec(words, hn::Xor(lane, hn::Set(words, Partner))));
+#if HWY_TARGET == HWY_AVX2
+  // Its shuffles and blends cost half as much with constants.
+  if constexpr (Partner < 4) other = {_mm256_shuffle_epi32(v.raw, 0xE4 ^ Partner * 0x55)};
+  return {_mm256_blend_epi32(hn::Min(v, other).raw, hn::Max(v, other).raw,
+                             Partner == 1  ? 0xAA
+                             : Partner < 4 ? 0xCC
+                                           : 0xF0)};
+#else
   return hn::IfThenElse(hn::TestBit(lane, hn::Set(words, std::bit_floor(Partner))),
                         hn::Max(v, other), hn::Min(v, other));
+#endif
 }
 
 /// Sorts each run of `Size` lanes, given that it is bitonic.

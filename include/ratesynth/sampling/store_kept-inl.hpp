@@ -43,11 +43,26 @@ HWY_INLINE int64_t store_kept(Tag tag, hn::Vec<Tag> values, uint64_t keep, hn::T
   return std::popcount(keep);
 }
 
+/// Likewise for the lanes' numbers, added to `first`.
+template <class Tag>
+HWY_INLINE int64_t store_set_bits(Tag tag, hn::Vec<Tag> first, uint64_t keep,
+                                  hn::TFromD<Tag>* out) {
+#if HWY_TARGET == HWY_AVX2
+  hn::StoreU(hn::Add(first, hn::PromoteTo(tag, hn::Load(hn::Rebind<uint8_t, Tag>(),
+                                                        set_bits[keep & 255].data()))),
+             tag, out);
+  return std::popcount(keep & 255);
+#else
+  return store_kept(tag, hn::Add(first, hn::Iota(tag, 0)), keep, out);
+#endif
+}
+
 template <class Tag>
 HWY_INLINE uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
-  std::array<uint8_t, 8> bits{};
-  hn::StoreMaskBits(tag, mask, bits.data());
-  return std::bit_cast<uint64_t>(bits);
+  // A wider number would go through memory.
+  hwy::UnsignedFromSize<(hn::MaxLanes(Tag()) + 7) / 8> bits = 0;
+  hn::StoreMaskBits(tag, mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
 }
 
 template <class Tag>

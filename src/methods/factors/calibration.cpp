@@ -136,7 +136,8 @@ void calibrate_choices(Collective& ranks, const Reference& reference,
         model::sample_users(reference, sampled_share(reference), options.seed, so_far.cluster_of));
     const double sharpness = find_setting(
         sharpness_search, [&](double tried) { return calibrator.excess_similarity(tried); }, log);
-    factor_model.sharpness = std::max(least_sharpness, sharpness_shrinkage * sharpness);
+    factor_model.sharpness = std::max(
+        least_sharpness, sharpness_shrinkage(factor_model.embeddings.factor_count()) * sharpness);
     for (const BiasRound round : fine_bias_rounds) calibrator.match_popularity(round);
   });
 }

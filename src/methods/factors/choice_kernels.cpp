@@ -113,9 +113,25 @@ void key_tail_places(int32_t unit, int32_t weight, int32_t count, NoiseKey noise
 HWY_INLINE float count_above(std::span<const Key> keys, float bound) {
   const auto bounds = hn::Set(shorts, static_cast<Key>(bound));
   size_t count = 0;
+#if HWY_TARGET == HWY_AVX2
+  // Its masks are slow to count one by one. No lane of these sums overflows.
+  constexpr size_t run = 1 << 18;
+  for (size_t first = 0; first < keys.size(); first += run) {
+    auto counts = hn::Zero(shorts);
+#pragma GCC unroll 4
+    for (size_t place = first; place < std::min(first + run, keys.size());
+         place += hn::Lanes(shorts))
+      counts =
+          hn::Sub(counts, hn::VecFromMask(shorts, hn::Lt(bounds, hn::Load(shorts, &keys[place]))));
+    const auto pairs = hn::BitCast(hn::Repartition<int32_t, decltype(shorts)>(), counts);
+    count += hn::GetLane(hn::SumOfLanes(
+        wholes, hn::Add(hn::ShiftRight<16>(pairs), hn::And(pairs, hn::Set(wholes, 0xFFFF)))));
+  }
+#else
 #pragma GCC unroll 4
   for (size_t place = 0; place < keys.size(); place += hn::Lanes(shorts))
     count += hn::CountTrue(shorts, hn::Lt(bounds, hn::Load(shorts, &keys[place])));
+#endif
   return static_cast<float>(static_cast<int64_t>(count));
 }
 
@@ -207,11 +223,13 @@ void find_thresholds(Selections& selections) {
 
 int32_t take_above(std::span<const Key> keys, Key threshold, const int32_t* items, int32_t* taken) {
   int64_t count = 0;
+  for (size_t first = 0; first < keys.size(); first += hn::Lanes(shorts)) {
+    const uint64_t above = sampling::HWY_NAMESPACE::bits_of(
+        shorts, hn::Gt(hn::Load(shorts, &keys[first]), hn::Set(shorts, threshold)));
 #pragma GCC unroll 2
-  for (size_t place = 0; place < keys.size(); place += hn::Lanes(wholes)) {
-    const auto above = hn::Gt(wide_keys(&keys[place]), hn::Set(wholes, threshold));
-    count += sampling::HWY_NAMESPACE::store_kept(wholes, hn::Load(wholes, items + place), above,
-                                                 taken + count);
+    for (size_t place = 0; place < hn::MaxLanes(shorts); place += hn::MaxLanes(wholes))
+      count += sampling::HWY_NAMESPACE::store_kept(wholes, hn::Load(wholes, items + first + place),
+                                                   above >> place, taken + count);
   }
   return static_cast<int32_t>(count);
 }

@@ -104,9 +104,9 @@ constexpr Search sharpness_search{.start = 1,
                                   .stride = 1.25,
                                   .tolerance = 0.0015,
                                   .most_interpolations = 3};
-/// The energy that real users spread over many weak directions, synthetic ones put into the
-/// sixteen, where it is easier to learn. So they need a little less than an exact match.
-constexpr double sharpness_shrinkage = 0.97;
+/// The energy that real users spread over many weak directions, synthetic ones put into a few
+/// factors, where it is easier to learn. So they need a little less than an exact match.
+constexpr double sharpness_shrinkage(int32_t factors) { return 1 - 0.05 * usual_factors / factors; }
 
 // ---- Ratings, in standard deviations of a rating.
 

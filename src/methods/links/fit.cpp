@@ -50,6 +50,7 @@ std::shared_ptr<LinkModel> fit_background(Collective& ranks, const Reference& re
   link_model->background =
       factors::fit_roughly(ranks, reference, item_counts, factors, options, so_far, log);
   link_model->has_user_vectors = is_dense;
+  if (!is_dense) link_model->background.sharpness = cluster_sharpness;
   link_model->real_counts = shared_copy(link_model->background.embeddings.item_counts);
   link_model->min_support = options.link_support();
   if (is_dense)

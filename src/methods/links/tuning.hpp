@@ -29,6 +29,9 @@ constexpr double least_dense_head_share = 0.5;
 /// that is fitted. With fewer, user vectors would memorise their users.
 constexpr double interactions_per_coordinate = 1.2;
 
+/// Of a cluster's mean vector, which the penalty and the averaging have shortened.
+constexpr double cluster_sharpness = 1.1;
+
 // ---- The walk.
 
 /// Even the best-linked item leaves room for the background, so that no walk is trapped.
@@ -52,8 +55,8 @@ constexpr Search follow_search{.start = 2,
                                .most_interpolations = 3};
 /// Vectors of the users' own that give this much of the real recall get no links. Otherwise links
 /// must lower the error by the margin, since they are slower and give more away.
-constexpr double enough_unaided_recall = 0.9;
-constexpr double tie_margin = 0.05;
+constexpr double enough_unaided_recall = 0.85;
+constexpr double tie_margin = 0.12;
 /// A background that puts this many times the real energy into the leading directions is softened,
 /// and its sharpness falls by this power of the excess.
 constexpr double most_energy = 1.08;

@@ -89,17 +89,17 @@ uint8_t log_byte(double ratio, double rounding = 0.5) {
 }
 
 /// Even quantiles, in an order that the seed decides.
-LookupTable<uint8_t> shuffled_luck(uint64_t seed) {
+LookupTable<uint8_t> exponential_noise(uint64_t seed) {
   static const LookupTable<uint8_t> quantiles = NodeTables().tabulate(
-      luck_places + model::most_links,
-      [](int64_t place) { return log_byte(std::max(1.0, luck_places / (place + 0.5)), 0); });
-  LookupTable<uint8_t> luck = quantiles;
-  RandomStream(seed, Purpose("luck"), 0).shuffle(std::span(luck).first(luck_places));
-  std::copy_n(luck.begin(), model::most_links, luck.begin() + luck_places);
-  return luck;
+      noise_places + model::most_links,
+      [](int64_t place) { return log_byte(std::max(1.0, noise_places / (place + 0.5)), 0); });
+  LookupTable<uint8_t> noise = quantiles;
+  RandomStream(seed, Purpose("noise"), 0).shuffle(std::span(noise).first(noise_places));
+  std::copy_n(noise.begin(), model::most_links, noise.begin() + noise_places);
+  return noise;
 }
 
-/// Sets the nodes and the weaknesses.
+/// Sets the nodes and the costs.
 void lay_out_links(const LinkModel& link_model, const NodeTables& node, WalkTables& tables) {
   const Links& links = link_model.links;
   require(links.targets.size() < std::numeric_limits<uint32_t>::max() - model::most_links,
@@ -114,14 +114,14 @@ void lay_out_links(const LinkModel& link_model, const NodeTables& node, WalkTabl
   const int64_t items = std::ssize(links.follow_chances);
   const NodeTables makers = node.for_table_of(std::ssize(links.targets) + 8 * items);
   tables.targets = links.targets;
-  tables.weaknesses = makers.zeros<uint8_t>(std::ssize(links.targets) + model::most_links);
+  tables.costs = makers.zeros<uint8_t>(std::ssize(links.targets) + model::most_links);
   tables.nodes = makers.tabulate(items, [&](int64_t item) {
     const auto first = static_cast<uint32_t>(links.offsets[item]);
     const auto strengths =
         std::span(links.strengths).subspan(first, links.offsets[item + 1] - first);
     int32_t weight = 0;
-    for (uint8_t* weakness = &tables.weaknesses[first]; const uint8_t strength : strengths) {
-      *weakness++ = below_strongest[strength];
+    for (uint8_t* cost = &tables.costs[first]; const uint8_t strength : strengths) {
+      *cost++ = below_strongest[strength];
       weight += strength * strength;
     }
     const uint32_t log_reach = log_reaches[weight / reach_step];
@@ -137,7 +137,7 @@ WalkTables walk_tables(const Model& model, const LinkModel& link_model, uint64_t
                        const NodeTables& node) {
   WalkTables tables;
   lay_out_links(link_model, node, tables);
-  tables.luck = shuffled_luck(seed);
+  tables.noise = exponential_noise(seed);
   tables.items_by_embedding =
       factors::items_by_embedding(link_model.background.embeddings, 0, node);
   lay_out_slots(model, link_model, seed, node, tables);

@@ -16,7 +16,7 @@ constexpr uint32_t most_idle_steps = 64;
 /// A chance or a count is a byte here, its logarithm, which moves by this much when it halves or
 /// doubles.
 constexpr int32_t steps_in_an_octave = 16;
-constexpr uint32_t luck_places = 1 << 14;
+constexpr uint32_t noise_places = 1 << 14;
 constexpr int32_t most_background_run = 16;
 constexpr uint32_t least_cluster_slots = 1 << 12;
 
@@ -47,9 +47,9 @@ struct WalkTables {
   /// The model's own.
   std::span<const int32_t> targets;
   /// How far each link lies below the heaviest of its row. `most_links` spare ones follow.
-  LookupTable<uint8_t> weaknesses;
-  /// Reaches a weakness with the chance that this stands for. A run reads a stretch of it.
-  LookupTable<uint8_t> luck;
+  LookupTable<uint8_t> costs;
+  /// Reaches a cost with the chance that this stands for. A run reads a stretch of it.
+  LookupTable<uint8_t> noise;
 
   sampling::AliasRows items_by_embedding;
   /// Every group once and `no_group`. Then for each cluster, groups as often as its mean vector

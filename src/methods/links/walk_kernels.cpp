@@ -21,16 +21,15 @@ using namespace sampling::HWY_NAMESPACE;
 using model::most_links;
 using sampling::AliasRows;
 
-/// A bit for each of `most_links` links whose luck reaches its weakness and the handicap.
-HWY_INLINE uint64_t lucky_links(const uint8_t* weaknesses, const uint8_t* luck, uint8_t handicap) {
+/// A bit for each of `most_links` links whose noise reaches its cost and the penalty.
+HWY_INLINE uint64_t sampled_links(const uint8_t* costs, const uint8_t* noise, uint8_t penalty) {
   constexpr hn::CappedTag<uint8_t, most_links> bytes;
-  uint64_t unlucky = 0;
+  uint64_t missed = 0;
   for (size_t first = 0; first < most_links; first += hn::MaxLanes(bytes)) {
-    const auto needed =
-        hn::SaturatedAdd(hn::LoadU(bytes, weaknesses + first), hn::Set(bytes, handicap));
-    unlucky |= bits_of(bytes, hn::Lt(hn::LoadU(bytes, luck + first), needed)) << first;
+    const auto needed = hn::SaturatedAdd(hn::LoadU(bytes, costs + first), hn::Set(bytes, penalty));
+    missed |= bits_of(bytes, hn::Lt(hn::LoadU(bytes, noise + first), needed)) << first;
   }
-  return ~unlucky;
+  return ~missed;
 }
 
 /// Users who grow at one time. A step waits for loads from large tables, so each part of it is done
@@ -47,8 +46,8 @@ class Walkers {
       const WalkerSet following = plan_runs();
       for (WalkerSet left = following; left != 0; left &= left - 1) {
         const uint32_t first = first_links_[std::countr_zero(left)];
-        __builtin_prefetch(&tables_.weaknesses[first]);
-        __builtin_prefetch(&tables_.weaknesses[first + most_links - 1]);
+        __builtin_prefetch(&tables_.costs[first]);
+        __builtin_prefetch(&tables_.costs[first + most_links - 1]);
         for (int link = 0; link <= most_links; link += 16)
           __builtin_prefetch(tables_.targets.data() + first + link);
       }
@@ -145,12 +144,12 @@ class Walkers {
       const Words idle_steps = hn::IfThenElseZero(hn::Eq(count, load(counts_before_, first)),
                                                   hn::Add(load(idle_steps_, first), all(1)));
       store(count, counts_before_, first);
-      const auto has_hope = hn::Lt(store(idle_steps, idle_steps_, first), all(most_idle_steps));
-      const auto has_source = hn::And(has_hope, hn::Ne(count, all(0)));
+      const auto is_growing = hn::Lt(store(idle_steps, idle_steps_, first), all(most_idle_steps));
+      const auto has_source = hn::And(is_growing, hn::Ne(count, all(0)));
 
       // Runs start so often that links give the share of the items that the follow chance says.
       const Words log_run = hn::Min(load(log_runs_, first), fact(log_reach_fact));
-      store(hn::Sub(fact(log_reach_fact), log_run), handicaps_, first);
+      store(hn::Sub(fact(log_reach_fact), log_run), penalties_, first);
       const auto run = hn::Floor(
           hn::Min(length_of(load(log_runs_, first)), hn::Set(reals, most_background_run)));
       const auto for_links = hn::Mul(to_reals(fact(follow_fact)), run);
@@ -166,7 +165,7 @@ class Walkers {
       store(hn::IfThenElse(has_source, length, all(1)), lengths_, first);
       const auto stays =
           hn::And(has_source, hn::Lt(byte_of<0>(load(coins_, first)), all(job_.stay_chance)));
-      const Words background = hn::IfThenElse(has_hope, load(first_slots_, first), all(no_group));
+      const Words background = hn::IfThenElse(is_growing, load(first_slots_, first), all(no_group));
       store(hn::IfThenElse(stays, fact(embedding_fact), background), run_slots_, first);
     }
     return following;
@@ -218,9 +217,9 @@ class Walkers {
       const int walker = std::countr_zero(following);
       const uint32_t first = first_links_[walker];
       const uint32_t links = facts_[walker] >> links_fact.shift & links_fact.most;
-      const uint64_t lucky =
-          lucky_links(&tables_.weaknesses[first], &tables_.luck[seeds_[walker] % luck_places],
-                      handicaps_[walker]) &
+      const uint64_t sampled =
+          sampled_links(&tables_.costs[first], &tables_.noise[seeds_[walker] % noise_places],
+                        penalties_[walker]) &
           ~uint64_t{0} >> (most_links - links);
       const auto* row = reinterpret_cast<const uint32_t*>(&targets[first]);
       if (first + most_links > targets.size())
@@ -228,7 +227,7 @@ class Walkers {
       std::fill_n(&takers_[count], most_links, walker);
 #pragma GCC unroll 8
       for (int link = 0; link < most_links; link += lanes)
-        count += store_kept(words, hn::LoadU(words, row + link), lucky >> link, &offers_[count]);
+        count += store_kept(words, hn::LoadU(words, row + link), sampled >> link, &offers_[count]);
     }
     offer_count_ = count;
   }
@@ -293,7 +292,7 @@ class Walkers {
   std::array<Fallback, walkers> fallbacks_{};
 
   // Of the step under way.
-  alignas(64) ForEachWalker coins_{}, seeds_{}, first_links_{}, facts_{}, handicaps_{}, lengths_{},
+  alignas(64) ForEachWalker coins_{}, seeds_{}, first_links_{}, facts_{}, penalties_{}, lengths_{},
       run_slots_{};
   ForEachDraw<const AliasRows::Entry*> entries_{};
   /// The background's come first, as coins for their entries at first.

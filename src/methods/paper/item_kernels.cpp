@@ -57,15 +57,19 @@ HWY_INLINE bool try_short_row(const ClusterTable& table, ItemLookup item_in, con
 }
 
 /// Writes, in order, the items that carry the mark.
-HWY_INLINE void collect_marked(const uint8_t* marks, uint8_t mark, int32_t limit, uint32_t* items) {
-  constexpr hn::Rebind<uint8_t, decltype(words)> bytes;
-  Words candidates = hn::Iota(words, 0);
-#pragma GCC unroll 4
-  for (int32_t first = 0; first < limit; first += lanes) {
-    const auto marked =
-        hn::Eq(hn::PromoteTo(words, hn::LoadU(bytes, marks + first)), hn::Set(words, mark));
-    items += store_kept(words, candidates, marked, items);
-    candidates = hn::Add(candidates, hn::Set(words, lanes));
+HWY_NOINLINE void collect_marked(const uint8_t* marks, uint8_t mark, int32_t limit,
+                                 uint32_t* items) {
+  constexpr hn::CappedTag<uint8_t, 64> bytes;
+  Words candidates = hn::Zero(words);
+  for (int32_t first = 0; first < limit; first += 64, marks += 64) {
+    uint64_t marked = 0;
+    for (size_t place = 0; place < 64; place += hn::MaxLanes(bytes))
+      marked |= bits_of(bytes, hn::Eq(hn::LoadU(bytes, marks + place), hn::Set(bytes, mark)))
+                << place;
+#pragma GCC unroll 8
+    for (int place = 0; place < 64;
+         place += lanes, candidates = hn::Add(candidates, hn::Set(words, lanes)))
+      items += store_set_bits(words, candidates, marked >> place, items);
   }
 }
 
