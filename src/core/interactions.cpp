@@ -22,6 +22,16 @@ void Interactions::add_row(std::span<const int32_t> row_items, std::span<const f
   offsets.push_back(std::ssize(items));
 }
 
+void Interactions::add_thinned_rows(const Interactions& from, int64_t most) {
+  for (int64_t user = 0; user < from.users(); ++user) {
+    const int64_t length = from.degree(user);
+    const int64_t kept = std::min(length, most);
+    for (int64_t place = 0; place < kept; ++place)
+      items.push_back(from.row(user)[kept < length ? place * length / kept : place]);
+    offsets.push_back(std::ssize(items));
+  }
+}
+
 void Interactions::add_rows(const Interactions& other, Range other_users) {
   for (int64_t user = other_users.begin; user < other_users.end; ++user) {
     add_row(other.row(user), other.row_values(user));

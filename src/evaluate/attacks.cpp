@@ -136,7 +136,15 @@ std::vector<double> pair_scores(const Interactions& people, const Published& dat
   const std::vector<int32_t> popularity = recommend::popularity_of(dataset.rows);
   const Interactions watched = rarest_items(people, popularity, [](int32_t) { return 30; });
   const Interactions watchers = transposed(watched);
-  const Interactions columns = transposed(dataset.rows);
+  // A very long user has few items that anyone watches.
+  Interactions rows;
+  rows.item_count = dataset.rows.item_count;
+  for (int64_t user = 0; user < dataset.rows.users(); ++user) {
+    std::ranges::copy_if(dataset.rows.row(user), std::back_inserter(rows.items),
+                         [&](int32_t item) { return watchers.degree(item) > 0; });
+    rows.offsets.push_back(std::ssize(rows.items));
+  }
+  const Interactions columns = transposed(rows);
   std::vector<double> scores(people.users());
   // Only the counts that will be read are cleared.
   std::vector<uint32_t> together(columns.users());
@@ -149,7 +157,7 @@ std::vector<double> pair_scores(const Interactions& people, const Published& dat
       for (const int32_t other : later_in(watched.row(person))) together[other] = 0;
     }
     for (const int32_t user : columns.row(item)) {
-      for (const int32_t other : later_in(dataset.rows.row(user))) ++together[other];
+      for (const int32_t other : later_in(rows.row(user))) ++together[other];
     }
     for (const int32_t person : watchers.row(item)) {
       const double pairs = watched.degree(person) * (watched.degree(person) - 1) / 2.0;

@@ -41,7 +41,13 @@ TopNScores score_recommender(const recommend::Recommender& recommender, const In
 }
 
 Split top_n_split(const Interactions& rows, uint64_t seed) {
-  return with_bounded_test(split_interactions(without_unused_items({rows}).rows, seed), seed);
+  // Or one crawler's items would be trained and ranked for everybody.
+  constexpr int64_t most_items_a_user = 10'000;
+  Users users;
+  users.rows.item_count = rows.item_count;
+  users.rows.add_thinned_rows(rows, most_items_a_user);
+  return with_bounded_test(split_interactions(without_unused_items(std::move(users)).rows, seed),
+                           seed);
 }
 
 std::vector<TopNScores> run_top_n(std::span<const recommend::Algorithm> algorithms,

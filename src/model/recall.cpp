@@ -28,16 +28,6 @@ constexpr size_t list_length = 20;
 
 using RecallSum = FixedPoint<30>;
 
-void add_thinned(const Interactions& users, Interactions& sample) {
-  for (int64_t user = 0; user < users.users(); ++user) {
-    const int64_t degree = users.degree(user);
-    const int64_t kept = std::min(degree, most_compared_items);
-    for (int64_t place = 0; place < kept; ++place)
-      sample.items.push_back(users.row(user)[kept < degree ? place * degree / kept : place]);
-    sample.offsets.push_back(std::ssize(sample.items));
-  }
-}
-
 /// Sums weights by number, and lists the numbers that it has met.
 struct SparseSums {
   explicit SparseSums(int64_t numbers) : sums(numbers), all_met(numbers + 1) {}
@@ -175,7 +165,7 @@ RecallBaseline::RecallBaseline(Collective& ranks, const Reference& reference, ui
                least_compared_users / static_cast<double>(reference.total_users));
   Interactions rows;
   rows.item_count = reference.rows.item_count;
-  add_thinned(sample_users(reference, share, seed).rows, rows);
+  rows.add_thinned_rows(sample_users(reference, share, seed).rows, most_compared_items);
   const SharedSample sample(ranks, std::move(rows));
   users_ = sample.rows.size();
   const int64_t interactions = std::ssize(sample.rows.entries);
@@ -197,7 +187,7 @@ Recalls RecallBaseline::compare(const Model& model, ItemSampler& sampler) const 
     Interactions rows;
     rows.item_count = model.items();
     TrialUsers::exactly(model, users_).draw(ranks_, sampler, copy, [&](const Interactions& block) {
-      add_thinned(block, rows);
+      rows.add_thinned_rows(block, most_compared_items);
     });
     run_tests({ranks_, std::move(rows)}, tests_ / copies, found);
   }

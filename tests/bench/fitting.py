@@ -102,7 +102,8 @@ def linear(bench: Workbench) -> None:
     for name, logs in {"a user of 1M items / 100K": map(with_long_user, (1_000_000, 100_000)),
                        "ten times Beauty / once": map(with_users, (10, 1))}.items():
         paths = list(logs)
-        for command, out in (("fit", "linear.h5"), ("evaluate", "linear")):
-            large, small = (bench.ratesynth(command, path, "--min-users", 1, "--overwrite",
-                                            "--out", bench.tmpfs / out).seconds for path in paths)
+        for command, *flags in (("fit", "--overwrite"),
+                                ("evaluate", "--one-method", "--repeats", 1)):
+            large, small = (bench.ratesynth(command, path, "--min-users", 1, *flags, "--out",
+                                            bench.tmpfs / command).seconds for path in paths)
             bench.report(f"{command}, {name}", large, small, "s", at_most=LINEAR_GROWTH)

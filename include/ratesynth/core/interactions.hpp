@@ -34,6 +34,8 @@ struct Interactions {
 
   void add_row(std::span<const int32_t> row_items, std::span<const float> ratings = {});
   void add_rows(const Interactions& other, Range other_users);
+  /// Without ratings, and with `most` evenly spaced items of any longer row.
+  void add_thinned_rows(const Interactions& from, int64_t most);
   /// Removes every row and keeps the memory.
   void clear();
 

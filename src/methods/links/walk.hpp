@@ -10,8 +10,10 @@ namespace ratesynth::methods::links {
 /// Chances are stored in these units, which are too coarse to show one user's part in them.
 /// Stored models depend on it.
 constexpr int32_t chance_unit = 256;
-/// After this many steps in a row with nothing new, a user has nearly all that they can reach.
-constexpr uint32_t most_idle_steps = 64;
+/// After so many steps in a row with nothing new, a user turns to the background. After the second
+/// number they have nearly all that they can reach, and the rest is filled in.
+constexpr uint32_t most_idle_steps_on_links = 12;
+constexpr uint32_t most_idle_steps = 76;
 
 /// A chance or a count is a byte here, its logarithm, which moves by this much when it halves or
 /// doubles.

@@ -141,11 +141,15 @@ class Walkers {
         return hn::And(hn::ShiftRightSame(load(facts_, first), which.shift), all(which.most));
       };
       const Words count = load(counts_, first);
-      const Words idle_steps = hn::IfThenElseZero(hn::Eq(count, load(counts_before_, first)),
-                                                  hn::Add(load(idle_steps_, first), all(1)));
+      const Words idle_before = load(idle_steps_, first);
+      const auto is_idle = hn::Or(hn::Eq(count, load(counts_before_, first)),
+                                  hn::Gt(idle_before, all(most_idle_steps)));
+      const Words idle_steps =
+          store(hn::IfThenElseZero(is_idle, hn::Add(idle_before, all(1))), idle_steps_, first);
       store(count, counts_before_, first);
-      const auto is_growing = hn::Lt(store(idle_steps, idle_steps_, first), all(most_idle_steps));
-      const auto has_source = hn::And(is_growing, hn::Ne(count, all(0)));
+      const auto is_growing = hn::Lt(idle_steps, all(most_idle_steps + 1));
+      const auto has_items = hn::Ne(count, all(0));
+      const auto has_source = hn::And(has_items, hn::Lt(idle_steps, all(most_idle_steps_on_links)));
 
       // Runs start so often that links give the share of the items that the follow chance says.
       const Words log_run = hn::Min(load(log_runs_, first), fact(log_reach_fact));
@@ -162,7 +166,7 @@ class Walkers {
 
       const Words length = hn::Min(hn::BitCast(words, hn::ConvertTo(indices, run)),
                                    hn::Sub(load(degrees_, first), count));
-      store(hn::IfThenElse(has_source, length, all(1)), lengths_, first);
+      store(hn::IfThenElse(has_items, length, all(1)), lengths_, first);
       const auto stays =
           hn::And(has_source, hn::Lt(byte_of<0>(load(coins_, first)), all(job_.stay_chance)));
       const Words background = hn::IfThenElse(is_growing, load(first_slots_, first), all(no_group));
