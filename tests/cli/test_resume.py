@@ -14,11 +14,11 @@ PHASES = ["factorize", "fit ratings", "cluster", "calibrate vectors", "count lin
           "calibrate links"]
 
 
-def write_pairs(path, first_item=0):
-    """Items 2p and 2p + 1 come together, so links are kept."""
+def write_pairs(path, first_item=0, users=400):
+    """Items 2p and 2p + 1 come together, which needs links if the users are too few for vectors."""
     random = numpy.random.default_rng(1)
     path.write_text("user,item,rating\n" + f"0,{first_item},1\n" + "".join(
-        f"{user},{2 * pair + side},{1 + pair % 5}\n" for user in range(1, 150)
+        f"{user},{2 * pair + side},{1 + pair % 5}\n" for user in range(1, users)
         for pair in set(random.choice(100, 4)) for side in (0, 1)))
     return path
 
@@ -60,9 +60,10 @@ def test_a_fit_that_is_killed_in_each_phase_resumes_to_the_same_model(ratesynth,
     assert sorted(os.listdir(tmp_path)) == ["model.h5", "ratings.csv", "whole.h5"]
 
 
-@pytest.mark.parametrize("lost", ["calibrate links", None])
-def test_the_links_resume_on_other_ranks(ratesynth, sample_model, tmp_path, lost):
-    command = ("fit", write_pairs(tmp_path / "ratings.csv"), "--method", "links", "--min-users", 1)
+@pytest.mark.parametrize("lost, users", [("calibrate links", 150), (None, 150), (None, 400)])
+def test_the_links_resume_on_other_ranks(ratesynth, sample_model, tmp_path, lost, users):
+    ratings = write_pairs(tmp_path / "ratings.csv", users=users)
+    command = ("fit", ratings, "--method", "links", "--min-users", 1)
     model = tmp_path / "model.h5"
     model.write_bytes(sample_model.read_bytes())
     fail_at_the_end(ratesynth, command, model, ranks=2)

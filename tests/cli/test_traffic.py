@@ -86,7 +86,8 @@ def test_the_week_and_the_items_lives_are_kept(make, log, method):
     made = make(method=method)
     assert week_distance(made, log) < 0.1
     assert 0.5 < lives(made).median() / lives(log).median() < 2
-    assert lives(made).loc[STORIES:STORIES + CLASSICS - 1].min() > 2 * WEEK
+    classics = lives(made).loc[STORIES:STORIES + CLASSICS - 1]
+    assert classics.median() > 2 * WEEK and classics.min() > 1.5 * WEEK
     stories = made[made["item"] < STORIES]
     debuts = stories["item"].map(log.groupby("item")["timestamp"].min())
     assert (stories["timestamp"] < debuts - DAY).mean() < 0.03

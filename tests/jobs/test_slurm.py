@@ -40,7 +40,7 @@ exec '{binary}' "$@"
 
 # Stands in for the binary. It refuses a fit until the job has asked for its memory.
 HUNGRY_BINARY = """#!/bin/bash
-if [[ $SLURM_JOB_ID && ${{SLURM_MEM_PER_NODE:-0}} != 6300 ]]; then
+if [[ $1 == fit && $SLURM_JOB_ID && ${{SLURM_MEM_PER_NODE:-0}} != 6300 ]]; then
   echo 'error: the fit needs at least 4.2 GB on a node, where this job has 2 GB of memory' >&2
   exit 1
 fi

@@ -119,6 +119,13 @@ model::Model read_model_contents(const std::filesystem::path& path,
   return model;
 }
 
+/// A phase has no list of features, so it stores its optional fields at any value.
+std::vector<model::Field> all_in_use(std::span<const model::Field> fields) {
+  std::vector<model::Field> used(fields.begin(), fields.end());
+  for (model::Field& field : used) field.is_used = true;
+  return used;
+}
+
 void write_values(hid_t file, std::span<const model::Field> fields) {
   std::map<std::filesystem::path, hdf5::Handle> groups;
   for (const model::Field& field : fields) {
@@ -223,8 +230,8 @@ void write_fields(const std::filesystem::path& path, const std::string& key,
   naming_failures("write", path, [&] {
     hdf5::Handle file = hdf5::create_file(pending.path());
     hdf5::write_number(file, "key", checksum_of(key));
-    hdf5::write_number(file, "hash", hash_fields({}, fields));
-    write_values(file, fields);
+    hdf5::write_number(file, "hash", hash_fields({}, all_in_use(fields)));
+    write_values(file, all_in_use(fields));
     file.close();
   });
   pending.commit();
@@ -244,7 +251,7 @@ bool read_fields(const std::filesystem::path& path, const std::string& key,
     for (const model::Field& field : fields)
       std::visit([&](auto* value) { read_field(file, field.path, INT64_MAX, *value); },
                  field.value);
-    require(hdf5::read_number<uint64_t>(file, "hash") == hash_fields({}, fields),
+    require(hdf5::read_number<uint64_t>(file, "hash") == hash_fields({}, all_in_use(fields)),
             "it is damaged; remove it");
   });
   return true;
