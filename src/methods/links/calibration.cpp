@@ -214,9 +214,9 @@ double calibrate_walk(Collective& ranks, const Reference& reference, const Model
                                 : factors::energy_ratio(ranks, reference, model,
                                                         *trial_sampler(model, link_model, node));
   if (energy > most_energy) {
-    link_model.background.sharpness =
-        std::max(factors::least_sharpness,
-                 cluster_sharpness * portable_exp(-softening_power * portable_log(energy)));
+    link_model.background.sharpness = std::max(
+        factors::least_sharpness,
+        link_model.background.sharpness * portable_exp(-softening_power * portable_log(energy)));
     for (int32_t round = 0; round < first_rounds; ++round) calibrator.match_popularity(1, 1, 0);
     follow = find_follow(calibrator, compare, follow, log);
   }

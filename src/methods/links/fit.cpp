@@ -50,7 +50,13 @@ std::shared_ptr<LinkModel> fit_background(Collective& ranks, const Reference& re
   link_model->background =
       factors::fit_roughly(ranks, reference, item_counts, factors, options, so_far, log);
   link_model->has_user_vectors = is_dense;
-  if (!is_dense) link_model->background.sharpness = cluster_sharpness;
+  if (!is_dense) {
+    const double embeddings = link_model->background.embeddings.size();
+    const double softening =
+        protective_softening * embeddings / (embeddings + static_cast<double>(model.users));
+    link_model->background.sharpness =
+        cluster_sharpness - (options.floor.min_users > 1 ? softening : 0);
+  }
   link_model->real_counts = shared_copy(link_model->background.embeddings.item_counts);
   link_model->min_support = options.link_support();
   if (is_dense)

@@ -31,6 +31,9 @@ constexpr double interactions_per_coordinate = 1.2;
 
 /// Of a cluster's mean vector, which the penalty and the averaging have shortened.
 constexpr double cluster_sharpness = 1.1;
+/// Where embeddings outnumber users, groups remember whose items they hold. So a floor lowers the
+/// sharpness, by this times the embeddings' share of both.
+constexpr double protective_softening = 0.35;
 
 // ---- The walk.
 

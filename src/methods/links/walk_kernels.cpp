@@ -166,9 +166,11 @@ class Walkers {
 
       const Words length = hn::Min(hn::BitCast(words, hn::ConvertTo(indices, run)),
                                    hn::Sub(load(degrees_, first), count));
-      store(hn::IfThenElse(has_items, length, all(1)), lengths_, first);
       const auto stays =
           hn::And(has_source, hn::Lt(byte_of<0>(load(coins_, first)), all(job_.stay_chance)));
+      // A small group's items may be one real user's, so few are taken together.
+      const Words most = hn::IfThenElse(stays, all(2), hn::IfThenElse(has_items, length, all(1)));
+      store(hn::Min(length, most), lengths_, first);
       const Words background = hn::IfThenElse(is_growing, load(first_slots_, first), all(no_group));
       store(hn::IfThenElse(stays, fact(embedding_fact), background), run_slots_, first);
     }

@@ -248,9 +248,12 @@ bool read_fields(const std::filesystem::path& path, const std::string& key,
   }
   naming_failures("resume from", path, [&] {
     const hdf5::Handle& file = opened.value();
+    // Not in place, since a table may share its memory with another.
+    const auto read_anew = [&]<class T>(const std::string& name, T& value) {
+      read_field(file, name, INT64_MAX, value = T());
+    };
     for (const model::Field& field : fields)
-      std::visit([&](auto* value) { read_field(file, field.path, INT64_MAX, *value); },
-                 field.value);
+      std::visit([&](auto* value) { read_anew(field.path, *value); }, field.value);
     require(hdf5::read_number<uint64_t>(file, "hash") == hash_fields({}, all_in_use(fields)),
             "it is damaged; remove it");
   });
