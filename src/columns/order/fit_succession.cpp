@@ -17,21 +17,21 @@ void count_successors(Collective& ranks, const Events& visits, std::span<const i
   const ByRank<Window> own = exchange(ranks, std::exchange(windows, {}), counts);
 
   std::vector<int64_t> next_of_rank = own.offsets;
+  const auto add_successors = [&](int32_t item, model::PartnerTally& tally) {
+    for (int rank = 0; rank < ranks.size(); ++rank) {
+      for (int64_t& next = next_of_rank[rank];
+           next < own.offsets[rank + 1] && own.values[next][0] == item; ++next) {
+        const Window& window = own.values[next];
+        for (int64_t step = 1; step <= most_steps && window[step] >= 0; ++step)
+          tally.add(std::span(&window[step], 1), 0.5F / static_cast<float>(step));
+      }
+    }
+    return 1.0;
+  };
+  const Range items{first_items[ranks.rank()], first_items[ranks.rank() + 1]};
   const model::CountedLinks counted = model::join_links(
-      ranks, model::count_links(
-                 {first_items[ranks.rank()], first_items[ranks.rank() + 1]}, item_counts,
-                 {min_support, most_successors}, [&](int32_t item, model::PartnerTally& tally) {
-                   for (int rank = 0; rank < ranks.size(); ++rank) {
-                     for (int64_t& next = next_of_rank[rank];
-                          next < own.offsets[rank + 1] && own.values[next][0] == item; ++next) {
-                       const Window& window = own.values[next];
-                       for (int64_t step = 1; step <= most_steps && window[step] >= 0; ++step) {
-                         tally.add(std::span(&window[step], 1), 0.5F / static_cast<float>(step));
-                       }
-                     }
-                   }
-                   return 1.0;
-                 }));
+      ranks,
+      model::count_links(items, item_counts, {min_support, most_successors}, add_successors));
   succession.successors =
       NodeTables(ranks).tabulate(std::ssize(item_counts) * most_successors, [&](int64_t place) {
         const auto item = static_cast<int32_t>(place / most_successors);

@@ -179,9 +179,9 @@ class ParetoSampler final : public Sampler {
   void choose_items(int64_t count) {
     // The cluster's last user gives a good guess, allowing for their degree.
     const auto allowance_of = [](const User& user) {
-      return static_cast<float>(std::bit_cast<int32_t>(static_cast<float>(std::ssize(user.row))) /
-                                    ((1 << 23) / octave) -
-                                127 * octave);
+      const auto bits = std::bit_cast<int32_t>(static_cast<float>(std::ssize(user.row)));
+      const int32_t log_degree = bits / ((1 << 23) / octave) - 127 * octave;
+      return static_cast<float>(log_degree);
     };
     // Floats count this many exactly.
     constexpr int32_t most_places = 1 << 23;

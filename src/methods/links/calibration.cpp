@@ -170,7 +170,7 @@ double find_follow(WalkCalibrator& calibrator, const std::function<model::Recall
         for (int32_t round = 0; round < rounds_per_trial; ++round) {
           calibrator.match_popularity(1, 1, 1);
         }
-        const double recall = compare().mean();
+        const double recall = compare().mean() / wanted_recall;
         if (recall > best_recall) {
           best_follow = follow;
           best_recall = recall;

@@ -56,6 +56,8 @@ constexpr Search follow_search{.start = 2,
                                .stride = 2,
                                .tolerance = 0.02,
                                .most_interpolations = 3};
+/// Recommenders with more neighbours gain a little more from links than the measure does.
+constexpr double wanted_recall = 0.97;
 /// Vectors of the users' own that give this much of the real recall get no links. Otherwise links
 /// must lower the error by the margin, since they are slower and give more away.
 constexpr double enough_unaided_recall = 0.85;

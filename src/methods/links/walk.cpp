@@ -74,10 +74,10 @@ void lay_out_slots(const Model& model, const LinkModel& link_model, uint64_t see
     // rest.
     const std::span slots(&tables.slots[tables.first_slot(cluster)], count);
     const double rounding = RandomStream(seed, Purpose("slots"), cluster).uniform();
-    for (uint16_t embedding = 1; embedding < scores.size(); ++embedding) {
+    for (size_t embedding = 1; embedding < scores.size(); ++embedding) {
       const auto first =
           static_cast<uint32_t>(scores[embedding - 1] * (1.0 * count / total) + rounding);
-      if (first < count) slots[first] = embedding;
+      if (first < count) slots[first] = static_cast<uint16_t>(embedding);
     }
     for (uint16_t last = 0; uint16_t & slot : slots) slot = last = std::max(last, slot);
   });
