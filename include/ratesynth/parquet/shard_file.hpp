@@ -10,17 +10,14 @@ namespace ratesynth::parquet {
 
 /// Consecutive values of a column. Only a double's NaN and a missing category are null.
 struct ShardColumn {
-  using Values =
-      std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary, Buffer<double>>;
-
   std::string name;
-  Values values;
+  std::variant<Buffer<int32_t>, Buffer<int64_t>, Buffer<float>, Vocabulary, Buffer<double>> values;
   /// Milliseconds since 1970. Parquet has no timestamps in seconds.
   bool is_time = false;
   /// If the int32 values are positions in these, which the file has in their place.
   const std::vector<std::string>* labels = nullptr;
-  /// Likewise for a writer, of numbers or text that are never missing.
-  std::optional<Values> dictionary = {};
+  /// Likewise for a writer, of ids that are never missing.
+  std::optional<Vocabulary> ids = {};
 
   bool may_be_null() const {
     return labels != nullptr || std::holds_alternative<Buffer<double>>(values);

@@ -20,13 +20,16 @@ std::shared_ptr<pq::WriterProperties> writer_properties(const ShardRows& layout,
   if (layout.has_users())
     properties.set_sorting_columns(
         {{.column_idx = layout.sorted_by, .descending = false, .nulls_first = false}});
-  for (const auto& [name, values, is_time, labels, dictionary] : layout.columns) {
+  for (const auto& [name, values, is_time, labels, ids] : layout.columns) {
     if (is_time) properties.enable_statistics(name);
-    if (is_time && compress) properties.encoding(name, pq::Encoding::DELTA_BINARY_PACKED);
     // Looking numbers up in a dictionary would halve the speed.
-    if (dictionary) continue;
+    const bool takes_deltas =
+        compress &&
+        (is_time || (name == "item" && !ids && std::holds_alternative<Buffer<int32_t>>(values)));
+    if (takes_deltas) properties.encoding(name, pq::Encoding::DELTA_BINARY_PACKED);
     if (labels != nullptr ? std::ssize(*labels) > most_dictionary_entries
-                          : is_time || !(compress || std::holds_alternative<Vocabulary>(values))) {
+                          : is_time || takes_deltas ||
+                                !(compress || ids || std::holds_alternative<Vocabulary>(values))) {
       properties.disable_dictionary(name);
     }
   }
@@ -47,15 +50,11 @@ std::shared_ptr<arrow::Array> dictionary_of(const ShardColumn& column) {
   arrow::StringBuilder texts;
   if (column.labels != nullptr) {
     PARQUET_THROW_NOT_OK(texts.AppendValues(*column.labels));
-  } else if (!column.dictionary) {
-    return nullptr;
-  } else if (const auto* ids = std::get_if<Vocabulary>(&*column.dictionary)) {
-    for (int64_t id = 0; id < ids->size(); ++id) PARQUET_THROW_NOT_OK(texts.Append((*ids)[id]));
+  } else if (column.ids) {
+    for (int64_t id = 0; id < column.ids->size(); ++id)
+      PARQUET_THROW_NOT_OK(texts.Append((*column.ids)[id]));
   } else {
-    const auto& items = std::get<Buffer<int32_t>>(*column.dictionary);
-    arrow::Int32Builder numbers;
-    PARQUET_THROW_NOT_OK(numbers.AppendValues(items.data(), std::ssize(items)));
-    return numbers.Finish().ValueOrDie();
+    return nullptr;
   }
   return texts.Finish().ValueOrDie();
 }
@@ -127,8 +126,8 @@ class ArrowShardWriter final : public ShardFileWriter {
     arrow::Int32Builder positions;
     PARQUET_THROW_NOT_OK(positions.AppendValues(codes.data(), std::ssize(codes), is_valid.data()));
     PARQUET_ASSIGN_OR_THROW(const auto indices, positions.Finish());
-    const arrow::DictionaryArray array(arrow::dictionary(arrow::int32(), dictionary->type()),
-                                       indices, dictionary);
+    const arrow::DictionaryArray array(arrow::dictionary(arrow::int32(), arrow::utf8()), indices,
+                                       dictionary);
     PARQUET_THROW_NOT_OK(writer.WriteArrow(is_present_.data(), nullptr, array.length(), array,
                                            &context_, column.may_be_null()));
   }
@@ -158,9 +157,8 @@ std::shared_ptr<pq::schema::GroupNode> shard_schema(const ShardRows& layout) {
                              pq::Type::BYTE_ARRAY, pq::Type::DOUBLE};
   pq::schema::NodeVector columns;
   for (const ShardColumn& column : layout.columns) {
-    const auto type = column.labels != nullptr
-                          ? pq::Type::BYTE_ARRAY
-                          : types[(column.dictionary ? *column.dictionary : column.values).index()];
+    const auto type = column.labels != nullptr || column.ids ? pq::Type::BYTE_ARRAY
+                                                             : types[column.values.index()];
     std::shared_ptr<const pq::LogicalType> meaning;
     if (type == pq::Type::BYTE_ARRAY) meaning = pq::LogicalType::String();
     if (column.is_time) {

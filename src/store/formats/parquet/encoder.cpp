@@ -4,26 +4,20 @@
 namespace ratesynth::store {
 namespace {
 
-/// Where items go through a dictionary and are few enough, it is the whole catalogue.
+/// Where ids are few enough, rows name their positions in the whole catalogue.
 parquet::ShardRows layout_to_write(const ShardFile& file) {
   parquet::ShardRows rows = parquet_layout(file);
   const DatasetPlan& plan = file.plan;
-  if (file.has_attributes() || !(plan.compress || plan.item_ids) ||
+  if (file.has_attributes() || !plan.item_ids ||
       plan.items > std::min({parquet::most_dictionary_entries, plan.row_group_rows,
                              16 * file.rows().size()})) {
     return rows;
   }
-  parquet::ShardColumn& items = rows.columns[1];
-  items.dictionary = std::exchange(items.values, Buffer<int32_t>());
+  rows.columns[1].values = Buffer<int32_t>();
+  Vocabulary& ids = rows.columns[1].ids.emplace();
   Buffer<char> name(file.item_names.longest());
-  for (int32_t item = 0; item < plan.items; ++item) {
-    if (plan.item_ids) {
-      std::get<Vocabulary>(*items.dictionary)
-          .push_back({name.data(), file.item_names.put(item, name.data())});
-    } else {
-      std::get<Buffer<int32_t>>(*items.dictionary).push_back(item);
-    }
-  }
+  for (int32_t item = 0; item < plan.items; ++item)
+    ids.push_back({name.data(), file.item_names.put(item, name.data())});
   return rows;
 }
 
