@@ -64,7 +64,7 @@ constexpr double enough_unaided_recall = 0.85;
 constexpr double tie_margin = 0.12;
 /// A background that puts this many times the real energy into the leading directions is softened,
 /// and its sharpness falls by this power of the excess.
-constexpr double most_energy = 1.08;
+constexpr double most_energy = 1.04;
 constexpr double softening_power = 1.8;
 /// A round of popularity draws the reference's number of interactions, within these bounds.
 constexpr int64_t least_round_interactions = 400'000;
