@@ -33,7 +33,9 @@ class ThreadRank final : public Collective {
     traffic_.bytes += std::ssize(std::as_bytes(values));
     meet(std::vector(values.begin(), values.end()), [&](int other, const auto& theirs) {
       for (size_t i = 0; other != rank_ && i < values.size(); ++i) {
-        if (reduction == Reduction::sum) values[i] += theirs.at(i);
+        // Sums across nodes wrap around.
+        if (reduction == Reduction::sum)
+          __builtin_add_overflow(values[i], theirs.at(i), &values[i]);
         if (reduction == Reduction::min) values[i] = std::min(values[i], theirs.at(i));
         if (reduction == Reduction::max) values[i] = std::max(values[i], theirs.at(i));
       }
